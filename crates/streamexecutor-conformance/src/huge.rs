@@ -1,6 +1,6 @@
 //! Sizes past 16 and 32 bits.
 
-use streamexecutor::{Device, Dims, ErrorKind, kernels};
+use streamexecutor::{Device, Dims, ErrorKind, Graph, kernels};
 
 use crate::case::{Check, skip};
 use crate::kernels::{after_steps, step};
@@ -10,10 +10,11 @@ part! {
     group: "huge",
     cases: [
         memory_past_four_gibibytes_works_or_names_the_limit,
-        grids_past_65535_blocks_work_or_name_the_limit,
+        grids_past_65535_blocks_work_along_every_axis,
+        a_fault_in_a_tall_grid_names_its_index,
         a_producer_may_outrun_the_device,
     ],
-    kernels: [far::reverse_tail(), far::rows()],
+    kernels: [far::reverse_tail(), far::places()],
 }
 
 #[kernels]
@@ -28,10 +29,14 @@ mod far {
         bytes[bytes.len() - 16 + t] = moved;
     }
 
-    #[kernel(block = 1)]
-    pub fn rows(out: &mut [u32]) {
-        let row = global_idx().x + global_idx().y;
-        out[row] = row as u32;
+    /// Each thread counts its runs, and notes its block and the grid.
+    #[kernel]
+    pub fn places(out: &mut [[u32; 7]]) {
+        let (at, block, grid) = (global_idx(), block_idx(), grid_dim());
+        let cell = &mut out[(at.z * grid.y * block_dim().y + at.y) * grid.x + at.x];
+        cell[0] += 1;
+        (cell[1], cell[2], cell[3]) = (block.x as u32, block.y as u32, block.z as u32);
+        (cell[4], cell[5], cell[6]) = (grid.x as u32, grid.y as u32, grid.z as u32);
     }
 }
 
@@ -62,18 +67,30 @@ fn memory_past_four_gibibytes_works_or_names_the_limit(device: &Device) -> Check
     Ok(device.trim()?)
 }
 
-fn grids_past_65535_blocks_work_or_name_the_limit(device: &Device) -> Check {
-    let (stream, kernel, rows) = (device.create_stream()?, device.load(far::rows())?, 70_001);
-    for (axis, dims) in [Dims::grid(rows), Dims::grid((1, rows))].into_iter().enumerate() {
-        let (mut out, limit) = (device.zeros::<u32>(rows)?, device.info().max_grid[axis]);
-        let launched = stream.launch(&kernel, dims, (&mut out,));
-        if limit < rows {
-            assert_fails(launched, ErrorKind::InvalidArgument, &[&limit.to_string()]);
-        } else {
-            launched?;
-            assert_same(&out.to_vec()?, &Vec::from_iter(0..rows as u32));
-        }
+fn grids_past_65535_blocks_work_along_every_axis(device: &Device) -> Check {
+    let (stream, kernel) = (device.create_stream()?, device.load(far::places())?);
+    assert!(kernel.max_grid().iter().all(|&blocks| blocks >= i32::MAX as usize));
+    for [x, y, z] in [[70_001, 1, 1], [1, 65_535, 1], [2, 65_536, 1], [1, 2, 70_001]] {
+        let mut out = device.zeros(2 * x * y * z)?;
+        let dims = Dims::grid((x, y, z)).block((1, 2));
+        stream.launch(&kernel, dims, (&mut out,))?;
+        let recording = Graph::record(device)?;
+        recording.launch(&kernel, dims, (&mut out,))?;
+        stream.replay(&recording.finish()?)?;
+        let place = |i: usize| [2, i % x, i / x / 2 % y, i / x / 2 / y, x, y, z].map(|n| n as u32);
+        assert_same(&out.to_vec()?, &Vec::from_iter((0..out.len()).map(place)));
     }
+    Ok(())
+}
+
+fn a_fault_in_a_tall_grid_names_its_index(device: &Device) -> Check {
+    let (stream, mut out) = (device.create_stream()?, device.zeros(70_000)?);
+    stream.launch(
+        &device.load(far::places())?,
+        Dims::grid((1, 1, 70_001)).block(1),
+        (&mut out,),
+    )?;
+    assert_fails(stream.synchronize(), ErrorKind::Fault, &["places", "index 70000 "]);
     Ok(())
 }
 

@@ -123,12 +123,12 @@ impl Dims {
                 "the thread count of a grid of {grid:?} blocks of {block:?} overflows 64 bits"
             ));
         }
-        if !fits(grid, device.max_grid) {
+        let max_grid = kernel.max_grid.unwrap_or(device.max_grid);
+        if !fits(grid, max_grid) {
             return Err(error!(
                 InvalidArgument,
-                "the grid is {grid:?} blocks, over the device's limit of {:?}; use larger blocks \
-                 or several launches",
-                device.max_grid
+                "the grid is {grid:?} blocks, over this kernel's limit of {max_grid:?}; use \
+                 larger blocks or several launches"
             ));
         }
         Ok((grid, block))

@@ -35,7 +35,8 @@ pub struct DeviceInfo {
     pub max_block_threads: usize,
     /// The most threads of a block along x, y and z.
     pub max_block: [usize; 3],
-    /// The most blocks of a grid along x, y and z.
+    /// The most blocks of a grid along x, y and z, for a kernel of any kind. A `#[kernel]` function
+    /// may take more: see [`Kernel::max_grid`](crate::Kernel::max_grid).
     pub max_grid: [usize; 3],
     /// The most shared memory of a block, static and dynamic together.
     pub max_shared_bytes: usize,

@@ -240,12 +240,14 @@ pub struct KernelLimits {
     pub max_dynamic_shared_bytes: usize,
     /// The only block that a foreign kernel accepts, if it declares one.
     pub block: Option<[usize; 3]>,
+    /// The most blocks along each axis, if that is not [`DeviceInfo::max_grid`].
+    pub max_grid: Option<[usize; 3]>,
 }
 
 impl KernelLimits {
     /// The limits of a kernel that accepts a block of any shape.
     pub fn new(max_block_threads: usize, max_dynamic_shared_bytes: usize) -> Self {
-        Self { max_block_threads, max_dynamic_shared_bytes, block: None }
+        Self { max_block_threads, max_dynamic_shared_bytes, block: None, max_grid: None }
     }
 }
 

@@ -26,6 +26,14 @@
 //! another block of the same launch faults, so no barrier is stranded.
 //!
 //! OpenCL launches have no global offset, and a global size of grid times block.
+//!
+//! # Forms for what is past a device's limits
+//!
+//! A macro that is defined in front of the C changes its arguments.
+//!
+//! | Macro | Dialect | Change |
+//! |---|---|---|
+//! | `SE_FOLDED`, as the most threads in a block | CUDA | The grid comes last, as three `u32`s. The launch may have any grid with that many blocks or more |
 
 use std::any::TypeId;
 use std::ops::Range;

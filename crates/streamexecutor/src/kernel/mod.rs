@@ -79,6 +79,11 @@ impl<S> Kernel<S> {
         self.loaded.limits.max_block_threads
     }
 
+    /// The most blocks that a grid of it can have along x, y and z on this device.
+    pub fn max_grid(&self) -> [usize; 3] {
+        self.loaded.limits.max_grid.unwrap_or(self.device.info().max_grid)
+    }
+
     /// The most bytes that its [`SharedMemory`](crate::SharedMemory) arguments can take together.
     pub fn max_dynamic_shared_bytes(&self) -> usize {
         self.loaded.limits.max_dynamic_shared_bytes

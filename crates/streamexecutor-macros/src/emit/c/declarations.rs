@@ -167,7 +167,8 @@ impl Writer<'_> {
             bindings.splice(..0, sizes.chain(["const u32 se_tag = se_given.tag;".into()]));
             "const se_sizes se_given"
         } else {
-            "u32 se_tag"
+            bindings.insert(0, "SE_UNFOLD_GRID;".into());
+            "u32 se_tag SE_GRID_PARAM"
         };
         self.line(format!("{} {entry}(", (self.dialect.kernel)(block)));
         params.iter().for_each(|param| self.line(format!("    {param},")));

@@ -44,8 +44,8 @@ pub const CUDA: Dialect = Dialect {
     gate: "*se_gate",
     fault_args: "se_gate, se_report, se_tag",
     kernel: |block| {
-        let bounds = block.map(|block| format!(" __launch_bounds__({})", block.join(" * ")));
-        format!("extern \"C\" __global__ void{}", bounds.unwrap_or_default())
+        let bounds = block.map(|block| format!("__launch_bounds__({})", block.join(" * ")));
+        format!("extern \"C\" __global__ void {}", bounds.as_deref().unwrap_or("SE_FOLDED_BOUNDS"))
     },
     builtin: |builtin, axis| {
         let axis = ["x", "y", "z"][axis];

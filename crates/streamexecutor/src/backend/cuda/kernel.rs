@@ -1,7 +1,7 @@
 //! Loaded kernels.
 
 use std::ffi::CString;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::context::Context;
 use super::driver::{Handle, call};
@@ -19,11 +19,12 @@ pub(super) struct Kernel {
     raw: Handle<CUfunc_st>,
     limits: KernelLimits,
     origin: Origin,
-    _module: Arc<Module>,
+    module: Arc<Module>,
 }
 
 enum Origin {
-    Generated,
+    /// With its form for a [folded](super::grid) grid, once a launch has needed that.
+    Generated(Compiled, OnceLock<Box<Kernel>>),
     /// With the size of each parameter, if the driver is new enough to say.
     Foreign(Option<Vec<usize>>),
 }
@@ -38,12 +39,33 @@ impl Kernel {
                 compiled.shared_bytes
             ));
         }
+        let mut kernel = Self::build(context, compiled, None)?;
+        kernel.limits.max_grid = Some([context.gpu.info.max_grid[0]; 3]);
+        Ok(kernel)
+    }
+
+    /// The form of a generated kernel that takes a [folded](super::grid) grid.
+    #[cold]
+    pub(super) fn folded(&self) -> Result<&Self> {
+        let Origin::Generated(compiled, folded) = &self.origin else {
+            unreachable!("a foreign kernel's grid is within the device's limit")
+        };
+        if let Some(kernel) = folded.get() {
+            return Ok(kernel);
+        }
+        let option = format!("-DSE_FOLDED={}", self.limits.max_block_threads);
+        let kernel = Self::build(&self.module.context, compiled, Some(option))?;
+        Ok(folded.get_or_init(|| Box::new(kernel)))
+    }
+
+    fn build(context: &Arc<Context>, compiled: &Compiled, option: Option<String>) -> Result<Self> {
         let source = (compiled.source)(Dialect::Cuda);
-        let code = Code::cuda(source.text.into(), vec!["--fmad=false".into()]);
+        let options = ["--fmad=false".into()].into_iter().chain(option).collect();
+        let code = Code::cuda(source.text.into(), options);
         let module = Arc::new(Module::load(context, &code)?);
         let raw =
             module.function(&symbol(&source.entry)?)?.ok_or_else(|| missing(&source.entry))?;
-        Self::new(module, raw, Origin::Generated)
+        Self::new(module, raw, Origin::Generated(*compiled, OnceLock::new()))
     }
 
     /// Loads the first form that suits the device, trying those that need less compiling first.
@@ -105,7 +127,7 @@ impl Kernel {
         unsafe { call!(driver, cuFuncSetAttribute(raw.0, limit, dynamic_bytes as i32)) }?;
         let limits =
             KernelLimits::new(get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?, dynamic_bytes);
-        Ok(Self { raw, limits, origin, _module: module })
+        Ok(Self { raw, limits, origin, module })
     }
 
     pub(super) fn raw(&self) -> CUfunction {
@@ -113,7 +135,7 @@ impl Kernel {
     }
 
     pub(super) fn is_generated(&self) -> bool {
-        matches!(self.origin, Origin::Generated)
+        matches!(self.origin, Origin::Generated(..))
     }
 }
 

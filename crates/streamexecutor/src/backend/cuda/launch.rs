@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::driver::call;
 use super::fault::Gate;
+use super::grid;
 use super::kernel::Kernel;
 use super::memory::Memory;
 use super::stream::Queue;
@@ -24,12 +25,12 @@ pub(super) unsafe fn launch(
     gate: &Gate,
     tag: u32,
 ) -> Result<()> {
-    let kernel = downcast::<Kernel>(launch.kernel);
+    let (mut kernel, mut grid) = (downcast::<Kernel>(launch.kernel), launch.grid);
     // The driver wants a pointer to each parameter. Lengths and offsets are 64 bits where they
     // lie, so only addresses need a place, which must not move.
     let mut addresses = SmallVec::<[CUdeviceptr; INLINE_ARGS]>::new();
     addresses.resize(launch.args.len(), 0);
-    let mut params = SmallVec::<[*mut c_void; 2 * INLINE_ARGS + 3]>::new();
+    let mut params = SmallVec::<[*mut c_void; 2 * INLINE_ARGS + 4]>::new();
     let is_generated = kernel.is_generated();
     for (arg, address) in launch.args.iter().zip(&mut addresses) {
         let (first, len) = match arg {
@@ -52,8 +53,13 @@ pub(super) unsafe fn launch(
         params.push(param(&record));
         params.push(param(&tag));
     }
+    let (limit, unfolded) = (queue.context.gpu.info.max_grid, grid.map(|blocks| blocks as u32));
+    if grid[1] > limit[1] || grid[2] > limit[2] {
+        (grid, kernel) = (grid::fold(grid, limit)?, kernel.folded()?);
+        params.push(param(&unfolded));
+    }
     // SAFETY: the parameters are those that the kernel takes, and the rest is the caller's contract.
-    unsafe { start(queue, kernel, launch.grid, launch.block, launch.shared_bytes, &mut params) }
+    unsafe { start(queue, kernel, grid, launch.block, launch.shared_bytes, &mut params) }
 }
 
 /// The driver only reads through it, and before the launch call returns.

@@ -6,6 +6,7 @@ mod driver;
 mod event;
 mod fault;
 mod graph;
+mod grid;
 mod kernel;
 mod launch;
 mod library;

@@ -9,6 +9,7 @@ mod fill;
 mod number;
 mod operations;
 mod pocl;
+mod variants;
 
 use std::collections::HashSet;
 
@@ -96,6 +97,9 @@ impl Prelude {
         let dialect = self.dialect;
         if let Some(number) = Number::named(name) {
             return Some(format!("typedef {} {name};", number.c_type(dialect)));
+        }
+        if let Some(definition) = variants::define(name) {
+            return Some(definition);
         }
         block::support(name, dialect).or_else(|| pocl::define(name)).or_else(|| {
             let (operation, ty) = name.strip_prefix("se_")?.rsplit_once('_')?;

@@ -1,0 +1,22 @@
+//! Macros by which a back end gets another form of a kernel, where the usual one is past a limit of
+//! the device. `abi` says what each form takes.
+
+/// The locals hide CUDA's own variables. The launch may have some blocks to spare.
+const UNFOLD_GRID: &str = "\\
+    const u64 se_block = ((u64)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; \\
+    const u64 se_row = se_block / se_grid.x, se_layer = se_row / se_grid.y; \\
+    if (se_layer >= se_grid.z) return; \\
+    const uint3 gridDim = se_grid; \\
+    const uint3 blockIdx = {(u32)(se_block % se_grid.x), (u32)(se_row % se_grid.y), (u32)se_layer}";
+
+pub fn define(name: &str) -> Option<String> {
+    let (switch, params, on, off) = match name {
+        "SE_GRID_PARAM" => ("SE_FOLDED", "", ", const uint3 se_grid", ""),
+        "SE_UNFOLD_GRID" => ("SE_FOLDED", "", UNFOLD_GRID, ""),
+        // Unfolding takes registers, which could otherwise leave room for fewer threads.
+        "SE_FOLDED_BOUNDS" => ("SE_FOLDED", "", "__launch_bounds__(SE_FOLDED)", ""),
+        _ => return None,
+    };
+    let head = format!("#define {name}{params}");
+    Some(format!("#ifdef {switch}\n{head} {on}\n#else\n{head} {off}\n#endif"))
+}
