@@ -227,6 +227,12 @@ impl Checker<'_> {
         let item = match ty.parts() {
             Some((Shape::Iter, _)) => return Ok(value),
             Some((Shape::Array, [element, _])) => Some(element.clone()),
+            Some((Shape::Ref { mutable: true }, [target]))
+                if let Some((Shape::Iter | Shape::Ref { .. }, _)) =
+                    self.table.head(target).parts() =>
+            {
+                return self.iterator(value.wrap(target.clone(), Kind::Deref));
+            }
             Some((shape @ Shape::Ref { .. }, [target])) => {
                 self.table.head(target).element().map(|element| shape.of([element.clone()]))
             }

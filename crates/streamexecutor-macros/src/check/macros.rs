@@ -5,7 +5,7 @@ use syn::punctuated::Punctuated;
 use syn::{Result, Token};
 
 use super::names::last_span;
-use super::tree::{Expr, Kind};
+use super::tree::{Arm, Expr, Kind, Pattern};
 use super::{Checker, quoting};
 use crate::ir::CompareOp;
 use crate::parse::ty::{BOOL, Ty};
@@ -61,10 +61,15 @@ impl Checker<'_> {
         let value = self.expr(&value)?;
         self.scoped(|this| {
             let pattern = this.pattern(&pattern, &value.ty, true)?;
-            let matches = value.wrap(BOOL, |value| Kind::Matches(value, pattern));
-            let Some(guard) = guard else { return Ok(matches) };
-            let right = Box::new(this.expect(&guard, &BOOL)?);
-            Ok(matches.wrap(BOOL, |left| Kind::Lazy { and: true, left, right }))
+            let Some(guard) = guard else {
+                return Ok(value.wrap(BOOL, |value| Kind::Matches(value, pattern)));
+            };
+            let truth = |truth: bool| Expr::new(Kind::Integer(truth.into()), BOOL, value.at.span);
+            let arms = vec![
+                Arm { pattern, guard: Some(this.expect(&guard, &BOOL)?), value: truth(true) },
+                Arm { pattern: Pattern::Wild, guard: None, value: truth(false) },
+            ];
+            Ok(value.wrap(BOOL, |value| Kind::Match(value, arms)))
         })
     }
 }

@@ -65,7 +65,7 @@ impl Checker<'_> {
         let borrowed = if pattern.by_ref.is_some() { Some(mutable) } else { context.borrowed };
         let (mode, local_ty) = match borrowed {
             _ if mutable && pattern.by_ref.is_none() => (Mode::Mutable, ty.clone()),
-            Some(mutable) => (Mode::Reference, Shape::Ref { mutable }.of([ty.clone()])),
+            Some(mutable) => (Mode::Reference { mutable }, Shape::Ref { mutable }.of([ty.clone()])),
             None => (Mode::Value, ty.clone()),
         };
         let bind = Pattern::Bind(self.declare(&pattern.ident, local_ty), mode);

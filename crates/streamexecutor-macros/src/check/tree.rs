@@ -143,7 +143,7 @@ pub enum Pattern {
 pub enum Mode {
     Value,
     Mutable,
-    Reference,
+    Reference { mutable: bool },
 }
 
 impl Expr {

@@ -135,6 +135,23 @@ fn types_cannot_grow_without_bound() {
 }
 
 #[test]
+fn what_depends_on_the_standard_librarys_insides_is_refused() {
+    let odd = "struct P(u32); impl Clone for P { fn clone(&self) -> P { P(self.0 + 1) } }
+        struct Q(P); fn twin<T: Clone>(t: &T) -> T { t.clone() }";
+    for body in [
+        "[P(a); 2].clone();",
+        "Q(P(a)).clone();",
+        "twin(&P(a));",
+        "[P(a); 2].fill(P(0));",
+        "for p in [P(a)].iter().cloned() {}",
+    ] {
+        assert_refused(odd, body, "does more than copy");
+    }
+    let chain = "let mut it = x.iter(); for v in it.by_ref().take(3).copied().rev().skip(1) {}";
+    assert_refused("", chain, "in front of `take`");
+}
+
+#[test]
 fn definitions_that_are_circular_or_very_indirect_end() {
     assert_refused("struct S([S; 2]);", "", "depends on itself");
     assert_refused("type A = B; type B = [A; 2];", "let t: A;", "depends on itself");

@@ -1,17 +1,14 @@
 //! Branches, blocks and loops.
 
 use super::object::Object;
-use super::patterns::borrows;
 use super::{Flow, Lowering, Stop};
-use crate::check::tree::{self, Arm, Exit};
+use crate::check::tree::{self, Exit};
 use crate::ir::{BinaryOp, CompareOp, Expr, Label, Scalar, Stmt, Value};
 use crate::parse::limits;
 use crate::parse::ty::{integer_constant, integer_like};
 
 /// Both arms of a branch are evaluated if each has at most this many cheap operations.
 const SPECULATED_OPERATIONS: usize = 12;
-/// A `match` with more arms becomes a flat list of tests, rather than a nest of them.
-const NESTED_ARMS: usize = 8;
 
 /// A block or a loop that is being lowered.
 #[derive(Default)]
@@ -33,13 +30,13 @@ pub struct Counter {
 }
 
 /// A statement list, and its value unless control never reaches its end.
-struct List<T> {
-    statements: Vec<Stmt>,
-    value: Option<T>,
+pub struct List<T> {
+    pub statements: Vec<Stmt>,
+    pub value: Option<T>,
 }
 
 impl Lowering<'_> {
-    fn list<T>(&mut self, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<List<T>> {
+    pub(super) fn list<T>(&mut self, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<List<T>> {
         self.extend(Vec::new(), lower)
     }
 
@@ -144,51 +141,6 @@ impl Lowering<'_> {
         let fields = fields.iter().enumerate();
         let fields = fields.map(|(i, yes)| self.select_fields(condition, yes, &self.field(no, i)?));
         Ok(Object::Fields(fields.collect::<Flow<_>>()?))
-    }
-
-    pub(super) fn match_(&mut self, value: &tree::Expr, arms: &[Arm]) -> Flow<Object> {
-        let mut place = self.place(value, false)?;
-        if !arms.iter().any(|arm| borrows(&arm.pattern)) {
-            place = self.read(&place)?;
-        }
-        if arms.len() <= NESTED_ARMS {
-            return self.arms(&place, arms);
-        }
-        // The checker numbers its exits from zero.
-        let exit = Exit(usize::MAX - self.depth);
-        let (tested, last) = arms.split_at(arms.len() - 1);
-        self.block(exit, |this| {
-            for arm in tested {
-                let test = this.test(arm, &place)?;
-                let taken =
-                    |this: &mut Self| this.value(&arm.value).and_then(|v| this.leave(exit, &v));
-                this.branch(test, taken, |_| Ok(Object::unit()))?;
-            }
-            this.arms(&place, last)
-        })
-    }
-
-    fn arms(&mut self, place: &Object, arms: &[Arm]) -> Flow<Object> {
-        match arms {
-            [] => self.fail("this `match` needs an arm"),
-            // rustc has checked that the arms are exhaustive.
-            [last] => self.matches(&last.pattern, place).and_then(|_| self.value(&last.value)),
-            [arm, rest @ ..] => self.nested(|this| {
-                let test = this.test(arm, place)?;
-                this.branch(test, |this| this.value(&arm.value), |this| this.arms(place, rest))
-            }),
-        }
-    }
-
-    fn test(&mut self, arm: &Arm, place: &Object) -> Flow<Value> {
-        let test = self.matches(&arm.pattern, place)?.unwrap_or_else(|| self.boolean(true));
-        let Some(guard) = &arm.guard else { return Ok(test) };
-        let guarded = self.branch(
-            test,
-            |this| this.condition(guard).map(Object::Value),
-            |this| Ok(Object::Value(this.boolean(false))),
-        )?;
-        self.scalar(&guarded)
     }
 
     /// Lowers `body` as a list that [`Self::leave`] can break out of.

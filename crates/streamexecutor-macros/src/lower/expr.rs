@@ -1,8 +1,6 @@
 //! Expressions, as values and as places.
 
-use std::rc::Rc;
-
-use super::iterators::{Iter, Range};
+use super::iterators::{Iter, Range, Source};
 use super::object::{Extent, Object};
 use super::{Flow, Lowering, Stop};
 use crate::check::tree::{Expr, Kind, Local};
@@ -134,11 +132,11 @@ impl Lowering<'_> {
         self.locate(&expr.at);
         let array = self.as_array(&base)?;
         match &index {
-            Object::Iter(iter) => match &**iter {
-                Iter::Range(Range { start, end, inclusive, step: None }) => {
-                    self.checked_window(&array, (*start, *end), *inclusive)
+            Object::Iter(_) => match self.open(&index)?.0.as_range() {
+                Some(Range { start, end, inclusive, .. }) => {
+                    self.checked_window(&array, (start, end), inclusive)
                 }
-                _ => self.fail("an index must be a `usize` or a range"),
+                None => self.fail("an index must be a `usize` or a range"),
             },
             _ => self.scalar(&index).and_then(|index| self.checked_element(&array, index)),
         }
@@ -215,7 +213,7 @@ impl Lowering<'_> {
         let mut bound =
             |b: &Option<Box<Expr>>| b.as_ref().map(|b| self.scalar_value(b)).transpose();
         let (start, end) = (bound(start)?, bound(end)?);
-        Ok(Object::Iter(Rc::new(Iter::Range(Range { start, end, inclusive, step: None }))))
+        Ok(Iter::object(Source::Range(Range { start, end, inclusive, step: None }), None))
     }
 
     fn cast_expr(&mut self, expr: &Expr, operand: &Expr) -> Flow<Object> {

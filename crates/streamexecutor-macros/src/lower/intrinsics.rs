@@ -72,6 +72,9 @@ impl Lowering<'_> {
         {
             return Ok(Some(Object::Value(self.power(*base, exponent)?)));
         }
+        if let ("clone" | "cloned" | "fill", [ty]) = (&*name, generics) {
+            self.require_plain_clone(ty)?;
+        }
         if has_body {
             return Ok(None);
         }
@@ -93,7 +96,8 @@ impl Lowering<'_> {
                 }
                 self.model(&output).and_then(|model| self.zeroed(&model))?
             }
-            (_, [iterator @ Object::Iter(_), rest @ ..], _) => {
+            ("clone", [original], _) => self.clone_of(&self.deref(original)?)?,
+            (_, [iterator, rest @ ..], _) if iterator.is_iterator() => {
                 self.adapter(&name, iterator, rest)?
             }
             (_, [target, rest @ ..], _) if let Some(op) = name.strip_prefix("atomic_") => {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::control::Counter;
 use super::object::{Array, Object};
+use super::progress::{Cursor, Progress};
 use super::{Flow, Lowering};
 use crate::check::tree::{Exit, Expr, Pattern};
 use crate::ir::BinaryOp::{Add, And, Div, Min, Mul, SaturatingAdd, SaturatingSub, Sub};
@@ -13,8 +14,33 @@ use crate::parse::limits;
 use crate::parse::ty::{Family, integer_constant};
 
 pub enum Iter {
+    /// One that can only be used up, and the state of what it borrows.
+    Fresh(Source, Option<Rc<Progress>>),
+    /// One that can be borrowed, and used in part.
+    Resumable(Rc<Cursor>),
+}
+
+impl Iter {
+    pub fn object(source: Source, progress: Option<Rc<Progress>>) -> Object {
+        Object::Iter(Rc::new(Iter::Fresh(source, progress)))
+    }
+}
+
+/// The items of an iterator.
+#[derive(Clone)]
+pub enum Source {
     Range(Range),
     Indexed(Indexed),
+}
+
+impl Source {
+    /// The range, unless it has been through an adapter.
+    pub fn as_range(&self) -> Option<Range> {
+        match self {
+            Source::Range(range @ Range { step: None, .. }) => Some(*range),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -26,18 +52,29 @@ pub struct Range {
     pub step: Option<Value>,
 }
 
-type Item = Rc<dyn Fn(&mut Lowering<'_>, Value) -> Flow<Object>>;
+pub type Item = Rc<dyn Fn(&mut Lowering<'_>, Value) -> Flow<Object>>;
 
 #[derive(Clone)]
 pub struct Indexed {
-    /// The number of items. The one length that does not fit, 2^64, is one short.
-    count: Value,
+    /// The number of items, as far as `length` says.
+    pub count: Value,
     /// The position of the last item, if there is one.
-    last: Value,
+    pub last: Value,
+    pub length: Length,
     /// Lowers the item at a position.
-    item: Item,
+    pub item: Item,
     /// The number of adapters.
-    depth: usize,
+    pub depth: usize,
+}
+
+/// What the `count` of an iterator means. A `zip` has the lesser of its sides'.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Length {
+    Exact,
+    /// It is one short if there are 2^64 items, as in `0..=u64::MAX`.
+    Saturated,
+    /// It is `usize::MAX` for ever, as in `0..`.
+    Endless,
 }
 
 impl Lowering<'_> {
@@ -48,29 +85,33 @@ impl Lowering<'_> {
         iterator: &Expr,
         body: &Expr,
     ) -> Flow<Object> {
-        let iterator = self.value(iterator)?;
-        let (counter, item) = self.counter(&iterator)?;
+        let (source, progress) = self.value(iterator).and_then(|object| self.open(&object))?;
+        let (counter, item) = self.counter(&source)?;
+        // Rust asks for an item before each pass, and once more unless the loop is broken.
+        let advance = |this: &mut Self| progress.as_ref().map_or(Ok(()), |p| this.advance(p));
+        advance(self)?;
         self.breakable_count(exit, counter, &mut |this, index| {
             let item = item(this, index)?;
-            this.matches(pattern, &item)?;
-            this.value(body).map(drop)
+            this.bind_value(pattern, &item)?;
+            this.value(body)?;
+            this.locate(&iterator.at);
+            advance(this)
         })?;
         Ok(Object::unit())
     }
 
     /// A loop's counter, and the item for each value of it.
-    fn counter(&mut self, iterator: &Object) -> Flow<(Counter, Item)> {
-        if let Some(counter) = self.half_open(iterator) {
+    fn counter(&mut self, source: &Source) -> Flow<(Counter, Item)> {
+        if let Some(counter) = self.half_open(source) {
             return Ok((counter, Rc::new(|_, index| Ok(Object::Value(index)))));
         }
-        let indexed = self.indexed(iterator)?;
+        let indexed = self.indexed(source)?;
         Ok((Counter { start: self.usize(0), end: indexed.count, step: None }, indexed.item))
     }
 
-    /// The iterator as `(start..end).step_by(step)`, if it is one.
-    fn half_open(&mut self, iterator: &Object) -> Option<Counter> {
-        let Object::Iter(iter) = iterator else { return None };
-        let Iter::Range(Range { start, end, inclusive, step }) = **iter else { return None };
+    /// The items as `(start..end).step_by(step)`, if they are that.
+    fn half_open(&mut self, source: &Source) -> Option<Counter> {
+        let Source::Range(Range { start, end, inclusive, step }) = *source else { return None };
         let (start, mut end) = (start?, end?);
         if inclusive {
             let ty = self.type_of(end);
@@ -85,12 +126,11 @@ impl Lowering<'_> {
         self.operands("loop over a range", &[Family::Signed, Family::Unsigned], bounds)
     }
 
-    fn indexed(&mut self, iterator: &Object) -> Flow<Indexed> {
-        let Object::Iter(iter) = iterator else { return self.fail("expected an iterator here") };
-        let (start, range) = match &**iter {
-            Iter::Indexed(indexed) => return Ok(indexed.clone()),
-            Iter::Range(range @ Range { start: Some(start), .. }) => (*start, *range),
-            Iter::Range(_) => return self.fail("a loop needs a range with a start"),
+    pub(super) fn indexed(&mut self, source: &Source) -> Flow<Indexed> {
+        let (start, range) = match source {
+            Source::Indexed(indexed) => return Ok(indexed.clone()),
+            Source::Range(range @ Range { start: Some(start), .. }) => (*start, *range),
+            Source::Range(_) => return self.fail("a loop needs a range with a start"),
         };
         let ty = self.integer_type(&[start])?;
         let item: Item = Rc::new(move |this, position| {
@@ -109,14 +149,29 @@ impl Lowering<'_> {
                 (self.select(has_items, count, zero)?, last)
             }
         };
-        let indexed = Indexed { count, last, item, depth: 0 };
+        let length = match range.end {
+            None => Length::Endless,
+            Some(_) if range.inclusive && ty.int_bits() == Some(64) => Length::Saturated,
+            Some(_) => Length::Exact,
+        };
+        let indexed = Indexed { count, last, length, item, depth: 0 };
         range.step.map_or(Ok(indexed.clone()), |step| self.stepped(indexed, step))
     }
 
     /// An operation on a `usize` and a literal.
-    fn with(&mut self, op: BinaryOp, value: Value, literal: u64) -> Flow<Value> {
+    pub(super) fn with(&mut self, op: BinaryOp, value: Value, literal: u64) -> Flow<Value> {
         let literal = self.usize(literal);
         self.binary(op, value, literal)
+    }
+
+    pub(super) fn is_zero(&mut self, value: Value) -> Flow<Value> {
+        let zero = self.usize(0);
+        self.compare(CompareOp::Eq, value, zero)
+    }
+
+    pub(super) fn is_nonzero(&mut self, value: Value) -> Flow<Value> {
+        let zero = self.usize(0);
+        self.compare(CompareOp::Ne, value, zero)
     }
 
     fn counted(
@@ -129,29 +184,60 @@ impl Lowering<'_> {
             return self.fail(format!("an iterator may have {} adapters", limits::BRACKET_DEPTH));
         }
         let item: Item = Rc::new(move |this, position| this.nested(|this| item(this, position)));
-        Ok(Indexed { count, last: self.with(Sub, count, 1)?, item, depth })
+        Ok(Indexed { count, last: self.with(Sub, count, 1)?, length: Length::Exact, item, depth })
     }
 
     /// How many positions up to `last` are multiples of `step`, or zero if `count` is.
     fn multiples(&mut self, count: Value, last: Value, step: Value) -> Flow<(Value, Value)> {
         let (last, zero) = (self.binary(Div, last, step)?, self.usize(0));
-        let (is_empty, some) =
-            (self.compare(CompareOp::Eq, count, zero)?, self.with(SaturatingAdd, last, 1)?);
+        let (is_empty, some) = (self.is_zero(count)?, self.with(SaturatingAdd, last, 1)?);
         Ok((self.select(is_empty, zero, some)?, last))
     }
 
     fn stepped(&mut self, inner: Indexed, step: Value) -> Flow<Indexed> {
-        let (count, last) = self.multiples(inner.count, inner.last, step)?;
+        let length = inner.length;
+        let (count, last) = match length {
+            Length::Endless => (inner.count, inner.last),
+            _ => self.multiples(inner.count, inner.last, step)?,
+        };
         let stepped = self.counted(count, inner.depth + 1, move |this, position| {
             let position = this.binary(Mul, position, step)?;
             (inner.item)(this, position)
         })?;
-        Ok(Indexed { last, ..stepped })
+        Ok(Indexed { last, length, ..stepped })
     }
 
-    fn positive(&mut self, object: &Object) -> Flow<Value> {
-        let (value, zero) = (self.scalar(object)?, self.usize(0));
-        let is_positive = self.compare(CompareOp::Ne, value, zero)?;
+    pub(super) fn skipped(&mut self, inner: Indexed, skipped: Value) -> Flow<Indexed> {
+        let (count, length) = (self.count_after(&inner, skipped)?, inner.length);
+        let last = match length {
+            Length::Endless => inner.last,
+            _ => self.binary(Sub, inner.last, skipped)?,
+        };
+        let rest = self.counted(count, inner.depth + 1, move |this, position| {
+            let position = this.binary(Add, position, skipped)?;
+            (inner.item)(this, position)
+        })?;
+        Ok(Indexed { last, length, ..rest })
+    }
+
+    /// The `count` once this many items have gone, or all if there are fewer.
+    pub(super) fn count_after(&mut self, items: &Indexed, gone: Value) -> Flow<Value> {
+        match items.length {
+            Length::Exact => self.binary(SaturatingSub, items.count, gone),
+            Length::Endless => Ok(items.count),
+            Length::Saturated => {
+                let (had_items, zero) = (self.is_nonzero(items.count)?, self.usize(0));
+                let reaches = self.compare(CompareOp::Le, gone, items.last)?;
+                let (has_items, last) =
+                    (self.binary(And, had_items, reaches)?, self.binary(Sub, items.last, gone)?);
+                let count = self.with(SaturatingAdd, last, 1)?;
+                self.select(has_items, count, zero)
+            }
+        }
+    }
+
+    fn positive(&mut self, value: Value) -> Flow<Value> {
+        let is_positive = self.is_nonzero(value)?;
         if self.literal(value).is_none_or(|literal| literal == 0) {
             self.check(Check::True(is_positive));
         }
@@ -175,7 +261,8 @@ impl Lowering<'_> {
 
     /// `chunks`, `chunks_exact` or `windows`.
     pub(super) fn pieces(&mut self, name: &str, array: Rc<Array>, size: &Object) -> Flow<Object> {
-        let (size, len) = (self.positive(size)?, self.len(&array)?);
+        let size = self.scalar(size).and_then(|size| self.positive(size))?;
+        let len = self.len(&array)?;
         let (count, stride, is_exact) = match name {
             "windows" => {
                 let overlap = self.with(Sub, size, 1)?;
@@ -203,76 +290,76 @@ impl Lowering<'_> {
         iterator: &Object,
         rest: &[Object],
     ) -> Flow<Object> {
-        match (name, rest) {
-            ("contains", [value]) => return self.contains(iterator, value).map(Object::Value),
-            ("step_by", [step]) => {
-                let step = self.positive(step)?;
-                return Ok(match self.half_open(iterator) {
-                    Some(Counter { start, end, step: None }) => {
-                        let (start, end, step) = (Some(start), Some(end), Some(step));
-                        Object::Iter(Rc::new(Iter::Range(Range {
-                            start,
-                            end,
-                            inclusive: false,
-                            step,
-                        })))
-                    }
-                    _ => object(self.indexed(iterator).and_then(|all| self.stepped(all, step))?),
-                });
+        let (source, progress) = self.open(iterator)?;
+        let argument = match (name, rest) {
+            ("contains", [value]) => return self.contains(&source, value).map(Object::Value),
+            ("zip", [other]) => {
+                let other = self.open(other)?;
+                let pairs = Source::Indexed(self.pairs(&source, &other.0)?);
+                return Ok(Iter::object(pairs, self.zipped([(source, progress), other])?));
             }
-            _ => {}
-        }
-        let Indexed { count, last, item, depth } = self.indexed(iterator)?;
-        let same_length = |adapted: Indexed| Indexed { last, ..adapted };
-        let adapted = match (name, rest) {
-            ("rev", []) => same_length(self.counted(count, depth + 1, move |this, position| {
-                let position = this.binary(Sub, last, position)?;
-                item(this, position)
-            })?),
-            ("enumerate", []) => {
+            (_, [argument]) => Some(self.scalar(argument)?),
+            _ => None,
+        };
+        let source = match (name, argument) {
+            ("step_by", Some(step)) => self.step_by(&source, step)?,
+            _ => Source::Indexed(self.adapt(name, &source, argument)?),
+        };
+        Ok(Iter::object(source, progress.map(|inner| self.adapted(name, inner, argument))))
+    }
+
+    fn step_by(&mut self, source: &Source, step: Value) -> Flow<Source> {
+        let step = self.positive(step)?;
+        let Some(Counter { start, end, step: None }) = self.half_open(source) else {
+            let all = self.indexed(source)?;
+            return self.stepped(all, step).map(Source::Indexed);
+        };
+        let (start, end, step) = (Some(start), Some(end), Some(step));
+        Ok(Source::Range(Range { start, end, inclusive: false, step }))
+    }
+
+    fn adapt(&mut self, name: &str, source: &Source, argument: Option<Value>) -> Flow<Indexed> {
+        let inner = self.indexed(source)?;
+        let Indexed { count, last, length, item, depth } = inner.clone();
+        let same_length = |adapted: Indexed| Indexed { last, length, ..adapted };
+        Ok(match (name, argument) {
+            ("rev", None) => {
+                same_length(self.counted(count, depth + 1, move |this, position| {
+                    let position = this.binary(Sub, last, position)?;
+                    item(this, position)
+                })?)
+            }
+            ("enumerate", None) => {
                 same_length(self.counted(count, depth + 1, move |this, position| {
                     Ok(Object::Fields([Object::Value(position), item(this, position)?].into()))
                 })?)
             }
-            ("copied", []) => self.counted(count, depth + 1, move |this, position| {
+            ("copied", None) => self.counted(count, depth + 1, move |this, position| {
                 let reference = item(this, position)?;
-                this.read(&this.deref(&reference)?)
+                this.clone_of(&this.deref(&reference)?)
             })?,
-            ("take", [limit]) => {
-                let count = self.scalar(limit).and_then(|limit| self.binary(Min, count, limit))?;
+            ("take", Some(limit)) => {
+                let count = self.binary(Min, count, limit)?;
                 self.counted(count, depth + 1, move |this, position| item(this, position))?
             }
-            ("skip", [skipped]) => {
-                let skipped = self.scalar(skipped)?;
-                let (count, last) =
-                    (self.binary(SaturatingSub, count, skipped)?, self.binary(Sub, last, skipped)?);
-                let rest = self.counted(count, depth + 1, move |this, position| {
-                    let position = this.binary(Add, position, skipped)?;
-                    item(this, position)
-                })?;
-                Indexed { last, ..rest }
-            }
-            ("zip", [other]) => {
-                let other = self.indexed(other)?;
-                let count = self.binary(Min, count, other.count)?;
-                self.counted(count, depth.max(other.depth) + 1, move |this, position| {
-                    Ok(Object::Fields(
-                        [item(this, position)?, (other.item)(this, position)?].into(),
-                    ))
-                })?
-            }
+            ("skip", Some(skipped)) => self.skipped(inner, skipped)?,
             _ => return self.fail("kernels have no such adapter; write a `for` loop"),
-        };
-        Ok(object(adapted))
+        })
     }
 
-    fn contains(&mut self, range: &Object, value: &Object) -> Flow<Value> {
-        let range = match range {
-            Object::Iter(iter) if let Iter::Range(range @ Range { step: None, .. }) = **iter => {
-                range
-            }
-            _ => return self.fail("only a range has `contains`"),
-        };
+    fn pairs(&mut self, left: &Source, right: &Source) -> Flow<Indexed> {
+        let (a, b) = (self.indexed(left)?, self.indexed(right)?);
+        let (count, last) =
+            (self.binary(Min, a.count, b.count)?, self.binary(Min, a.last, b.last)?);
+        let length = a.length.min(b.length);
+        let pairs = self.counted(count, a.depth.max(b.depth) + 1, move |this, position| {
+            Ok(Object::Fields([(a.item)(this, position)?, (b.item)(this, position)?].into()))
+        })?;
+        Ok(if length == Length::Exact { pairs } else { Indexed { last, length, ..pairs } })
+    }
+
+    fn contains(&mut self, range: &Source, value: &Object) -> Flow<Value> {
+        let Some(range) = range.as_range() else { return self.fail("only a range has `contains`") };
         let value = self.scalar(&self.deref(value)?)?;
         let below = if range.inclusive { CompareOp::Le } else { CompareOp::Lt };
         let mut inside = self.boolean(true);
@@ -287,5 +374,5 @@ impl Lowering<'_> {
 }
 
 fn object(indexed: Indexed) -> Object {
-    Object::Iter(Rc::new(Iter::Indexed(indexed)))
+    Iter::object(Source::Indexed(indexed), None)
 }

@@ -99,7 +99,8 @@ impl Lowering<'_> {
     /// A mutable copy.
     pub(super) fn variable(&mut self, object: &Object, name: Option<&str>) -> Flow<Object> {
         match object {
-            Object::Ref(_) | Object::Iter(_) => Ok(object.clone()),
+            Object::Ref(_) => Ok(object.clone()),
+            Object::Iter(iter) => self.resumable(iter),
             Object::Fields(fields) => {
                 self.spend(1)?;
                 let fields = fields.iter().map(|field| self.variable(field, name));

@@ -3,7 +3,9 @@
 //! Each operation checks its own operands, so the IR is well typed even for an imported helper
 //! that rustc has never seen in this form.
 
+mod arms;
 mod builder;
+mod clones;
 mod constants;
 mod control;
 mod expr;
@@ -13,6 +15,7 @@ mod memory;
 mod object;
 mod operators;
 mod patterns;
+mod progress;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
@@ -207,7 +210,7 @@ impl Lowering<'_> {
         });
         let result = self.block(RETURN, |this| {
             for (pattern, argument) in body.parameters.iter().zip(&arguments) {
-                this.matches(pattern, argument)?;
+                this.bind_value(pattern, argument)?;
             }
             this.value(&body.value)
         });

@@ -72,6 +72,14 @@ impl Object {
         Object::Ref(Rc::new(self))
     }
 
+    /// Whether it is an iterator, or a reference to one, which Rust takes for an iterator too.
+    pub fn is_iterator(&self) -> bool {
+        match self {
+            Object::Ref(target) => target.is_iterator(),
+            other => matches!(other, Object::Iter(_)),
+        }
+    }
+
     /// An array's element at this index.
     pub fn indexed(&self, index: Value) -> Object {
         match self {

@@ -3,7 +3,7 @@
 use super::object::Object;
 use super::{Flow, Lowering};
 use crate::check::tree::{Expr, Kind, Local, Mode, Pattern};
-use crate::ir::{BinaryOp, Value};
+use crate::ir::{BinaryOp, CompareOp, Scalar, Value};
 use crate::parse::ty::Ty;
 
 impl Lowering<'_> {
@@ -15,9 +15,21 @@ impl Lowering<'_> {
                 self.frame().locals[local.0] = Some(self.array(value, elements, Some(&name))?);
                 None
             }
-            _ => self.place(value, false).and_then(|place| self.matches(pattern, &place))?,
+            _ => {
+                let place = self.place(value, borrows(pattern) == Some(true))?;
+                self.matches(pattern, &place)?
+            }
         };
         Ok(Object::Value(test.unwrap_or_else(|| self.boolean(true))))
+    }
+
+    /// Binds a parameter or a loop's item, which needs storage if the pattern is to write to it.
+    pub(super) fn bind_value(&mut self, pattern: &Pattern, value: &Object) -> Flow<()> {
+        let place = match borrows(pattern) {
+            Some(true) => self.variable(value, None)?,
+            _ => value.clone(),
+        };
+        self.matches(pattern, &place).map(drop)
     }
 
     pub(super) fn declare(&mut self, pattern: &Pattern, ty: &Ty) -> Flow<Object> {
@@ -53,14 +65,10 @@ impl Lowering<'_> {
             Pattern::Field(index, part) => this.matches(part, &this.field(place, *index)?),
             Pattern::Deref(target) => this.matches(target, &this.deref(place)?),
             Pattern::Element(index, part) => {
-                let (array, index) = (this.as_array(place)?, this.usize(*index));
-                let element = this.checked_element(&array, index)?;
+                let element = this.element_at(place, *index)?;
                 this.matches(part, &element)
             }
-            Pattern::Compare(op, constant) => {
-                let (value, expected) = (this.read(place)?, this.value(constant)?);
-                this.comparison(*op, &constant.ty, &value, &expected).map(Some)
-            }
+            Pattern::Compare(op, constant) => this.test_against(place, *op, constant).map(Some),
             Pattern::All(parts) => this.combine(BinaryOp::And, parts, place),
             Pattern::Any(cases) => this.combine(BinaryOp::Or, cases, place),
         })
@@ -78,12 +86,50 @@ impl Lowering<'_> {
         Ok(combined)
     }
 
+    /// How many alternatives match, as a `usize`, once each `|` is multiplied out. Binds nothing.
+    pub(super) fn ways_to_match(&mut self, pattern: &Pattern, place: &Object) -> Flow<Value> {
+        self.nested(|this| {
+            let (op, mut ways, parts) = match pattern {
+                Pattern::Wild | Pattern::Bind(..) => return Ok(this.usize(1)),
+                Pattern::Field(index, part) => {
+                    return this.ways_to_match(part, &this.field(place, *index)?);
+                }
+                Pattern::Deref(target) => return this.ways_to_match(target, &this.deref(place)?),
+                Pattern::Element(index, part) => {
+                    let element = this.element_at(place, *index)?;
+                    return this.ways_to_match(part, &element);
+                }
+                Pattern::Compare(op, constant) => {
+                    let test = this.test_against(place, *op, constant)?;
+                    return this.cast(test, Scalar::Usize);
+                }
+                Pattern::All(parts) => (BinaryOp::Mul, this.usize(1), parts),
+                Pattern::Any(cases) => (BinaryOp::Add, this.usize(0), cases),
+            };
+            for part in parts {
+                let more = this.ways_to_match(part, place)?;
+                ways = this.binary(op, ways, more)?;
+            }
+            Ok(ways)
+        })
+    }
+
+    fn element_at(&mut self, array: &Object, index: u64) -> Flow<Object> {
+        let (array, index) = (self.as_array(array)?, self.usize(index));
+        self.checked_element(&array, index)
+    }
+
+    fn test_against(&mut self, place: &Object, op: CompareOp, constant: &Expr) -> Flow<Value> {
+        let (value, expected) = (self.read(place)?, self.value(constant)?);
+        self.comparison(op, &constant.ty, &value, &expected)
+    }
+
     fn bind(&mut self, local: Local, mode: Mode, place: &Object) -> Flow<()> {
         let name = self.frame().body.locals[local.0].clone();
         let object = match mode {
             Mode::Value => self.read(place)?,
             Mode::Mutable => self.variable(place, Some(&name))?,
-            Mode::Reference => place.clone().borrowed(),
+            Mode::Reference { .. } => place.clone().borrowed(),
         };
         if let (Object::Value(value), false) = (&object, self.frame().is_builtin) {
             self.kernel.values[value.0].name.get_or_insert(name.clone());
@@ -106,12 +152,24 @@ impl Lowering<'_> {
 /// What a `shared::<T>()` is called until it is bound.
 pub const UNNAMED_SHARED: &str = "shared_array";
 
-/// Whether the pattern takes a reference to the place that it is matched against.
-pub fn borrows(pattern: &Pattern) -> bool {
+/// If the pattern takes references to the place that it is matched against, whether one is `&mut`.
+pub fn borrows(pattern: &Pattern) -> Option<bool> {
     match pattern {
-        Pattern::Bind(_, mode) => *mode == Mode::Reference,
+        Pattern::Bind(_, Mode::Reference { mutable }) => Some(*mutable),
         Pattern::Field(_, part) | Pattern::Element(_, part) => borrows(part),
-        Pattern::All(parts) | Pattern::Any(parts) => parts.iter().any(borrows),
-        Pattern::Wild | Pattern::Deref(_) | Pattern::Compare(..) => false,
+        Pattern::All(parts) | Pattern::Any(parts) => parts.iter().filter_map(borrows).max(),
+        Pattern::Wild | Pattern::Bind(..) | Pattern::Deref(_) | Pattern::Compare(..) => None,
+    }
+}
+
+/// Whether there is a `|` anywhere in the pattern.
+pub fn has_alternatives(pattern: &Pattern) -> bool {
+    match pattern {
+        Pattern::Any(_) => true,
+        Pattern::Field(_, part) | Pattern::Element(_, part) | Pattern::Deref(part) => {
+            has_alternatives(part)
+        }
+        Pattern::All(parts) => parts.iter().any(has_alternatives),
+        Pattern::Wild | Pattern::Bind(..) | Pattern::Compare(..) => false,
     }
 }

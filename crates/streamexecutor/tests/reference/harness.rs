@@ -10,7 +10,8 @@ use streamexecutor::{Device, Dims, ErrorKind, In, InOut, Kernel, KernelDef, Plat
 /// Defines a test of many rules, each a block that computes a `u32` from two small ones.
 ///
 /// They share a kernel, because each kernel costs a compilation on every device. Whatever they use
-/// goes in `items`.
+/// goes in `items`. `note(&mut log, value)` gives the value, and mixes it into the log so that the
+/// order of such calls shows.
 macro_rules! rules {
     (
         $(#[$attribute:meta])*
@@ -23,6 +24,12 @@ macro_rules! rules {
         $(#[$attribute])*
         mod $test {
             $($items)*
+
+            #[allow(dead_code)]
+            fn note(log: &mut u32, value: u32) -> u32 {
+                *log = log.wrapping_mul(31).wrapping_add(value).wrapping_add(1);
+                value
+            }
 
             pub fn results([$a, $b]: [u32; 2], row: &mut [u32], mut at: usize) -> usize {
                 $(

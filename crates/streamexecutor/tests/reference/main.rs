@@ -6,5 +6,11 @@
 #![deny(warnings)]
 #![allow(clippy::all, reason = "the rules cover much that is bad style")]
 
+mod control;
+mod guards;
 mod harness;
+mod iterators;
 mod literals;
+mod operators;
+mod patterns;
+mod places;
