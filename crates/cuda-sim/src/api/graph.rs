@@ -72,7 +72,9 @@ impl Params for Request {
 }
 
 impl CopySide {
-    fn end(&self) -> Result<End> {
+    fn end(&self, width: usize) -> Result<End> {
+        let pitches = self.x.saturating_add(width)..=i32::MAX as usize;
+        require(self.pitch == 0 || pitches.contains(&self.pitch), "the pitch is out of range")?;
         require(self.level == 0 && self.reserved == 0, "a reserved field is set")?;
         let offset = self.x as u64;
         match (self.memory_type, self.y | self.z) {
@@ -89,7 +91,7 @@ impl Params for CopyParams {
         require(!self.extent.contains(&0), "a copy node is empty")?;
         let [len, 1, 1] = self.extent else { return Err(Status::NOT_SUPPORTED.into()) };
         // SAFETY: a graph refuses pageable memory before anything touches it.
-        let (to, from) = unsafe { spans(self.to.end()?, self.from.end()?, len)? };
+        let (to, from) = unsafe { spans(self.to.end(len)?, self.from.end(len)?, len)? };
         Ok(Work::Copy { to, from })
     }
 }

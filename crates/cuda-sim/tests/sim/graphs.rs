@@ -73,6 +73,26 @@ fn what_a_graph_cannot_hold_invalidates_the_capture() {
 }
 
 #[test]
+fn the_context_cannot_be_waited_for_during_a_capture() {
+    let sim = Sim::new();
+    assert_eq!(captured(&sim, || assert_eq!(call!(sim, cuCtxSynchronize()), 900)), Err(901));
+}
+
+#[test]
+fn a_copy_node_has_no_pitch_or_one_that_covers_its_row() {
+    let sim = Sim::new();
+    let (graph, from, to) = (make!(sim, cuGraphCreate(0)), sim.alloc(8), sim.alloc(8));
+    // A side of CUDA_MEMCPY3D: x, y, z, level, type, host, device, array, reserved, pitch, height.
+    let side = |address: u64, pitch: u64| [0, 0, 0, 0, 2, 0, address, 0, 0, pitch, 0];
+    let statuses = [0, 8, 7, 1 << 31].map(|pitch| {
+        let params = [&side(from, pitch)[..], &side(to, pitch), &[8, 1, 1]].concat();
+        let (after, params) = (null::<u64>(), params.as_ptr());
+        call!(sim, cuGraphAddMemcpyNode(&mut 0_u64, graph, after, 0_usize, params, sim.context))
+    });
+    assert_eq!(statuses, [0, 0, INVALID_VALUE, INVALID_VALUE]);
+}
+
+#[test]
 fn independent_nodes_run_in_reverse_and_edges_put_them_in_order() {
     let sim = Sim::new();
     let (graph, address) = (make!(sim, cuGraphCreate(0)), sim.alloc(4));

@@ -1,5 +1,9 @@
 //! Native graphs.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+
 use streamexecutor::{Device, Dims, ErrorKind, Graph, Result};
 
 use crate::harness::NVRTC;
@@ -10,6 +14,8 @@ tests! {
     a_replay_is_one_graph_launch_on_any_stream[NVRTC],
     a_fault_is_blamed_on_its_own_replay_and_stream[NVRTC],
     pageable_memory_is_replayed_without_a_native_graph,
+    each_kind_of_copy_and_fill_is_a_node_that_follows_the_last,
+    another_thread_may_wait_for_the_device_during_a_first_replay,
 }
 
 fn a_replay_is_one_graph_launch_on_any_stream() -> Result<()> {
@@ -69,5 +75,49 @@ fn pageable_memory_is_replayed_without_a_native_graph() -> Result<()> {
     device.create_stream()?.replay(&recording.finish()?)?.synchronize()?;
     assert_eq!(*pageable.read()?, [7, 8]);
     assert_eq!(sim::calls(Some(c"cuGraphLaunch")), 0);
+    Ok(())
+}
+
+fn each_kind_of_copy_and_fill_is_a_node_that_follows_the_last() -> Result<()> {
+    let device = gpu()?;
+    let (mut first, mut second) = (device.alloc::<u8>(24)?, device.alloc::<u8>(24)?);
+    let (registered, mut pinned) = (device.register_host(vec![9u8; 3])?, device.alloc_host(24)?);
+    let recording = Graph::record(&device)?;
+    recording.fill(&mut first, 1)?.fill(first.slice_mut(2..)?.cast()?, [2u8, 3])?;
+    recording.fill(first.slice_mut(8..)?.cast()?, [4u8, 5, 6, 7])?;
+    recording.fill(first.slice_mut(13..19)?.cast()?, [10u8, 11, 12])?;
+    recording.copy(&registered, first.slice_mut(21..)?)?.copy(&first, &mut second)?;
+    recording.copy(&second, &mut pinned)?.fill(&mut second, 0)?;
+    device.create_stream()?.replay(&recording.finish()?)?;
+    let expected = [1, 1, 2, 3, 2, 3, 2, 3, 4, 5, 6, 7, 4, 10, 11, 12, 10, 11, 12, 7, 4, 9, 9, 9];
+    assert_eq!(*pinned.read()?, expected);
+    assert_eq!(sim::calls(Some(c"cuGraphLaunch")), 1);
+    Ok(())
+}
+
+fn another_thread_may_wait_for_the_device_during_a_first_replay() -> Result<()> {
+    let device = gpu()?;
+    let (context, is_done) = (device.raw_context()?, AtomicBool::new(false));
+    let (mut memory, recording) = (device.alloc::<u32>(1)?, Graph::record(&device)?);
+    (0..2000).try_for_each(|value| recording.fill(&mut memory, value).map(drop))?;
+    let graph = recording.finish()?;
+    // SAFETY: the device keeps the context alive.
+    let other_library = || unsafe {
+        assert_eq!(sim::cuCtxSetCurrent(context.as_ptr()), 0);
+        while !is_done.load(Relaxed) {
+            assert_eq!(sim::cuCtxSynchronize(), 0);
+        }
+    };
+    thread::scope(|scope| {
+        scope.spawn(other_library);
+        let replays =
+            (0..20).try_for_each(|_| device.create_stream()?.replay(&graph)?.synchronize());
+        is_done.store(true, Relaxed);
+        replays
+    })?;
+    assert_eq!(memory.to_vec()?, [1999]);
+    assert_eq!(sim::calls(Some(c"cuGraphLaunch")), 20);
+    // The threads need not have met, but only a capture could have been in the way.
+    assert_eq!(sim::calls(Some(c"cuStreamBeginCapture")), 0);
     Ok(())
 }

@@ -30,6 +30,7 @@ functions! {
     fn cudaSimViolationLog(text: *mut u8, size: usize) -> usize;
     fn cuCtxGetCurrent(context: *mut *mut c_void) -> i32;
     fn cuCtxSetCurrent(context: *mut c_void) -> i32;
+    fn cuCtxSynchronize() -> i32;
     fn cuMemsetD32Async(to: u64, value: u32, count: usize, stream: *mut c_void) -> i32;
     fn cuStreamBeginCapture_v2(stream: *mut c_void, mode: i32) -> i32;
     fn cuStreamEndCapture(stream: *mut c_void, graph: *mut *mut c_void) -> i32;

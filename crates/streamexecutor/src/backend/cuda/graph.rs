@@ -1,6 +1,5 @@
-//! Native graphs, made by capturing the same calls that would have run the commands.
+//! Native graphs, made of the same work that would have run the commands.
 
-use std::ptr;
 use std::sync::Arc;
 
 use super::driver::{Handle, call};
@@ -9,11 +8,13 @@ use super::kernel::Kernel;
 use super::launch;
 use super::memory::Pinned;
 use super::module::{Code, Modules};
-use super::stream::Queue;
+use super::nodes::Chain;
+use super::sink::Sink;
+use super::stream::{Queue, push};
 use super::sys::cuda::*;
 use super::transfer;
+use crate::Result;
 use crate::backend::{self, Command, Place, TAG_LIMIT, downcast};
-use crate::{Priority, Result};
 
 pub(super) struct Graph {
     exec: Handle<CUgraphExec_st>,
@@ -34,7 +35,7 @@ impl Graph {
         gate: &Arc<Gate>,
         modules: &Modules,
     ) -> Result<Option<Self>> {
-        let (context, driver) = (&gate.context, gate.context.driver);
+        let context = &gate.context;
         let is_local = |place| match place {
             Place::Host(host) => Pinned::covers(host),
             Place::Device(region) => transfer::owner(&region).raw() == context.raw(),
@@ -55,29 +56,13 @@ impl Graph {
         let load_end = || Kernel::named(modules, &Code::cuda(source.into(), Vec::new()), entry);
         let end = can_fault.then(load_end).transpose()?;
 
-        // Other threads may wait on the real stream, which they cannot while it captures.
-        let queue = Queue::new(context, Priority::Normal)?;
         let _current = context.enter()?;
-        let (mut graph, mut exec) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: the context is current and the queue is ours alone. Captured calls do not run,
-        // and the caller vouches for the commands when they do.
-        unsafe {
-            // The stricter modes would make allocations fail, on this thread or on all.
-            call!(driver, cuStreamBeginCapture_v2(queue.raw(), CU_STREAM_CAPTURE_MODE_RELAXED))?;
-            let captured = capture(&queue, commands, gate, end.as_ref());
-            let ended = (driver.api.cuStreamEndCapture)(queue.raw(), &mut graph);
-            if ended == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED {
-                // Another library synchronized the whole context meanwhile.
-                return Ok(None);
-            }
-            let built = captured
-                .and(driver.check("cuStreamEndCapture", ended))
-                .and_then(|()| call!(driver, cuGraphInstantiateWithFlags(&mut exec, graph, 0)));
-            if !graph.is_null() {
-                context.destroy("cuGraphDestroy", |api| (api.cuGraphDestroy)(graph));
-            }
-            built?;
-        }
+        let chain = Chain::new(context)?;
+        // SAFETY: the context is current, and the caller vouches for the commands.
+        let exec = unsafe {
+            add_nodes(&chain, commands, gate, end.as_ref())?;
+            chain.instantiate()?
+        };
         Ok(Some(Self { exec: Handle(exec), gate: Arc::clone(gate), end }))
     }
 
@@ -94,22 +79,22 @@ impl Graph {
 
 /// # Safety
 ///
-/// As for [`Queue::push`], for each command. `end` is [`END_OF_REPLAY`].
-unsafe fn capture(
-    queue: &Queue,
+/// As for [`push`], for each command. `end` is [`END_OF_REPLAY`].
+unsafe fn add_nodes(
+    chain: &Chain<'_>,
     commands: &[Command<'_>],
     gate: &Gate,
     end: Option<&Kernel>,
 ) -> Result<()> {
     for (command, tag) in commands.iter().zip(TAG_LIMIT..) {
         // SAFETY: this is the caller's contract.
-        unsafe { queue.push(command, gate, tag) }?;
+        unsafe { push(chain, command, gate, tag) }?;
     }
     let Some(end) = end else { return Ok(()) };
     let addresses = gate.replay_addresses();
     let mut params = addresses.each_ref().map(launch::param);
     // SAFETY: these are its parameters, and the graph keeps the gate and the kernel.
-    unsafe { launch::start(queue, end, [1; 3], [1; 3], 0, &mut params) }
+    unsafe { chain.start(end, [1; 3], [1; 3], 0, &mut params) }
 }
 
 impl backend::Graph for Graph {}

@@ -1,5 +1,6 @@
 //! Streams.
 
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
@@ -8,7 +9,9 @@ use super::driver::{Handle, call};
 use super::event::Event;
 use super::fault::Gate;
 use super::graph::Graph;
+use super::kernel::Kernel;
 use super::module::Modules;
+use super::sink::{Route, Sink};
 use super::sys::cuda::*;
 use super::{launch, transfer};
 use crate::backend::{self, Command, Fault, downcast};
@@ -62,23 +65,6 @@ impl Queue {
         self.context.wait(|| unsafe { call!(self.context.driver, cuStreamSynchronize(self.raw())) })
     }
 
-    /// Queues a command. Generated kernels report to `gate` under `tag`.
-    ///
-    /// # Safety
-    ///
-    /// The context is current, and the command meets the contract of [`backend::Stream::submit`].
-    #[inline]
-    pub(super) unsafe fn push(&self, command: &Command<'_>, gate: &Gate, tag: u32) -> Result<()> {
-        // SAFETY: the caller's contract is theirs.
-        unsafe {
-            match *command {
-                Command::Launch(ref launch) => launch::launch(self, launch, gate, tag),
-                Command::Copy { from, to, byte_len } => transfer::copy(self, from, to, byte_len),
-                Command::Fill { to, pattern } => transfer::fill(self, to, pattern),
-            }
-        }
-    }
-
     /// Windows' display driver model holds work back in batches until somebody asks about it.
     #[inline]
     fn flush(&self) {
@@ -86,6 +72,98 @@ impl Queue {
             let _relaxed = Relaxed::new(self.context.driver);
             // SAFETY: the stream is alive. Any error comes back from the next wait too.
             let _ = unsafe { (self.context.driver.api.cuStreamQuery)(self.raw()) };
+        }
+    }
+}
+
+impl Sink for Queue {
+    #[inline]
+    unsafe fn start(
+        &self,
+        kernel: &Kernel,
+        grid: [usize; 3],
+        block: [usize; 3],
+        shared_bytes: usize,
+        params: &mut [*mut c_void],
+    ) -> Result<()> {
+        // Each limit that they are within was reported as an `int`.
+        let ([grid_x, grid_y, grid_z], [x, y, z]) =
+            (grid.map(|n| n as u32), block.map(|n| n as u32));
+        let (function, shared, stream) = (kernel.raw(), shared_bytes as u32, self.raw());
+        let (params, extra) = (params.as_mut_ptr(), ptr::null_mut());
+        // SAFETY: this is the caller's contract.
+        unsafe {
+            call!(
+                self.context.driver,
+                cuLaunchKernel(
+                    function, grid_x, grid_y, grid_z, x, y, z, shared, stream, params, extra
+                )
+            )
+        }
+    }
+
+    unsafe fn copy(&self, route: Route<'_>, len: usize) -> Result<()> {
+        let (driver, stream) = (self.context.driver, self.raw());
+        // SAFETY: the caller vouches for `len` bytes on each side.
+        unsafe {
+            match route {
+                Route::Upload(from, to) => {
+                    call!(driver, cuMemcpyHtoDAsync_v2(to, from, len, stream))
+                }
+                Route::Download(from, to) => {
+                    call!(driver, cuMemcpyDtoHAsync_v2(to, from, len, stream))
+                }
+                Route::Within(from, to) => {
+                    call!(driver, cuMemcpyDtoDAsync_v2(to, from, len, stream))
+                }
+                Route::Between((from, source), (to, target)) => {
+                    let is_source = Arc::ptr_eq(source, &self.context);
+                    self.context.connect(if is_source { target } else { source });
+                    let (source, target) = (source.raw(), target.raw());
+                    call!(driver, cuMemcpyPeerAsync(to, target, from, source, len, stream))
+                }
+            }
+        }
+    }
+
+    unsafe fn set(&self, to: CUdeviceptr, word: &[u8], count: usize) -> Result<()> {
+        let (driver, stream) = (self.context.driver, self.raw());
+        // SAFETY: the caller vouches for the range.
+        unsafe {
+            match *word {
+                [a, b, c, d] => {
+                    call!(
+                        driver,
+                        cuMemsetD32Async(to, u32::from_le_bytes([a, b, c, d]), count, stream)
+                    )
+                }
+                [a, b] => {
+                    call!(driver, cuMemsetD16Async(to, u16::from_le_bytes([a, b]), count, stream))
+                }
+                _ => call!(driver, cuMemsetD8Async(to, word[0], count, stream)),
+            }
+        }
+    }
+}
+
+/// Gives a sink a command. Generated kernels report to `gate` under `tag`.
+///
+/// # Safety
+///
+/// The sink's context is current, and the command meets the contract of [`backend::Stream::submit`].
+#[inline]
+pub(super) unsafe fn push(
+    sink: &impl Sink,
+    command: &Command<'_>,
+    gate: &Gate,
+    tag: u32,
+) -> Result<()> {
+    // SAFETY: the caller's contract is theirs.
+    unsafe {
+        match *command {
+            Command::Launch(ref launch) => launch::launch(sink, launch, gate, tag),
+            Command::Copy { from, to, byte_len } => sink.copy(transfer::route(from, to), byte_len),
+            Command::Fill { to, pattern } => transfer::fill(sink, to, pattern),
         }
     }
 }
@@ -120,7 +198,7 @@ impl backend::Stream for Stream {
     unsafe fn submit(&self, command: &Command<'_>, tag: u32) -> Result<()> {
         let _current = self.queue.context.make_current()?;
         // SAFETY: the context is current, and the caller vouches for the command.
-        let result = unsafe { self.queue.push(command, &self.gate, tag) };
+        let result = unsafe { push(&self.queue, command, &self.gate, tag) };
         if result.is_err() && matches!(command, Command::Fill { .. }) {
             // A fill may be several calls, and the runtime will not wait for the earlier ones.
             let _ = self.queue.synchronize();

@@ -6,11 +6,14 @@ pub(crate) type CUdevice = c_int;
 pub(crate) type CUdeviceptr = c_ulonglong;
 
 super::handles! {
+    CUarray => CUarray_st;
     CUcontext => CUctx_st;
     CUevent => CUevent_st;
     CUfunction => CUfunc_st;
     CUgraph => CUgraph_st;
     CUgraphExec => CUgraphExec_st;
+    CUgraphNode => CUgraphNode_st;
+    CUkernel => CUkern_st;
     CUmodule => CUmod_st;
     CUstream => CUstream_st;
 }
@@ -48,7 +51,6 @@ super::constants! {
         CUDA_ERROR_TENSOR_MEMORY_LEAK = 721,
         CUDA_ERROR_NOT_SUPPORTED = 801,
         CUDA_ERROR_MPS_CLIENT_TERMINATED = 810,
-        CUDA_ERROR_STREAM_CAPTURE_INVALIDATED = 901,
         CUDA_ERROR_EXTERNAL_DEVICE = 911,
     }
     enum CUdevice_attribute {
@@ -73,6 +75,10 @@ super::constants! {
         CU_JIT_ERROR_LOG_BUFFER = 5,
         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
     }
+    enum CUmemorytype {
+        CU_MEMORYTYPE_HOST = 1,
+        CU_MEMORYTYPE_DEVICE = 2,
+    }
     enum CUstreamCaptureMode {
         CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     }
@@ -83,6 +89,58 @@ super::constants! {
     const CU_MEMHOSTREGISTER_PORTABLE = 1;
     const CU_STREAM_NON_BLOCKING = 1;
     const CU_STREAM_PER_THREAD = 2;
+}
+
+super::structs! {
+    struct CUDA_KERNEL_NODE_PARAMS {
+        func: CUfunction,
+        gridDimX: c_uint,
+        gridDimY: c_uint,
+        gridDimZ: c_uint,
+        blockDimX: c_uint,
+        blockDimY: c_uint,
+        blockDimZ: c_uint,
+        sharedMemBytes: c_uint,
+        kernelParams: *mut *mut c_void,
+        extra: *mut *mut c_void,
+        kern: CUkernel,
+        ctx: CUcontext,
+    }
+    struct CUDA_MEMCPY3D {
+        srcXInBytes: usize,
+        srcY: usize,
+        srcZ: usize,
+        srcLOD: usize,
+        srcMemoryType: CUmemorytype,
+        srcHost: *const c_void,
+        srcDevice: CUdeviceptr,
+        srcArray: CUarray,
+        reserved0: *mut c_void,
+        srcPitch: usize,
+        srcHeight: usize,
+        dstXInBytes: usize,
+        dstY: usize,
+        dstZ: usize,
+        dstLOD: usize,
+        dstMemoryType: CUmemorytype,
+        dstHost: *mut c_void,
+        dstDevice: CUdeviceptr,
+        dstArray: CUarray,
+        reserved1: *mut c_void,
+        dstPitch: usize,
+        dstHeight: usize,
+        WidthInBytes: usize,
+        Height: usize,
+        Depth: usize,
+    }
+    struct CUDA_MEMSET_NODE_PARAMS {
+        dst: CUdeviceptr,
+        pitch: usize,
+        value: c_uint,
+        elementSize: c_uint,
+        width: usize,
+        height: usize,
+    }
 }
 
 super::functions! {
@@ -169,9 +227,7 @@ super::functions! {
         fn cuStreamQuery(stream: CUstream) -> CUresult;
         fn cuStreamSynchronize(stream: CUstream) -> CUresult;
         fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> CUresult;
-        fn cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode) -> CUresult;
         fn cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode) -> CUresult;
-        fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph) -> CUresult;
 
         fn cuEventCreate(event: *mut CUevent, flags: c_uint) -> CUresult;
         fn cuEventDestroy_v2(event: CUevent) -> CUresult;
@@ -217,6 +273,30 @@ super::functions! {
             extra: *mut *mut c_void,
         ) -> CUresult;
 
+        fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint) -> CUresult;
+        fn cuGraphAddKernelNode_v2(
+            node: *mut CUgraphNode,
+            graph: CUgraph,
+            after: *const CUgraphNode,
+            after_count: usize,
+            params: *const CUDA_KERNEL_NODE_PARAMS,
+        ) -> CUresult;
+        fn cuGraphAddMemcpyNode(
+            node: *mut CUgraphNode,
+            graph: CUgraph,
+            after: *const CUgraphNode,
+            after_count: usize,
+            params: *const CUDA_MEMCPY3D,
+            context: CUcontext,
+        ) -> CUresult;
+        fn cuGraphAddMemsetNode(
+            node: *mut CUgraphNode,
+            graph: CUgraph,
+            after: *const CUgraphNode,
+            after_count: usize,
+            params: *const CUDA_MEMSET_NODE_PARAMS,
+            context: CUcontext,
+        ) -> CUresult;
         fn cuGraphInstantiateWithFlags(
             exec: *mut CUgraphExec,
             graph: CUgraph,

@@ -70,9 +70,10 @@ fn test_input(variable: &str) -> Option<OsString> {
 /// C++ that compiles only if the headers agree with us.
 fn assertions() -> String {
     let mut text = String::from("#include <cuda.h>\n#include <nvrtc.h>\n#include <type_traits>\n");
+    text += "#include <cstddef>\n";
     // The special streams are numbers cast to this, and a pointer is not a constant.
     text += "#define CUstream long long\n";
-    for (name, value) in [cuda::constants(), nvrtc::constants()].concat() {
+    for (name, value) in [cuda::constants(), cuda::layouts(), nvrtc::constants()].concat() {
         text += &format!("static_assert({name} == {value}, \"value of {name}\");\n");
     }
     for (name, ty) in [cuda::Api::signatures(), nvrtc::Api::signatures()].concat() {
@@ -104,6 +105,7 @@ fn declarations_agree_with_nvidias_headers() {
 
     for (right, wrong, complaint) in [
         ("NOT_READY == 600", "NOT_READY == 601", "value of CUDA_ERROR_NOT_READY"),
+        ("elementSize) == 20", "elementSize) == 16", "value of offsetof(CUDA_MEMSET"),
         ("(unsigned long long *, size_t)", "(unsigned long long *, int)", "type of cuMemAlloc_v2"),
     ] {
         let output = compile(&assertions().replace(right, wrong));

@@ -33,7 +33,7 @@ macro_rules! constants {
         $(const $flag:ident = $bits:expr;)*
     ) => {
         $(
-            #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
             #[repr(transparent)]
             #[must_use]
             pub(crate) struct $name(pub(crate) std::ffi::c_int);
@@ -57,6 +57,44 @@ macro_rules! constants {
                 )*
                 $((stringify!($flag), $flag.into()),)*
             ]
+        }
+    };
+}
+
+/// Declares C structs, whose default is all zeros.
+macro_rules! structs {
+    ($(struct $name:ident { $($field:ident: $ty:ty,)* })*) => {
+        $(
+            #[derive(Default)]
+            #[repr(C)]
+            pub(crate) struct $name {
+                $(pub(crate) $field: $ty,)*
+            }
+
+            #[cfg(test)]
+            impl super::header_check::CType for $name {
+                fn spelling() -> String {
+                    stringify!($name).into()
+                }
+            }
+        )*
+
+        /// The size of each struct, and the offset and size of each field.
+        #[cfg(test)]
+        pub(super) fn layouts() -> Vec<(&'static str, i64)> {
+            vec![$(
+                (concat!("sizeof(", stringify!($name), ")"), size_of::<$name>() as i64),
+                $(
+                    (
+                        concat!("offsetof(", stringify!($name, $field), ")"),
+                        std::mem::offset_of!($name, $field) as i64,
+                    ),
+                    (
+                        concat!("sizeof(", stringify!($name::$field), ")"),
+                        size_of::<$ty>() as i64,
+                    ),
+                )*
+            )*]
         }
     };
 }
@@ -107,4 +145,4 @@ macro_rules! functions {
     };
 }
 
-use {constants, functions, handles};
+use {constants, functions, handles, structs};
