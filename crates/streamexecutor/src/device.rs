@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use crate::error::error;
 use crate::kernel::KernelCache;
 use crate::memory::{Context, Pool};
+use crate::process::fork::{self, ParentOwned};
 use crate::sync::lock;
 use crate::{DeviceInfo, DeviceKind, Platform, Priority, Result, Stream, backend};
 
@@ -25,7 +26,7 @@ use crate::{DeviceInfo, DeviceKind, Platform, Priority, Result, Stream, backend}
 /// ```
 #[derive(Clone)]
 #[doc(alias("StreamExecutor", "PlatformDevice", "context"))]
-pub struct Device(Arc<Shared>);
+pub struct Device(Arc<ParentOwned<Shared>>);
 
 struct Shared {
     platform: Platform,
@@ -39,7 +40,7 @@ struct Shared {
 
 /// Finds a device again while it has handles, without keeping it open.
 #[derive(Default)]
-pub(crate) struct WeakDevice(Weak<Shared>);
+pub(crate) struct WeakDevice(Weak<ParentOwned<Shared>>);
 
 impl WeakDevice {
     pub fn get_or_insert_with(&mut self, make: impl FnOnce() -> Device) -> Device {
@@ -52,7 +53,8 @@ impl WeakDevice {
 impl Device {
     pub(crate) fn new(platform: Platform, ordinal: usize, info: DeviceInfo) -> Self {
         let (kernels, pool, context, opening) = Default::default();
-        Self(Arc::new(Shared { platform, ordinal, info, kernels, pool, context, opening }))
+        let shared = Shared { platform, ordinal, info, kernels, pool, context, opening };
+        Self(Arc::new(ParentOwned::new(shared)))
     }
 
     /// The device that `STREAMEXECUTOR_DEVICE` names if that is set. Otherwise the first GPU that
@@ -128,6 +130,7 @@ impl Device {
     }
 
     pub(crate) fn context(&self) -> Result<&Arc<Context>> {
+        fork::check()?;
         if let Some(context) = self.0.context.get() {
             return Ok(context);
         }

@@ -6,6 +6,7 @@ use std::task::{Context, Poll};
 
 use crate::Result;
 use crate::order::Point;
+use crate::process::fork::{self, ParentOwned};
 
 /// The work that a stream had been given when [`Stream::record`](crate::Stream::record) was called.
 ///
@@ -29,24 +30,25 @@ use crate::order::Point;
 /// }
 /// ```
 pub struct Event {
-    pub(crate) point: Point,
+    pub(crate) point: ParentOwned<Point>,
     /// Names the waker that the last poll left.
     waker_key: Option<u64>,
 }
 
 impl Event {
     pub(crate) fn new(point: Point) -> Self {
-        Self { point, waker_key: None }
+        Self { point: ParentOwned::new(point), waker_key: None }
     }
 
     /// Whether the work has ended, with or without a fault. It does not block.
     #[doc(alias("PollForStatus", "query"))]
     pub fn is_done(&self) -> bool {
-        self.point.poll()
+        fork::is_cut_off() || self.point.poll()
     }
 
     /// Waits for the work, and returns the stream's fault if it came before the event.
     pub fn synchronize(&self) -> Result<()> {
+        fork::check()?;
         self.point.wait()?;
         self.point.status()
     }
@@ -56,6 +58,7 @@ impl Future for Event {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        fork::check()?;
         let Self { point, waker_key } = self.get_mut();
         if point.poll() {
             return Poll::Ready(point.status());
@@ -77,13 +80,15 @@ impl IntoFuture for &Event {
 
 impl Clone for Event {
     fn clone(&self) -> Self {
-        Self::new(self.point.clone())
+        Self::new(Point::clone(&self.point))
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
-        if let Some(key) = self.waker_key {
+        if let Some(key) = self.waker_key
+            && !fork::is_cut_off()
+        {
             self.point.forget_waker(key);
         }
     }

@@ -54,6 +54,7 @@ mod kernel;
 mod memory;
 mod order;
 mod platform;
+mod process;
 mod stream;
 mod sync;
 pub mod thread;

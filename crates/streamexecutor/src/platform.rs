@@ -6,6 +6,7 @@ use std::sync::{LazyLock, Mutex};
 
 use crate::device::WeakDevice;
 use crate::error::error;
+use crate::process::fork;
 use crate::sync::lock;
 use crate::{Device, DeviceInfo, Result, backend};
 
@@ -50,6 +51,7 @@ impl Platform {
 
     /// Every platform in this build, whether or not it has devices. No driver is loaded yet.
     pub fn all() -> Vec<Self> {
+        let _delay = fork::delay();
         lock(&PLATFORMS).clone()
     }
 
@@ -67,7 +69,8 @@ impl Platform {
     /// Adds a platform for the rest of the process. See [`backend`] for how to write one.
     #[doc(alias = "RegisterPlatform")]
     pub fn register(backend: impl backend::Platform) -> Result<Self> {
-        let (name, mut platforms) = (backend.name(), lock(&PLATFORMS));
+        let (name, _delay) = (backend.name(), fork::delay());
+        let mut platforms = lock(&PLATFORMS);
         if name.is_empty() || name.contains(':') {
             return Err(error!(InvalidArgument, "register: {name:?} is empty or has a colon"));
         }
@@ -98,6 +101,7 @@ impl Platform {
     }
 
     pub(crate) fn try_devices(&self) -> Result<Vec<Device>> {
+        fork::begin_use()?;
         let mut devices = lock(&self.0.devices);
         if devices.is_empty() {
             let found = self.0.backend.probe()?;

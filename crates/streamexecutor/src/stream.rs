@@ -10,6 +10,7 @@ use crate::error::error;
 use crate::graph::Recorder;
 use crate::memory::{Context, Destination, Source, check_copy, shortest_period};
 use crate::order::{Lane, Op, Use, Uses};
+use crate::process::fork::{self, ParentOwned};
 use crate::trace::Track;
 use crate::{Device, DeviceMemory, Event, Graph, Result, backend};
 
@@ -36,7 +37,7 @@ use crate::{Device, DeviceMemory, Event, Graph, Result, backend};
 pub struct Stream {
     device: Device,
     pub(crate) context: Arc<Context>,
-    pub(crate) target: Target,
+    pub(crate) target: ParentOwned<Target>,
 }
 
 pub(crate) enum Target {
@@ -46,7 +47,8 @@ pub(crate) enum Target {
 
 impl Stream {
     pub(crate) fn new(device: &Device, target: impl FnOnce() -> Target) -> Result<Self> {
-        Ok(Self { device: device.clone(), context: device.context()?.clone(), target: target() })
+        let context = device.context()?.clone();
+        Ok(Self { device: device.clone(), context, target: ParentOwned::new(target()) })
     }
 
     pub(crate) fn from_backend(
@@ -118,7 +120,8 @@ impl Stream {
     /// Unlike [`Device::alloc`], it reuses dropped memory that this stream's queued work still uses.
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<DeviceMemory<T>> {
         DeviceMemory::allocate("alloc", len, |byte_len| {
-            let (lease, is_pending) = match &self.target {
+            fork::check()?;
+            let (lease, is_pending) = match &*self.target {
                 Target::Live(lane) => {
                     lane.status()?;
                     self.device.lease(byte_len, Some(lane))?
@@ -155,7 +158,8 @@ impl Stream {
     /// Returns the stream's fault if one has happened yet. It does not block.
     #[doc(alias("isOK", "getStatus"))]
     pub fn status(&self) -> Result<()> {
-        let Target::Live(lane) = &self.target else { return Ok(()) };
+        fork::check()?;
+        let Target::Live(lane) = &*self.target else { return Ok(()) };
         lane.end().poll();
         lane.status()
     }
@@ -177,13 +181,15 @@ impl Stream {
         let (start, end) = (timer()?, timer()?);
         lane.record(Some(start.clone()))?;
         queue(self)?;
+        fork::check()?;
         Event::new(lane.record(Some(end.clone()))?).synchronize()?;
         end.elapsed_since(&*start)
     }
 
     /// The lane, for a call that a recording cannot take.
     pub(crate) fn lane(&self, call: &str) -> Result<&Arc<Lane>> {
-        match &self.target {
+        fork::check()?;
+        match &*self.target {
             Target::Live(lane) => Ok(lane),
             Target::Recording(_) => Err(error!(
                 InvalidArgument,
@@ -205,7 +211,8 @@ impl Stream {
     }
 
     pub(crate) fn submit_nothing(&self) -> Result<&Self> {
-        if let Target::Live(lane) = &self.target {
+        fork::check()?;
+        if let Target::Live(lane) = &*self.target {
             lane.status()?;
         }
         Ok(self)
@@ -216,7 +223,8 @@ impl Stream {
     /// As for [`Lane::submit`].
     #[inline]
     pub(crate) unsafe fn submit(&self, op: &Op<'_>, uses: &[Use]) -> Result<&Self> {
-        match &self.target {
+        fork::check()?;
+        match &*self.target {
             // SAFETY: the contract is the same.
             Target::Live(lane) => unsafe { lane.submit(op, uses) }?,
             Target::Recording(recorder) => recorder.push(op, uses)?,
@@ -244,7 +252,9 @@ pub(crate) fn check_disjoint(uses: &[Use]) -> Result<()> {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if let Target::Live(lane) = &self.target {
+        if let Target::Live(lane) = &*self.target
+            && !fork::is_cut_off()
+        {
             lane.close();
         }
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::error::error;
+use crate::process::{fork, start_thread};
 
 /// How long a library thread waits for another job. Longer saves spawns and keeps more stacks.
 const KEEP_IDLE: Duration = Duration::from_secs(2);
@@ -21,10 +22,12 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs a user's code, and gives the message of its panic.
+/// Runs a user's code on a library thread, and gives the message of its panic.
 #[inline]
 pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(code)).map_err(panic_message)
+    let result = catch_unwind(AssertUnwindSafe(code));
+    fork::end_if_cut_off();
+    result.map_err(panic_message)
 }
 
 #[cold]
@@ -51,7 +54,8 @@ pub fn spawn(job: impl FnOnce() + Send + 'static) -> Result<()> {
     if jobs.idle == jobs.waiting.len() {
         let thread =
             std::thread::Builder::new().name("streamexecutor".into()).stack_size(STACK_BYTES);
-        thread.spawn(serve).map_err(|cause| error!(Driver, "cannot start a thread: {cause}"))?;
+        start_thread(thread, serve)
+            .map_err(|cause| error!(Driver, "cannot start a thread: {cause}"))?;
         jobs.idle += 1;
     }
     jobs.waiting.push_back(Box::new(job));

@@ -1,32 +1,12 @@
-//! The `cudaSim*` functions, which the README describes, and the report at exit.
+//! The `cudaSim*` functions, which the README describes.
 
 use std::ffi::{c_char, c_int};
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Text, entries, write_text};
 use crate::driver::Driver;
 use crate::driver::ledger::{Injection, KINDS, Ledger};
 use crate::status::Status;
-
-unsafe extern "C" {
-    safe fn atexit(handler: extern "C" fn()) -> c_int;
-}
-
-pub fn report_at_exit() {
-    extern "C" fn write_report() {
-        let driver = Driver::lock();
-        let Some(path) = &driver.settings.report else { return };
-        let file = OpenOptions::new().create(true).append(true).open(path);
-        if let Err(error) = file.and_then(|mut file| file.write_all(driver.report().as_bytes())) {
-            eprintln!("cuda-sim: cannot write {}: {error}", path.display());
-        }
-    }
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| _ = atexit(write_report));
-}
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaSimLiveHandles(kind: Text) -> i64 {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use super::launch::{DEFAULT_SHARED, MAX_BLOCK, MAX_GRID, MAX_SHARED, MAX_THREADS};
-use super::{Out, control, write_text};
+use super::{Out, process, write_text};
 use crate::driver::State;
 use crate::status::{Result, Status, require};
 
@@ -73,7 +73,7 @@ fn uuid(state: &State, device: i32) -> Result<[u8; 16]> {
 
 driver_functions! {
     [Nothing] fn cuInit(driver, flags: u32) {
-        control::report_at_exit();
+        process::watch(driver);
         require(flags == 0, "the flags must be 0")?;
         if let Some(malformed) = &driver.settings.malformed {
             eprintln!("cuda-sim: {malformed}");

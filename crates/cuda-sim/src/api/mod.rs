@@ -34,6 +34,7 @@ mod graph;
 mod launch;
 mod memory;
 mod module;
+mod process;
 mod stream;
 mod transfer;
 
@@ -78,11 +79,16 @@ enum Needs {
 
 #[inline(always)]
 fn enter(entry: &Entry, needs: Needs, body: impl FnOnce(&mut Driver) -> Result) -> Status {
+    if let Some(status) = process::refuse(entry.name) {
+        return status;
+    }
     let mut driver = Driver::lock();
+    driver.calls_in_progress += 1;
     let result = admit(&mut driver, entry, needs).and_then(|deferred| {
         body(&mut driver)?;
         deferred.map_or(Ok(()), |status| Err(status.into()))
     });
+    driver.calls_in_progress -= 1;
     result.map_or_else(|error| driver.record(entry.name, error), |()| Status::SUCCESS)
 }
 

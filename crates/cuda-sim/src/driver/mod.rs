@@ -102,6 +102,8 @@ pub struct State {
     pub settings: Settings,
     pub ledger: Ledger,
     pub initialized: bool,
+    /// Those that have given up the lock for a while.
+    pub calls_in_progress: usize,
     pub contexts: Table<Context>,
     pub streams: Table<Stream>,
     pub events: Table<Event>,
@@ -121,7 +123,9 @@ impl State {
         for context in self.contexts.keys().copied().collect::<Vec<_>>() {
             self.clear_context(context);
         }
-        *self = Self { threads: std::mem::take(&mut self.threads), ..Self::default() };
+        let (threads, calls_in_progress) =
+            (std::mem::take(&mut self.threads), self.calls_in_progress);
+        *self = Self { threads, calls_in_progress, ..Self::default() };
     }
 }
 

@@ -136,7 +136,8 @@ fn check_report(path: &Path, leaks: bool) -> Result<(), Failed> {
     let counts =
         report.lines().filter(|line| line.starts_with("context=")).flat_map(|line| line.split(' '));
     let mut nonzero = counts.filter_map(|count| count.split_once('=')).filter(|(_, n)| *n != "0");
-    match nonzero.any(|(name, _)| name == "violations" || (name != "calls" && !leaks)) {
+    let is_bad = |(name, _)| name == "violations" || (name != "calls" && !leaks);
+    match nonzero.any(is_bad) || report.contains("violation:") {
         true => Err(format!("the stand-in reports:\n{report}").into()),
         false => Ok(()),
     }

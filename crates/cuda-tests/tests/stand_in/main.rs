@@ -11,6 +11,8 @@ mod failures;
 mod foreign;
 mod graphs;
 mod loading;
+#[cfg(unix)]
+mod process;
 mod sim;
 mod suite;
 mod support;
@@ -24,5 +26,7 @@ fn main() -> std::process::ExitCode {
         foreign::TESTS,
         graphs::TESTS,
         failures::TESTS,
+        #[cfg(unix)]
+        process::TESTS,
     ])
 }

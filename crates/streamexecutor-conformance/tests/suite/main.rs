@@ -3,6 +3,8 @@
 //! A platform without devices is skipped with its reason, unless `STREAMEXECUTOR_REQUIRE` lists it.
 
 mod ecosystem;
+#[cfg(unix)]
+mod fork;
 mod process;
 
 use std::env;
@@ -28,7 +30,13 @@ fn device_trials(device: &Device) -> Vec<Trial> {
             Outcome::Failed(message) => Err(message.into()),
         })
     });
-    let others = ecosystem::TESTS.iter().chain(process::TESTS).map(|&(name, test)| {
+    let files = [
+        ecosystem::TESTS,
+        process::TESTS,
+        #[cfg(unix)]
+        fork::TESTS,
+    ];
+    let others = files.into_iter().flatten().map(|&(name, test)| {
         let device = device.clone();
         Trial::test(format!("{device}::{name}"), move || test(&device))
     });
@@ -48,6 +56,10 @@ fn platform_trials(platform: &Platform) -> Vec<Trial> {
 
 fn main() -> Result<ExitCode, streamexecutor::Error> {
     if let Ok(scenario) = env::var(process::SCENARIO) {
+        #[cfg(unix)]
+        if let Some(scenario) = scenario.strip_prefix("fork ") {
+            return fork::act(scenario).map(|()| ExitCode::SUCCESS);
+        }
         return process::act(&scenario).map(|()| ExitCode::SUCCESS);
     }
     let trials = match env::var("STREAMEXECUTOR_DEVICE") {

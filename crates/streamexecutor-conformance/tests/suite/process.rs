@@ -23,7 +23,7 @@ pub const TESTS: &[(&str, Test)] = &[
 ];
 
 #[kernels]
-mod work {
+pub mod work {
     use streamexecutor::thread::*;
 
     #[kernel]
@@ -106,7 +106,7 @@ fn succeed(command: &mut Command) -> Result<Output, Failed> {
     Ok(output)
 }
 
-fn exits_silently(device: &Device, scenario: &str) -> Result<(), Failed> {
+pub fn exits_silently(device: &Device, scenario: &str) -> Result<(), Failed> {
     for _ in 0..3 {
         let output = succeed(this_program(&device.to_string()).env(SCENARIO, scenario))?;
         // Mesa 22 warns about any kernel that uses an argument inside a branch.

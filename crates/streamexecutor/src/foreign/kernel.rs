@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::signature::Actual;
 use super::{ArgList, KernelSpec};
 use crate::kernel::{Loaded, ParamInfo};
+use crate::process::fork::ParentOwned;
 use crate::{Args, Device, Dims, RawHandle, Result, Signature, Stream};
 
 /// A kernel from a [`KernelSpec`] that is loaded on a device.
@@ -14,7 +15,7 @@ use crate::{Args, Device, Dims, RawHandle, Result, Signature, Stream};
 /// `S` is the tuple of its parameters, as for a [`Kernel`](crate::Kernel), or [`Untyped`].
 #[doc(alias("TypedKernel", "KernelBase"))]
 pub struct ForeignKernel<S> {
-    shared: Arc<Shared>,
+    shared: Arc<ParentOwned<Shared>>,
     signature: PhantomData<fn(S) -> S>,
 }
 
@@ -55,7 +56,7 @@ impl<S> ForeignKernel<S> {
         let shared = Shared::load(device, spec)
             .and_then(|shared| declared.map_or(Ok(()), |d| shared.params.check(d)).map(|()| shared))
             .map_err(|error| error.during(format_args!("load `{name}` on {device}")))?;
-        Ok(Self { shared: Arc::new(shared), signature: PhantomData })
+        Ok(Self { shared: Arc::new(ParentOwned::new(shared)), signature: PhantomData })
     }
 
     /// The name that it was loaded by.
@@ -149,7 +150,7 @@ impl Stream {
         dims: Dims,
         args: impl Args<S>,
     ) -> Result<&Self> {
-        let Shared { device, loaded, .. } = &*kernel.shared;
+        let Shared { device, loaded, .. } = &**kernel.shared;
         // SAFETY: the caller's contract.
         unsafe { self.launch_bound(device, loaded, dims, args.bind().as_ref()) }
     }
@@ -168,7 +169,7 @@ impl Stream {
         dims: Dims,
         args: &ArgList<'_>,
     ) -> Result<&Self> {
-        let Shared { device, loaded, params, .. } = &*kernel.shared;
+        let Shared { device, loaded, params, .. } = &**kernel.shared;
         (params.check(args.params()))
             .map_err(|error| error.during(format_args!("launch `{}`", kernel.name())))?;
         // SAFETY: the caller's contract.

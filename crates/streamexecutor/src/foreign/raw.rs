@@ -6,6 +6,7 @@ use super::ArgList;
 use crate::error::error;
 use crate::memory::{Backing, Lease};
 use crate::order::{Bound, Mode, Points, Uses, ledger};
+use crate::process::fork;
 use crate::{
     Device, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, Kernel, Platform, RawHandle,
     Result, Stream,
@@ -201,6 +202,7 @@ impl<T: Pod> DeviceMemory<T> {
     #[doc(alias = "release")]
     pub fn into_raw(self) -> Result<RawHandle> {
         let give_up = || {
+            fork::check()?;
             let mut pending = Points::new();
             ledger().add_pending(self.lease.block.slot, &mut pending);
             pending.iter().try_for_each(|point| point.wait())?;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub(crate) use program::Program;
 pub(crate) use recorder::{Recorder, Spares};
 
+use crate::process::fork::{self, ParentOwned};
 use crate::stream::Target;
 use crate::{Device, Result, Stream};
 
@@ -36,7 +37,7 @@ use crate::{Device, Result, Stream};
 #[doc(alias = "CommandBuffer")]
 pub struct Graph {
     device: Device,
-    pub(crate) program: Arc<Program>,
+    pub(crate) program: ParentOwned<Arc<Program>>,
 }
 
 /// A graph being recorded. It derefs to a [`Stream`] whose calls are kept instead of run.
@@ -62,11 +63,12 @@ impl Graph {
 impl Recording {
     /// Ends the recording. Nothing has run yet.
     pub fn finish(self) -> Result<Graph> {
-        let Target::Recording(recorder) = &self.0.target else {
+        fork::check()?;
+        let Target::Recording(recorder) = &*self.0.target else {
             unreachable!("a recording is made with a recorder")
         };
         let program = Arc::new(recorder.finish(&*self.context.backend));
-        Ok(Graph { device: self.device().clone(), program })
+        Ok(Graph { device: self.device().clone(), program: ParentOwned::new(program) })
     }
 }
 

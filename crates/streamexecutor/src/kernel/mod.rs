@@ -17,6 +17,7 @@ pub use params::{Bool, In, InOut, Param, Signature};
 pub(crate) use params::{ParamInfo, ParamKind};
 
 use crate::codegen::Compiled;
+use crate::process::fork;
 use crate::sync::lock;
 use crate::{Device, Dialect, Result};
 
@@ -100,6 +101,7 @@ impl Device {
     /// Compiles a kernel for this device. Loading it again is cheap.
     #[doc(alias("createKernel", "GetKernel"))]
     pub fn load<S>(&self, kernel: KernelDef<S>) -> Result<Kernel<S>> {
+        fork::check()?;
         let entry = lock(&self.kernels().0).entry(kernel.compiled.id).or_default().clone();
         let mut entry = lock(&entry);
         let loaded = match &*entry {

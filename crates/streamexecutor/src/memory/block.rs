@@ -8,6 +8,7 @@ use super::{Context, Span};
 use crate::backend::{self, Pinned};
 use crate::graph::Spares;
 use crate::order::{SlotId, ledger};
+use crate::process::{exit, fork};
 use crate::sync::lock;
 use crate::{Device, Result};
 
@@ -34,7 +35,7 @@ pub enum Backing {
 pub struct HostBytes {
     pub start: NonNull<u8>,
     /// Before `vec`, so that the pages are unlocked before they are freed.
-    pub _pinned: Option<Box<dyn Pinned>>,
+    pub pinned: Option<Box<dyn Pinned>>,
     /// The `Vec` that owns the bytes, unless the driver does.
     pub vec: Option<Box<dyn Any>>,
 }
@@ -44,6 +45,15 @@ pub struct HostBytes {
 unsafe impl Send for HostBytes {}
 // SAFETY: as above.
 unsafe impl Sync for HostBytes {}
+
+impl Drop for HostBytes {
+    fn drop(&mut self) {
+        // An exiting process can neither unlock the pages nor see a device finish with them.
+        if self.pinned.is_some() && exit::has_begun() {
+            std::mem::forget(self.vec.take());
+        }
+    }
+}
 
 impl Block {
     pub fn new(context: &Arc<Context>, backing: Backing, byte_len: usize) -> Arc<Self> {
@@ -159,6 +169,7 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         match &self.origin {
+            _ if fork::is_cut_off() => std::mem::forget(self.block.clone()),
             Origin::Own => {}
             Origin::Pool(used_bytes) => self.device.pool().give_back(&self.block, *used_bytes),
             Origin::Recording(owned, spares) => {

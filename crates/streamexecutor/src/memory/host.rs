@@ -14,6 +14,7 @@ use super::span::byte_len_of;
 use super::{Backing, Lease, Span};
 use crate::error::error;
 use crate::order::{Mode, Use, ledger};
+use crate::process::fork;
 use crate::{Device, Result};
 
 /// An array in page-locked host memory, for copies that overlap other work.
@@ -42,7 +43,9 @@ struct Owner(Arc<Lease>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        ledger().clear_guards(self.0.block.slot);
+        if !fork::is_cut_off() {
+            ledger().clear_guards(self.0.block.slot);
+        }
     }
 }
 
@@ -62,6 +65,7 @@ impl Device {
     #[doc(alias = "allocateHostMemory")]
     pub fn alloc_host<T: Pod>(&self, len: usize) -> Result<HostMemory<T>> {
         let allocate = || {
+            fork::check()?;
             let byte_len = byte_len_of::<T>(len)?;
             let no_room = || error!(OutOfMemory, "the host has no room for {byte_len} bytes");
             if byte_len > crate::backend::host::memory_bytes() {
@@ -73,7 +77,7 @@ impl Device {
                 let start = pinned.start();
                 // SAFETY: the back end allocated that many bytes, and nothing else has them yet.
                 unsafe { start.write_bytes(0, byte_len) };
-                return self.wrap(HostBytes { start, _pinned: Some(pinned), vec: None }, byte_len);
+                return self.wrap(HostBytes { start, pinned: Some(pinned), vec: None }, byte_len);
             }
             self.pin(bytemuck::try_zeroed_vec(len).map_err(|()| no_room())?)
         };
@@ -97,7 +101,7 @@ impl Device {
                 .inspect_err(|error| log::warn!("using {byte_len} bytes unlocked: {error}"))
                 .unwrap_or(None),
         };
-        self.wrap(HostBytes { start, _pinned: pinned, vec: Some(Box::new(values)) }, byte_len)
+        self.wrap(HostBytes { start, pinned, vec: Some(Box::new(values)) }, byte_len)
     }
 
     fn wrap<T>(&self, bytes: HostBytes, byte_len: usize) -> Result<HostMemory<T>> {
@@ -137,6 +141,7 @@ impl<T: Pod> HostMemory<T> {
 
     /// Waits for queued work on the memory, and lets it be read even if a fault spoilt it.
     pub fn clear_fault(&mut self) -> Result<()> {
+        fork::check()?;
         ledger().clear_guards(self.span().block.slot);
         self.span().clear_fault()
     }
@@ -155,10 +160,11 @@ impl<T: Pod> HostMemory<T> {
         let block = lease.block.clone();
         drop(hold);
         drop(self);
-        let Some(Backing::Host(HostBytes { vec: Some(vec), .. })) = block.into_backing() else {
+        let Some(Backing::Host(mut bytes)) = block.into_backing() else {
             unreachable!("the only owner waited for all work on a vector")
         };
-        Ok(*vec.downcast().expect("host memory is never cast"))
+        let vec = bytes.vec.take().and_then(|vec| vec.downcast().ok());
+        Ok(*vec.expect("host memory is never cast"))
     }
 
     fn elements(&self) -> NonNull<[T]> {
@@ -177,6 +183,7 @@ struct Hold<'a>(Use, PhantomData<Span<'a>>);
 
 impl<'a> Hold<'a> {
     fn take(span: Span<'a>, mode: Mode) -> Result<Self> {
+        fork::check()?;
         let usage = span.usage(mode);
         let blockers = ledger().add_guard(&usage)?;
         let hold = Self(usage, PhantomData);
@@ -188,7 +195,9 @@ impl<'a> Hold<'a> {
 
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
-        ledger().remove_guard(&self.0);
+        if !fork::is_cut_off() {
+            ledger().remove_guard(&self.0);
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use super::slice::{blocking_reads, blocking_writes, sized_handle, slicing};
 use super::span::byte_len_of;
 use super::{Block, DeviceArc, DeviceSlice, DeviceSliceMut, Lease, Source, Span};
 use crate::order::{Points, ledger};
+use crate::process::fork;
 use crate::{Device, Result};
 
 /// An array in a device's memory, with one owner.
@@ -98,6 +99,7 @@ impl<T> DeviceMemory<T> {
     /// or its work is behind a callback, it is freed later, as by dropping.
     #[doc(alias = "freeDeviceMemory")]
     pub fn free(self) -> Result<()> {
+        fork::check()?;
         let mut pending = Points::new();
         ledger().add_pending(self.lease.block.slot, &mut pending);
         pending.iter().for_each(|point| point.wait_for_device());

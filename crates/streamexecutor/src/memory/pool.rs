@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::{Backing, Block, Lease};
 use crate::error::error;
 use crate::order::{Lane, Point, Points, ledger};
+use crate::process::fork;
 use crate::sync::lock;
 use crate::{Device, ErrorKind, Result};
 
@@ -56,12 +57,13 @@ struct State {
 impl Device {
     /// How much of the device's memory is in use, and how much is kept for reuse.
     pub fn memory_stats(&self) -> MemoryStats {
-        lock(&self.pool().0).stats
+        if fork::is_cut_off() { MemoryStats::default() } else { lock(&self.pool().0).stats }
     }
 
     /// Gives the driver back all memory that is kept for reuse and has no unfinished work, and
     /// starts the peaks of [`memory_stats`](Self::memory_stats) afresh.
     pub fn trim(&self) -> Result<()> {
+        fork::check()?;
         let released = self.pool().release_unused(|point| _ = point.poll());
         let stats = &mut lock(&self.pool().0).stats;
         (stats.peak_used_bytes, stats.peak_reserved_bytes) =
@@ -72,6 +74,9 @@ impl Device {
     /// Limits [`MemoryStats::reserved_bytes`]. An allocation that would pass the limit, even after
     /// unused memory is given back, fails with `OutOfMemory`.
     pub fn set_memory_limit(&self, bytes: Option<usize>) {
+        if fork::is_cut_off() {
+            return;
+        }
         let mut state = lock(&self.pool().0);
         state.stats.limit_bytes = bytes;
         let evicted = state.evict(bytes.unwrap_or(usize::MAX), &mut Points::new());
@@ -85,6 +90,7 @@ impl Device {
         byte_len: usize,
         lane: Option<&Arc<Lane>>,
     ) -> Result<(Arc<Lease>, bool)> {
+        fork::check()?;
         if byte_len == 0 {
             return Ok((Lease::unpooled(self, Backing::Empty, 0)?, false));
         }

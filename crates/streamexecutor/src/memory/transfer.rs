@@ -8,6 +8,7 @@ use crate::Result;
 use crate::backend::{Command, Place};
 use crate::error::error;
 use crate::order::{Mode, Op, Use};
+use crate::process::fork;
 use crate::stream::check_disjoint;
 use crate::trace::Label;
 
@@ -40,6 +41,7 @@ impl Span<'_> {
         uses: &[Use],
         work: impl FnOnce(&mut TransferLane) -> Result<()>,
     ) -> Result<()> {
+        fork::check()?;
         if self.byte_len == 0 {
             return Ok(());
         }

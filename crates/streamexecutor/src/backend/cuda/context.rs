@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, Once, Weak};
 
 use super::driver::{Driver, Handle, call};
 use super::fault::GatePool;
@@ -11,6 +11,7 @@ use super::platform::Gpu;
 use super::release::{Releases, Resource};
 use super::sys::cuda::*;
 use crate::Result;
+use crate::process::exit;
 
 /// Every object of the back end keeps one of these alive.
 pub(super) struct Context {
@@ -31,6 +32,9 @@ impl Context {
         let mut raw = ptr::null_mut();
         // SAFETY: the driver gave us the device.
         unsafe { call!(gpu.driver, cuDevicePrimaryCtxRetain(&mut raw, gpu.raw)) }?;
+        // The driver sets more of itself up with its first context.
+        static WATCHED: Once = Once::new();
+        WATCHED.call_once(exit::watch);
         Ok(Self::new(gpu, raw, true))
     }
 
@@ -81,7 +85,7 @@ impl Context {
     pub(super) fn destroy(&self, function: &str, destroy: impl FnOnce(&Api) -> CUresult) {
         // Giving up at the first failure would leak.
         let _current = self.enter().or_else(|_| self.enter());
-        if let Err(error) = self.driver.check_release(function, destroy(&self.driver.api)) {
+        if let Err(error) = self.driver.check_release(function, self.driver.status(destroy)) {
             log::warn!("{error}");
         }
     }
@@ -139,7 +143,9 @@ impl Drop for Context {
         unsafe { self.releases.finish_with(slabs) };
         if self.retained {
             // SAFETY: this matches the retain in `primary`, and nothing of ours uses the context.
-            let status = unsafe { (self.driver.api.cuDevicePrimaryCtxRelease_v2)(self.gpu.raw) };
+            let status = unsafe {
+                self.driver.status(|api| (api.cuDevicePrimaryCtxRelease_v2)(self.gpu.raw))
+            };
             if let Err(error) = self.driver.check_release("cuDevicePrimaryCtxRelease", status) {
                 log::warn!("{error}");
             }
@@ -170,7 +176,7 @@ impl Drop for Current {
     fn drop(&mut self) {
         let Some(driver) = self.pushed else { return };
         // SAFETY: this thread pushed the context on top.
-        let status = unsafe { (driver.api.cuCtxPopCurrent_v2)(&mut ptr::null_mut()) };
+        let status = unsafe { driver.status(|api| (api.cuCtxPopCurrent_v2)(&mut ptr::null_mut())) };
         if let Err(error) = driver.check_release("cuCtxPopCurrent", status) {
             log::warn!("{error}");
         }
@@ -199,7 +205,9 @@ impl Drop for Relaxed {
     fn drop(&mut self) {
         let driver = self.driver;
         // SAFETY: as in `new`.
-        let status = unsafe { (driver.api.cuThreadExchangeStreamCaptureMode)(&mut self.earlier) };
+        let status = unsafe {
+            driver.status(|api| (api.cuThreadExchangeStreamCaptureMode)(&mut self.earlier))
+        };
         if let Err(error) = driver.check_release("cuThreadExchangeStreamCaptureMode", status) {
             log::warn!("{error}");
         }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::ptr;
 use std::sync::OnceLock;
 
-use super::library;
+use super::library::{self, pass};
 use super::sys::cuda::*;
 use crate::error::error;
+use crate::process::exit;
 use crate::{Error, ErrorKind, Result};
 
 /// The runtime name comes first: the plain one belongs to toolkits, where it may be a stub.
@@ -20,13 +21,13 @@ const NAMES: &[&str] = if cfg!(windows) {
 };
 
 pub(super) struct Driver {
-    pub(super) api: Api,
+    api: Api,
 }
 
 /// Calls a driver function, and turns its status into a `Result` that names it.
 macro_rules! call {
     ($driver:expr, $function:ident($($arg:expr),* $(,)?)) => {
-        $driver.check(stringify!($function), ($driver.api.$function)($($arg),*))
+        $driver.check(stringify!($function), $driver.status(|api| (api.$function)($($arg),*)))
     };
 }
 pub(super) use call;
@@ -59,13 +60,19 @@ impl Driver {
         ))
     }
 
+    /// Makes a call, unless the process has begun to exit.
+    #[inline]
+    pub(super) fn status(&self, call: impl FnOnce(&Api) -> CUresult) -> CUresult {
+        pass().map_or(CUDA_ERROR_DEINITIALIZED, |_pass| call(&self.api))
+    }
+
     #[inline]
     pub(super) fn check(&self, function: &str, status: CUresult) -> Result<()> {
         if status == CUDA_SUCCESS { Ok(()) } else { Err(self.error(function, status)) }
     }
 
-    /// As [`check`](Self::check), for giving something back. A driver that has shut down at exit,
-    /// before our destructors ran, has taken everything back already.
+    /// As [`check`](Self::check), for giving something back. At exit the driver takes
+    /// everything back by itself.
     pub(super) fn check_release(&self, function: &str, status: CUresult) -> Result<()> {
         if status == CUDA_ERROR_DEINITIALIZED { Ok(()) } else { self.check(function, status) }
     }
@@ -75,6 +82,7 @@ impl Driver {
         let function = function.trim_end_matches("_v2");
         let described = self.describe(status);
         let kind = match status {
+            CUDA_ERROR_DEINITIALIZED if exit::has_begun() => return exit::refusal(),
             CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
             CUDA_ERROR_NO_DEVICE | CUDA_ERROR_DEVICE_UNAVAILABLE => ErrorKind::Unavailable,
             CUDA_ERROR_NOT_SUPPORTED => ErrorKind::Unsupported,
@@ -110,7 +118,8 @@ impl Driver {
             let mut text = ptr::null();
             // SAFETY: both functions give a static C string, or null for a code they do not know.
             unsafe {
-                let known = get(status, &mut text) == CUDA_SUCCESS && !text.is_null();
+                let known =
+                    self.status(|_| get(status, &mut text)) == CUDA_SUCCESS && !text.is_null();
                 known.then(|| CStr::from_ptr(text).to_string_lossy())
             }
         };

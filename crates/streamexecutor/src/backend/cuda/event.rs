@@ -37,7 +37,7 @@ impl Event {
         let context = &self.gate.context;
         let _current = context.enter()?;
         // SAFETY: the event is alive.
-        match unsafe { (context.driver.api.cuEventQuery)(self.raw()) } {
+        match unsafe { context.driver.status(|api| (api.cuEventQuery)(self.raw())) } {
             CUDA_ERROR_NOT_READY => Ok(false),
             status => context.driver.check("cuEventQuery", status).map(|()| true),
         }

@@ -157,13 +157,16 @@ impl backend::Kernel for Kernel {
 
 fn param_sizes(module: &Module, function: Handle<CUfunc_st>) -> Result<Option<Vec<usize>>> {
     let driver = module.context.driver;
-    let Some(param_info) = driver.api.cuFuncGetParamInfo else { return Ok(None) };
     let _current = module.context.enter()?;
     let mut sizes = Vec::new();
     loop {
         let (mut offset, mut size) = (0, 0);
-        // SAFETY: the module keeps the function alive, and the driver checks the index.
-        match unsafe { param_info(function.0, sizes.len(), &mut offset, &mut size) } {
+        let status = driver.status(|api| match api.cuFuncGetParamInfo {
+            // SAFETY: the module keeps the function alive, and the driver checks the index.
+            Some(info) => unsafe { info(function.0, sizes.len(), &mut offset, &mut size) },
+            None => CUDA_ERROR_NOT_SUPPORTED,
+        });
+        match status {
             CUDA_SUCCESS => sizes.push(size),
             // The driver has no other way to give the count.
             CUDA_ERROR_INVALID_VALUE => return Ok(Some(sizes)),

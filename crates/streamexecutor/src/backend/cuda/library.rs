@@ -6,6 +6,15 @@ use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
+use crate::process::exit;
+
+/// The right to call them. NVIDIA leaves a call undefined once the process has begun to exit, so
+/// then a user's thread gets none either.
+#[inline]
+pub(super) fn pass() -> Option<exit::Pass> {
+    exit::pass().filter(|_| !exit::has_begun())
+}
+
 /// The file that a variable names in place of a search.
 pub(super) fn chosen(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)

@@ -113,7 +113,9 @@ impl Pinned {
         let _current = context.enter()?;
         // SAFETY: the bytes stay allocated until `drop` has unregistered them.
         let status = unsafe {
-            (driver.api.cuMemHostRegister_v2)(start, byte_len, CU_MEMHOSTREGISTER_PORTABLE)
+            driver.status(|api| {
+                (api.cuMemHostRegister_v2)(start, byte_len, CU_MEMHOSTREGISTER_PORTABLE)
+            })
         };
         if matches!(status, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED | CUDA_ERROR_NOT_SUPPORTED) {
             return Ok(None);

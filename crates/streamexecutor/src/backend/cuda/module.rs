@@ -76,7 +76,9 @@ impl Module {
         let _current = self.context.enter()?;
         let mut raw = ptr::null_mut();
         // SAFETY: the module is alive and its context is current.
-        match unsafe { (driver.api.cuModuleGetFunction)(&mut raw, self.raw.0, name.as_ptr()) } {
+        match unsafe {
+            driver.status(|api| (api.cuModuleGetFunction)(&mut raw, self.raw.0, name.as_ptr()))
+        } {
             CUDA_ERROR_NOT_FOUND => Ok(None),
             status => driver.check("cuModuleGetFunction", status).map(|()| Some(Handle(raw))),
         }
@@ -102,9 +104,11 @@ fn load_image(context: &Context, image: &[u8]) -> Result<Handle<CUmod_st>> {
         let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log_len)];
         let (mut raw, image) = (ptr::null_mut(), words.as_ptr().cast());
-        let load = context.driver.api.cuModuleLoadDataEx;
+        let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
         // SAFETY: the image is whole or ends in a NUL, and the log is as long as we say.
-        let status = unsafe { load(&mut raw, image, 2, options.as_mut_ptr(), values.as_mut_ptr()) };
+        let status = context
+            .driver
+            .status(|api| unsafe { (api.cuModuleLoadDataEx)(&mut raw, image, 2, options, values) });
         if status == CUDA_SUCCESS {
             return Ok(Handle(raw));
         }

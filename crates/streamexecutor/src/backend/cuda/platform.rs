@@ -9,6 +9,7 @@ use super::driver::{Driver, call};
 use super::nvrtc::Compiler;
 use super::sys::cuda::*;
 use crate::error::error;
+use crate::process::exit;
 use crate::{DeviceInfo, DeviceKind, Error, RawHandle, Result, backend};
 
 const OLDEST_DRIVER: (u32, u32) = (12, 0);
@@ -53,6 +54,7 @@ impl Platform {
         }
         let gpus = (0..count).map(|ordinal| Gpu::probe(driver, (major, minor), ordinal));
         let gpus = gpus.collect::<Result<_>>()?;
+        exit::watch();
         Ok(self.gpus.get_or_init(|| gpus))
     }
 

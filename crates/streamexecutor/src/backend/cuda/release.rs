@@ -12,6 +12,7 @@ use super::driver::{Driver, Handle};
 use super::lock;
 use super::sys::cuda::*;
 use crate::Result;
+use crate::process::start_thread;
 
 pub(super) enum Resource {
     Memory(CUdeviceptr),
@@ -46,7 +47,7 @@ impl Releases {
             drop(queue);
             let this = Arc::clone(self);
             let builder = thread::Builder::new().name("se-cuda-release".into());
-            if builder.spawn(move || this.finish()).is_err() {
+            if start_thread(builder, move || this.finish()).is_err() {
                 self.finish();
             }
         }
@@ -56,18 +57,26 @@ impl Releases {
     ///
     /// The context is alive, the resource is the caller's to free, and nothing uses it any more.
     pub(super) unsafe fn now(&self, resource: Resource) -> Result<()> {
-        let api = &self.driver.api;
+        let driver = self.driver;
         // SAFETY: the caller's contract covers each call.
         unsafe {
             // These calls need a current context, and giving up at once would leak.
-            let push = || Current::push(self.driver, self.context.0);
-            let _current = (push().or_else(|_| push()), Relaxed::new(self.driver));
-            let (function, status) = match resource {
-                Resource::Memory(address) => ("cuMemFree", (api.cuMemFree_v2)(address)),
-                Resource::Pinned(host) => ("cuMemFreeHost", (api.cuMemFreeHost)(host.0)),
-                Resource::Module(module) => ("cuModuleUnload", (api.cuModuleUnload)(module.0)),
+            let push = || Current::push(driver, self.context.0);
+            let _current = (push().or_else(|_| push()), Relaxed::new(driver));
+            let release = |function, call: &dyn Fn(&Api) -> CUresult| {
+                driver.check_release(function, driver.status(call))
             };
-            self.driver.check_release(function, status)
+            match resource {
+                Resource::Memory(address) => {
+                    release("cuMemFree", &|api| (api.cuMemFree_v2)(address))
+                }
+                Resource::Pinned(host) => {
+                    release("cuMemFreeHost", &|api| (api.cuMemFreeHost)(host.0))
+                }
+                Resource::Module(module) => {
+                    release("cuModuleUnload", &|api| (api.cuModuleUnload)(module.0))
+                }
+            }
         }
     }
 

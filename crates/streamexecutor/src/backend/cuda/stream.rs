@@ -71,7 +71,7 @@ impl Queue {
         if cfg!(windows) {
             let _relaxed = Relaxed::new(self.context.driver);
             // SAFETY: the stream is alive. Any error comes back from the next wait too.
-            let _ = unsafe { (self.context.driver.api.cuStreamQuery)(self.raw()) };
+            let _ = unsafe { self.context.driver.status(|api| (api.cuStreamQuery)(self.raw())) };
         }
     }
 }

@@ -10,6 +10,7 @@ use super::stream::Stream;
 use crate::backend::{self, Compiled, ForeignCode, KernelLimits};
 use crate::codegen::{Isa, MAX_BLOCK_THREADS};
 use crate::error::error;
+use crate::process::start_thread;
 use crate::{Priority, RawHandle, Result};
 
 /// Unoptimized code for a large kernel takes several MiB. Untouched stack costs only addresses.
@@ -36,11 +37,10 @@ impl Device {
         let workers = Arc::new(Workers { engine: Arc::new(Engine::new(threads)) });
         for index in 0..threads {
             let engine = workers.engine.clone();
-            (std::thread::Builder::new()
-                .name(format!("se-worker-{index}"))
-                .stack_size(STACK_BYTES))
-            .spawn(move || engine.serve(index))
-            .map_err(|cause| error!(Driver, "cannot start {threads} worker threads: {cause}"))?;
+            let thread = std::thread::Builder::new().name(format!("se-worker-{index}"));
+            start_thread(thread.stack_size(STACK_BYTES), move || engine.serve(index)).map_err(
+                |cause| error!(Driver, "cannot start {threads} worker threads: {cause}"),
+            )?;
         }
         Ok(Self { workers, isa })
     }

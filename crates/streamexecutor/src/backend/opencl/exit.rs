@@ -1,12 +1,10 @@
 //! Lets queued work finish before the process exits.
 //!
 //! PoCL and Mesa compile a kernel with LLVM on their own threads when it is launched, and crash if
-//! `exit` destroys LLVM's statics meanwhile. An `atexit` handler is not enough, since statics that
-//! were made after it go first. The exiting thread's thread-locals go before them all, so the main
-//! thread is given one when the program starts. The handler covers `exit` on other threads.
+//! `exit` destroys LLVM's statics meanwhile.
 
 use std::ptr::null;
-use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -14,32 +12,12 @@ use super::driver::{Object, call};
 use super::event::Signal;
 use super::platform::{Adapter, Driver};
 use crate::Result;
+use crate::process::{exit, poll_until};
 
 /// How long exiting waits: enough for a compile, but not for a kernel that never ends.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 static QUEUES: Mutex<Vec<Weak<Object>>> = Mutex::new(Vec::new());
-
-unsafe extern "C" {
-    safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
-}
-
-// SAFETY: the section holds pointers to C functions, and this one needs nothing that `main` sets up.
-#[unsafe(link_section = ".init_array")]
-#[used]
-static AT_START: extern "C" fn() = {
-    struct Guard;
-    impl Drop for Guard {
-        fn drop(&mut self) {
-            drain();
-        }
-    }
-    thread_local!(static GUARD: Guard = const { Guard });
-    extern "C" fn arm() {
-        GUARD.with(|_| ());
-    }
-    arm
-};
 
 /// Has the process wait for this queue, if it is still alive at exit.
 pub fn watch(adapter: &Adapter, queue: &Arc<Object>) {
@@ -47,8 +25,7 @@ pub fn watch(adapter: &Adapter, queue: &Arc<Object>) {
     if !(adapter.is_host_processor() || matches!(adapter.driver, Driver::Pocl | Driver::Rusticl)) {
         return;
     }
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| _ = atexit(drain));
+    exit::finish_with(drain);
     let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
     if queues.len() == queues.capacity() {
         queues.retain(|queue| queue.strong_count() > 0);
@@ -56,7 +33,7 @@ pub fn watch(adapter: &Adapter, queue: &Arc<Object>) {
     queues.push(Arc::downgrade(queue));
 }
 
-extern "C" fn drain() {
+fn drain() {
     let queues = std::mem::take(&mut *QUEUES.lock().unwrap_or_else(PoisonError::into_inner));
     let queues: Vec<_> = queues.iter().filter_map(Weak::upgrade).collect();
     if !queues.is_empty() {
@@ -69,9 +46,7 @@ fn wait_for(queues: &[Arc<Object>]) {
     let deadline = Instant::now() + PATIENCE;
     for queue in queues {
         let Ok(end) = mark_end(queue) else { continue };
-        while end.is_pending() && Instant::now() < deadline {
-            thread::sleep(Duration::from_micros(100));
-        }
+        poll_until(deadline.saturating_duration_since(Instant::now()), || !end.is_pending());
     }
 }
 

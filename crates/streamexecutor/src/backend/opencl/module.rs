@@ -10,6 +10,7 @@ use super::sys;
 use crate::Result;
 use crate::error::error;
 use crate::foreign::ModuleCache;
+use crate::process::exit;
 
 /// A device's foreign programs, by source and options.
 pub type Modules = ModuleCache<(Arc<str>, String), Module>;
@@ -23,6 +24,7 @@ pub struct Module {
 impl Module {
     pub fn build(context: &Arc<Context>, source: &str, options: &str) -> Result<Self> {
         context.adapter.check_compiler()?;
+        let _pass = exit::pass().ok_or_else(exit::refusal)?;
         let (api, device) = (context.api(), context.raw_device());
         let (text, flags) = (c_string(source)?, c_string(options)?);
         // SAFETY: there is one string, which is terminated and is copied during the call.

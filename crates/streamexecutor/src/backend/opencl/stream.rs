@@ -13,6 +13,7 @@ use super::memory::Memory;
 use super::sys::{self, Raw};
 use crate::backend::{self, Command, Event as _, Fault, FaultRecord, Stream as _, downcast};
 use crate::error::error;
+use crate::process::exit;
 use crate::{RawHandle, Result};
 
 pub struct Stream {
@@ -115,6 +116,8 @@ impl Stream {
 
 impl backend::Stream for Stream {
     unsafe fn submit(&self, command: &Command<'_>, tag: u32) -> Result<()> {
+        // Exiting waits only for the work that was queued before it began.
+        let _pass = exit::pass().ok_or_else(exit::refusal)?;
         // SAFETY: the caller's contract.
         unsafe {
             match command {

@@ -103,6 +103,7 @@ impl Compiler {
     }
 
     fn open(path: &Path, capability: (u32, u32), driver: (u32, u32)) -> Result<Self, String> {
+        let _pass = library::pass().ok_or("the process is exiting")?;
         // SAFETY: a library of this name, or one that the user chose, is NVRTC.
         let api = unsafe { Api::resolve(library::open(path)?) }?;
         let (version, known) = Self::describe(&api).map_err(|error| error.to_string())?;

@@ -2,26 +2,31 @@
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr;
+use std::sync::Once;
 
+use super::super::library;
 use super::super::sys::nvrtc::*;
 use super::Output;
 use crate::Result;
 use crate::error::error;
+use crate::process::exit;
 
 pub(super) struct Program<'a> {
     api: &'a Api,
     raw: nvrtcProgram,
+    _pass: exit::Pass,
 }
 
 impl<'a> Program<'a> {
     pub(super) fn new(api: &'a Api, source: &str) -> Result<Self> {
+        let pass = library::pass().ok_or_else(exit::refusal)?;
         let (source, name) = (c_string(source)?, c"kernel.cu");
         let (mut raw, none) = (ptr::null_mut(), ptr::null());
         // SAFETY: both strings end in a NUL, and there are no headers.
         check(api, unsafe {
             (api.nvrtcCreateProgram)(&mut raw, source.as_ptr(), name.as_ptr(), 0, none, none)
         })?;
-        Ok(Self { api, raw })
+        Ok(Self { api, raw, _pass: pass })
     }
 
     pub(super) fn compile(self, options: &[String], name: Option<&str>) -> Result<Output> {
@@ -37,6 +42,9 @@ impl<'a> Program<'a> {
             }
             let status =
                 (api.nvrtcCompileProgram)(self.raw, options.len() as c_int, options.as_ptr());
+            // NVRTC makes most of its statics during its first compile.
+            static WATCHED: Once = Once::new();
+            WATCHED.call_once(exit::watch);
             if let Err(error) = check(api, status) {
                 let log = self.read(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog)?;
                 let log = String::from_utf8_lossy(&log);
