@@ -38,6 +38,7 @@ mod fault;
 mod foreign;
 mod future;
 mod graph;
+mod graph_memory;
 mod huge;
 mod kernels;
 mod language;
@@ -46,6 +47,7 @@ mod memory;
 mod order;
 mod pool;
 mod racy;
+mod spread;
 mod stream;
 
 pub use case::{Case, KernelSource, Outcome};
@@ -62,7 +64,9 @@ fn parts() -> impl Iterator<Item = &'static Part> {
         order::PART,
         launch::PART,
         fault::PART,
+        spread::PART,
         graph::PART,
+        graph_memory::PART,
         future::PART,
         pool::PART,
         arc::PART,

@@ -10,12 +10,13 @@ part! {
     cases: [
         statistics_follow_allocations_and_trim,
         freed_storage_is_reused,
-        allocating_never_waits_for_a_stream,
+        allocating_does_not_wait_for_a_held_stream,
         a_stream_reuses_what_is_pending_on_it_alone,
         storage_pending_on_another_stream_is_not_reused,
         a_stream_allocation_is_ordered_for_other_streams,
         reserved_memory_stays_near_used_when_sizes_drift,
         a_limit_trims_before_it_refuses,
+        an_allocation_waits_for_queued_work_before_it_refuses,
     ],
 }
 
@@ -55,7 +56,7 @@ fn freed_storage_is_reused(device: &Device) -> Check {
     Ok(())
 }
 
-fn allocating_never_waits_for_a_stream(device: &Device) -> Check {
+fn allocating_does_not_wait_for_a_held_stream(device: &Device) -> Check {
     let stream = device.create_stream()?;
     let mut pending = device.alloc::<u32>(LEN)?;
     let hold = Hold::new(&stream)?;
@@ -144,13 +145,16 @@ fn reserved_memory_stays_near_used_when_sizes_drift(device: &Device) -> Check {
     Ok(())
 }
 
-fn a_limit_trims_before_it_refuses(device: &Device) -> Check {
-    struct Limited<'a>(&'a Device);
-    impl Drop for Limited<'_> {
-        fn drop(&mut self) {
-            self.0.set_memory_limit(None);
-        }
+/// Lifts the device's limit when dropped.
+struct Limited<'a>(&'a Device);
+
+impl Drop for Limited<'_> {
+    fn drop(&mut self) {
+        self.0.set_memory_limit(None);
     }
+}
+
+fn a_limit_trims_before_it_refuses(device: &Device) -> Check {
     let _limited = Limited(device);
     device.set_memory_limit(Some(baseline(device)? + 20 * MIB));
     drop((0..8).map(|_| device.alloc::<u8>(2 * MIB)).collect::<Result<Vec<_>>>()?);
@@ -158,5 +162,20 @@ fn a_limit_trims_before_it_refuses(device: &Device) -> Check {
     assert_fails(device.alloc::<u8>(16 * MIB), ErrorKind::OutOfMemory, &["limit"]);
     drop(large);
     assert_eq!(device.zeros::<u8>(16 * MIB)?.slice(..3)?.to_vec()?, [0; 3]);
+    Ok(())
+}
+
+fn an_allocation_waits_for_queued_work_before_it_refuses(device: &Device) -> Check {
+    let (stream, mut out) = (device.create_stream()?, device.zeros::<u8>(12)?);
+    let _limited = Limited(device);
+    device.set_memory_limit(Some(baseline(device)? + MIB));
+    for i in 0..12 {
+        let batch = device.upload(&vec![i as u8; MIB - i % 3 * MIB / 5])?;
+        if i % 2 == 1 {
+            stream.callback(|| std::thread::sleep(std::time::Duration::from_millis(5)))?;
+        }
+        stream.copy(batch.slice(..1)?, out.slice_mut(i..=i)?)?;
+    }
+    assert_eq!(out.to_vec()?, Vec::from_iter(0..12));
     Ok(())
 }

@@ -20,7 +20,8 @@ use crate::{Device, DeviceMemory, Event, Graph, Result, backend};
 ///   it without being told to.
 /// - A bad call fails at once, queues nothing and leaves the stream usable.
 /// - A fault in queued work sticks. Later calls return it, later kernels and callbacks are
-///   dropped, and what they would have written cannot be read. Make a new stream to carry on.
+///   dropped, and what they would have written cannot be read, by the host or by a kernel of any
+///   stream. Make a new stream to carry on.
 /// - Queued work keeps what it uses alive, so any handle may be dropped at any time, the stream's
 ///   included.
 /// - A caller that gets more than 4,096 submissions ahead of the device may be held back.
@@ -111,6 +112,10 @@ impl Stream {
         if *graph.device() != self.device {
             return Err(self.other_device("replay: the graph", &graph.device().to_string()));
         }
+        fork::check()?;
+        if let Target::Recording(recorder) = &*self.target {
+            return recorder.splice(graph).map(|()| self);
+        }
         // SAFETY: each launch was checked for this device when it was recorded.
         unsafe { self.submit(&Op::Replay(&graph.program), graph.program.uses()) }
     }
@@ -126,7 +131,7 @@ impl Stream {
                     lane.status()?;
                     self.device.lease(byte_len, Some(lane))?
                 }
-                Target::Recording(recorder) => (recorder.alloc(&self.device, byte_len)?, true),
+                Target::Recording(recorder) => (recorder.alloc(&self.device, byte_len)?, false),
             };
             if is_pending {
                 let whole = lease.span(lease.block.byte_len);

@@ -14,6 +14,7 @@ mod loading;
 #[cfg(unix)]
 mod process;
 mod sim;
+mod streams;
 mod suite;
 mod support;
 
@@ -25,6 +26,7 @@ fn main() -> std::process::ExitCode {
         contexts::TESTS,
         foreign::TESTS,
         graphs::TESTS,
+        streams::TESTS,
         failures::TESTS,
         #[cfg(unix)]
         process::TESTS,

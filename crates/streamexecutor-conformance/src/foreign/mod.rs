@@ -1,6 +1,7 @@
 //! Kernels written in CUDA C++, in OpenCL C and as host functions, and raw handles.
 
 mod arguments;
+mod faults;
 mod loading;
 mod raw;
 
@@ -8,7 +9,7 @@ use streamexecutor::{Device, In, InOut, KernelSpec};
 
 use crate::case::{Check, Part, skip};
 
-pub(crate) const PARTS: &[Part] = &[arguments::PART, loading::PART, raw::PART];
+pub(crate) const PARTS: &[Part] = &[arguments::PART, faults::PART, loading::PART, raw::PART];
 
 /// Lets one text be both CUDA C++ and OpenCL C.
 const PORTABLE: &str = r#"

@@ -4,11 +4,14 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use streamexecutor::backend::{
-    self, Arg, Command, Compiled, Fault, FaultRecord, KernelLimits, Launch, Place, Region, downcast,
+    self, Arg, Command, Compiled, Fault, FaultRecord, KernelLimits, Launch, Place, Region, Tags,
+    downcast,
 };
 use streamexecutor::codegen::{HostArg, HostEntry, HostLaunch, Isa, Scratch};
 use streamexecutor::{Device, DeviceInfo, DeviceKind, Platform, Priority, RawHandle, Result};
@@ -20,7 +23,10 @@ thread_local! {
     pub static WAKE_DELAY: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
-/// Its two devices, which are each other's peers.
+/// How many waits its streams have been given.
+pub static WAITS: AtomicUsize = AtomicUsize::new(0);
+
+/// Its two devices, which are each other's peers. Only the first passes faults between streams.
 pub fn devices() -> [Device; 2] {
     static PLATFORM: LazyLock<Platform> = LazyLock::new(|| Platform::register(Lazy).unwrap());
     PLATFORM.devices().try_into().unwrap()
@@ -40,17 +46,21 @@ impl backend::Platform for Lazy {
         Ok(vec![info; 2])
     }
 
-    fn open(&self, _ordinal: usize) -> Result<Box<dyn backend::Device>> {
-        Ok(Box::new(Lazy))
+    fn open(&self, ordinal: usize) -> Result<Box<dyn backend::Device>> {
+        Ok(Box::new(Opened { inherits_faults: ordinal == 0 }))
     }
+}
+
+struct Opened {
+    inherits_faults: bool,
 }
 
 // SAFETY: a stream runs its steps in order, and has run them before it reports them finished.
 // `IGNORE_NEXT_WAIT` breaks that promise, which is harmless without host memory: steps run one at a
 // time and own the device memory that they touch.
-unsafe impl backend::Device for Lazy {
+unsafe impl backend::Device for Opened {
     fn create_stream(&self, _priority: Priority) -> Result<Box<dyn backend::Stream>> {
-        Ok(Box::new(Stream(Arc::default())))
+        Ok(Box::new(Stream(Arc::default(), self.inherits_faults)))
     }
 
     fn alloc(&self, byte_len: usize) -> Result<Box<dyn backend::Memory>> {
@@ -135,7 +145,8 @@ fn run_until(queue: &Mutex<Queue>, count: usize) {
     }
 }
 
-struct Stream(Arc<Mutex<Queue>>);
+/// A queue, and whether it inherits faults.
+struct Stream(Arc<Mutex<Queue>>, bool);
 
 impl Stream {
     /// Returns the number of steps so far.
@@ -213,9 +224,30 @@ impl backend::Stream for Stream {
     unsafe fn wait(&self, event: &dyn backend::Event) -> Result<()> {
         let event = downcast::<Event>(event);
         let (queue, count) = (event.queue.clone(), event.count());
+        WAITS.fetch_add(1, Relaxed);
         if !IGNORE_NEXT_WAIT.take() {
             self.push(move |_| run_until(&queue, count));
         }
+        Ok(())
+    }
+
+    fn inherits_faults(&self) -> bool {
+        self.1
+    }
+
+    unsafe fn inherit_fault(
+        &self,
+        source: &dyn backend::Stream,
+        tags: Tags,
+        tag: u32,
+    ) -> Result<()> {
+        let source = downcast::<Self>(source).0.clone();
+        self.push(move |fault| {
+            if source.lock().unwrap().fault.as_ref().is_some_and(|first| tags.contains(first.tag()))
+            {
+                fault.get_or_insert(Fault::Check(FaultRecord { tag, ..Default::default() }));
+            }
+        });
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Checks of the runtime itself, beyond what the conformance suite asks of each device.
 
 mod footprint;
+mod growth;
 mod held;
 mod lazy;
 mod model;

@@ -303,6 +303,22 @@ pub trait Stream: Any + Send + Sync {
         false
     }
 
+    /// Whether it has [`Stream::inherit_fault`]. Otherwise, a kernel that reads what a kernel of
+    /// another stream may spoil is held back until the host has seen that one finish.
+    fn inherits_faults(&self) -> bool {
+        false
+    }
+
+    /// Queues a step that faults under `tag` if the first fault of `source` has one of `tags`.
+    ///
+    /// # Safety
+    ///
+    /// This is a queueing call. `source` is another stream of this device, and outlives the step.
+    /// This stream has been made to wait for the commands with those tags.
+    unsafe fn inherit_fault(&self, _source: &dyn Stream, _tags: Tags, _tag: u32) -> Result<()> {
+        Err(unsupported("inherited faults"))
+    }
+
     /// Starts the work that another library has queued, if the driver could hold it back.
     fn flush(&self) -> Result<()> {
         Ok(())
@@ -379,6 +395,37 @@ pub enum Fault {
         /// What happened.
         message: String,
     },
+}
+
+impl Fault {
+    /// The tag of the command that failed.
+    pub fn tag(&self) -> u32 {
+        match self {
+            Fault::Check(record) => record.tag,
+            Fault::Other { tag, .. } => *tag,
+        }
+    }
+}
+
+/// The tags of consecutive commands of a stream. They start again from 1 before [`TAG_LIMIT`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tags {
+    /// That of the earliest.
+    pub first: u32,
+    /// That of the latest, which is less than `first` if they started again.
+    pub last: u32,
+}
+
+impl Tags {
+    pub(crate) fn new(first: u32, last: u32) -> Self {
+        Self { first, last }
+    }
+
+    /// Whether one of the commands has `tag`.
+    pub fn contains(self, tag: u32) -> bool {
+        tag.wrapping_sub(self.first) <= self.last.wrapping_sub(self.first)
+    }
 }
 
 /// Gets a back end's own type back from one of this module's trait objects.

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::ArgList;
 use crate::error::error;
 use crate::memory::{Backing, Lease};
-use crate::order::{Bound, Mode, Points, Uses, ledger};
+use crate::order::{Bound, Mode, Uses, ledger};
 use crate::process::fork;
 use crate::{
     Device, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, Kernel, Platform, RawHandle,
@@ -139,8 +139,9 @@ impl Stream {
     ///
     /// On CUDA, the device's context is current while `enqueue` runs.
     ///
-    /// The call blocks while the stream is behind a callback. The host has no queue to hand out, so
-    /// there it waits for the earlier work, and `enqueue` does its own at once.
+    /// The call blocks while the stream is behind a callback, or behind a kernel of another stream
+    /// whose fault would be its own. The host has no queue to hand out, so there it waits for the
+    /// earlier work, and `enqueue` does its own at once.
     ///
     /// ```
     /// use streamexecutor::{ArgList, Device};
@@ -169,10 +170,8 @@ impl Stream {
             Some(RawSlice { handle: span.raw_handle(), byte_offset, byte_len })
         };
         let slices: Vec<_> = args.iter().filter_map(raw).collect();
-        lane.run_external(&uses, || {
-            if self.device().raw_context()? == RawHandle::NULL {
-                lane.backend().synchronize()?;
-            }
+        let has_queue = self.device().raw_context()? != RawHandle::NULL;
+        lane.run_external(&uses, !has_queue, || {
             let (mut enqueue, mut result) = (Some(enqueue), None);
             self.device().backend()?.with_context(&mut || {
                 result = enqueue.take().map(|enqueue| enqueue(self.raw_handle(), &slices));
@@ -203,8 +202,7 @@ impl<T: Pod> DeviceMemory<T> {
     pub fn into_raw(self) -> Result<RawHandle> {
         let give_up = || {
             fork::check()?;
-            let mut pending = Points::new();
-            ledger().add_pending(self.lease.block.slot, &mut pending);
+            let pending = ledger().pending_points(self.lease.block.slot);
             pending.iter().try_for_each(|point| point.wait())?;
             ledger().check_clean(&[self.span().usage(Mode::Read)])?;
             match self.lease.into_block().ok().and_then(|block| block.into_backing()) {

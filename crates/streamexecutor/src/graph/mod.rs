@@ -1,7 +1,9 @@
 //! Work that is recorded once and replayed many times.
 
+mod flow;
 mod program;
 mod recorder;
+mod temporaries;
 
 use std::fmt;
 use std::ops::Deref;
@@ -10,6 +12,7 @@ use std::sync::Arc;
 pub(crate) use program::Program;
 pub(crate) use recorder::{Recorder, Spares};
 
+use crate::memory::{Kept, Span};
 use crate::process::fork::{self, ParentOwned};
 use crate::stream::Target;
 use crate::{Device, Result, Stream};
@@ -18,6 +21,9 @@ use crate::{Device, Result, Stream};
 ///
 /// A graph owns the memory and kernels that it uses, and its values are fixed. To change its input
 /// between replays, write the memory that it reads. Clones share the same work.
+///
+/// After a replay has faulted, the graph can be replayed on another stream. What its kernels were to
+/// write counts as scratch, and is clean again, if the recording allocated it or it has no handle.
 ///
 /// ```
 /// use streamexecutor::{Device, Graph};
@@ -38,12 +44,14 @@ use crate::{Device, Result, Stream};
 pub struct Graph {
     device: Device,
     pub(crate) program: ParentOwned<Arc<Program>>,
+    /// Not the program's, since a queued replay keeps that and needs no lease.
+    leases: ParentOwned<Arc<[Kept]>>,
 }
 
 /// A graph being recorded. It derefs to a [`Stream`] whose calls are kept instead of run.
 ///
 /// Memory that it allocates belongs to the graph, and what is dropped before the end is reused
-/// within the graph. Callbacks, events and waits cannot be recorded, and a blocking call on memory
+/// within the graph. What is kept, or is given values from outside, shares no storage. Callbacks, events and waits cannot be recorded, and a blocking call on memory
 /// that the recording writes is an error until it is finished or dropped.
 #[derive(Debug)]
 pub struct Recording(Stream);
@@ -58,6 +66,18 @@ impl Graph {
     pub fn device(&self) -> &Device {
         &self.device
     }
+
+    /// Waits for queued work on its memory that has no handle left, and lets replays read that even
+    /// if a fault spoilt it.
+    ///
+    /// Scratch memory does not need this. Values that the graph reads before it writes them do.
+    pub fn clear_fault(&self) -> Result<()> {
+        fork::check()?;
+        let mut blocks = self.leases.iter().map(Kept::block).filter(|block| !block.has_handle());
+        blocks.try_for_each(|block| {
+            Span { block, byte_offset: 0, byte_len: block.byte_len }.clear_fault()
+        })
+    }
 }
 
 impl Recording {
@@ -67,8 +87,7 @@ impl Recording {
         let Target::Recording(recorder) = &*self.0.target else {
             unreachable!("a recording is made with a recorder")
         };
-        let program = Arc::new(recorder.finish(&*self.context.backend));
-        Ok(Graph { device: self.device().clone(), program: ParentOwned::new(program) })
+        recorder.finish(self.device()).map_err(|error| error.during("finish"))
     }
 }
 

@@ -1,50 +1,80 @@
 //! A finished recording.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, Weak};
 
+use super::flow;
 use crate::Result;
 use crate::backend::{self, Command};
-use crate::memory::Lease;
-use crate::order::{Lane, Op, OwnedOp, Packed, Use};
+use crate::memory::Kept;
+use crate::order::{Gating, Lane, Mode, Op, OwnedOp, OwnedSpan, Packed, Use, hull};
 use crate::sync::lock;
 
 /// A back end's form of the program, if it has one.
 type Native = Option<Arc<dyn backend::Graph>>;
 
 pub struct Program {
-    /// One for each lane that has replayed it. First, so that they are dropped before their memory.
-    native: Mutex<Vec<(Weak<Lane>, Native)>>,
+    /// By the address of each lane that has replayed it. First, so that they are dropped before
+    /// their memory.
+    native: Mutex<HashMap<usize, (Weak<Lane>, Native)>>,
+    pub id: u64,
     /// No replays: a recorded one is spliced in.
     pub(super) ops: Vec<OwnedOp>,
-    pub(super) leases: Vec<Arc<Lease>>,
     /// What it reads and what it writes of each block, each widened to one range.
     uses: Vec<Use>,
+    /// What it first names as a kernel's output, and whether a recording allocated that.
+    outputs: Vec<(OwnedSpan, bool)>,
+    /// The ops before which the host must see that no earlier one has faulted.
+    pauses: BTreeSet<usize>,
+    gating: Gating,
     command_count: u32,
     needs_host: bool,
 }
 
 impl Program {
     pub(super) fn new(
+        id: u64,
         ops: Vec<OwnedOp>,
-        leases: Vec<Arc<Lease>>,
+        leases: &[Kept],
         device: &dyn backend::Device,
     ) -> Self {
-        let (mut hulls, mut command_count, mut needs_host) = (BTreeMap::new(), 0, false);
+        let (pauses, mut gating) = (flow::pauses(&ops), Gating::default());
+        let (mut hulls, mut command_count, mut needs_host) =
+            (BTreeMap::new(), 0, !pauses.is_empty());
         for op in &ops {
             let bounds = op.bounds();
             let op = op.borrow(&bounds);
             command_count += tag_count(&op);
             needs_host |= op.needs_host(device);
+            gating = gating.and(op.gating());
             op.for_each_span(|span, mode| {
-                let hull =
-                    hulls.entry((span.block.slot, mode.writes())).or_insert(span.usage(mode));
-                let (old, new) = (&hull.range, span.range());
-                hull.range = old.start.min(new.start)..old.end.max(new.end);
+                let usage = span.usage(if mode.writes() { Mode::Update } else { Mode::Read });
+                let old = hulls.entry((span.block.slot, mode.writes())).or_insert(usage);
+                old.range = hull(&old.range, &span.range());
             });
         }
-        let uses = hulls.into_values().collect();
-        Self { native: Mutex::default(), ops, leases, uses, command_count, needs_host }
+        let own = leases.iter().filter(|kept| matches!(kept, Kept::Own(_)));
+        let own: BTreeSet<_> = own.map(|kept| kept.block().slot).collect();
+        let outputs = (flow::first_outputs(&ops).into_iter())
+            .map(|span| (span.clone(), own.contains(&span.borrow().block.slot)))
+            .collect();
+        let (native, uses) = (Mutex::default(), hulls.into_values().collect());
+        Self { native, id, ops, uses, outputs, pauses, gating, command_count, needs_host }
+    }
+
+    /// The memory in which a replay that is queued now need not mind the faults of earlier ones.
+    pub fn scratch(&self) -> Vec<Use> {
+        let outputs = self.outputs.iter().map(|(span, is_own)| (span.borrow(), *is_own));
+        let scratch = outputs.filter(|(span, is_own)| *is_own || !span.block.has_handle());
+        scratch.map(|(span, _)| span.usage(Mode::Renew)).collect()
+    }
+
+    pub fn pauses_at(&self, op: usize) -> bool {
+        self.pauses.contains(&op)
+    }
+
+    pub fn gating(&self) -> Gating {
+        self.gating
     }
 
     pub fn uses(&self) -> &[Use] {
@@ -77,10 +107,14 @@ impl Program {
     /// The lane is locked and is of the program's device, and the program does not need the host.
     pub unsafe fn native(&self, lane: &Arc<Lane>) -> Result<Native> {
         let mut built = lock(&self.native);
-        if let Some((_, graph)) = built.iter().find(|(own, _)| own.as_ptr() == Arc::as_ptr(lane)) {
+        let address = Arc::as_ptr(lane).addr();
+        if let Some((_, graph)) = built.get(&address) {
             return Ok(graph.clone());
         }
-        built.retain(|(lane, _)| lane.strong_count() > 0);
+        // Looking for closed lanes each time would cost as much as there are open ones.
+        if built.len() < 32 || built.len().is_multiple_of(built.len().next_power_of_two() / 16) {
+            built.retain(|_, (lane, _)| lane.strong_count() > 0);
+        }
         let bounds: Vec<_> = self.ops.iter().map(OwnedOp::bounds).collect();
         let ops = self.ops.iter().zip(&bounds).map(|(op, bounds)| op.borrow(bounds));
         let packed: Vec<_> = ops
@@ -97,7 +131,7 @@ impl Program {
             // the program owns both the result and what the commands use.
             _ => unsafe { lane.backend().build_graph(&commands) }?.map(Arc::from),
         };
-        built.push((Arc::downgrade(lane), graph.clone()));
+        built.insert(address, (Arc::downgrade(lane), graph.clone()));
         Ok(graph)
     }
 }

@@ -1,14 +1,15 @@
 //! Keeping the calls of a recording.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::Program;
+use super::{Graph, Program, temporaries};
 use crate::error::error;
-use crate::memory::Lease;
+use crate::memory::{Kept, Lease};
 use crate::order::{Op, OwnedOp, SlotId, Use, ledger};
+use crate::process::fork::ParentOwned;
 use crate::sync::lock;
 use crate::{Device, Result, backend};
 
@@ -28,7 +29,9 @@ pub struct Recorder {
 struct Recorded {
     ops: Vec<OwnedOp>,
     /// Keeps every block that the ops name out of the pool.
-    leases: BTreeMap<SlotId, Arc<Lease>>,
+    leases: BTreeMap<SlotId, Kept>,
+    /// The blocks that it has lent.
+    lent: BTreeSet<SlotId>,
 }
 
 impl Recorder {
@@ -37,49 +40,63 @@ impl Recorder {
         Self { id: COUNT.fetch_add(1, Relaxed), spares: Arc::default(), recorded: Mutex::default() }
     }
 
+    /// Keeps an op that is not a replay.
     pub fn push(&self, op: &Op<'_>, uses: &[Use]) -> Result<()> {
-        let mut recorded = lock(&self.recorded);
-        let added = if let Op::Replay(program) = op { program.ops.len() } else { 1 };
-        if recorded.ops.len() + added > MAX_COMMANDS {
+        let mut recorded = self.room_for(1)?;
+        recorded.ops.push(OwnedOp::new(op));
+        op.for_each_span(|span, _| {
+            recorded.leases.entry(span.block.slot).or_insert_with(|| Kept::share(span.block));
+        });
+        ledger().add_recorded(self.id, uses);
+        Ok(())
+    }
+
+    /// Keeps all the ops of a graph.
+    pub fn splice(&self, graph: &Graph) -> Result<()> {
+        let mut recorded = self.room_for(graph.program.ops.len())?;
+        recorded.ops.extend_from_slice(&graph.program.ops);
+        for kept in graph.leases.iter() {
+            recorded.leases.entry(kept.block().slot).or_insert_with(|| kept.clone());
+        }
+        ledger().add_recorded(self.id, graph.program.uses());
+        Ok(())
+    }
+
+    fn room_for(&self, ops: usize) -> Result<MutexGuard<'_, Recorded>> {
+        let recorded = lock(&self.recorded);
+        if recorded.ops.len() + ops > MAX_COMMANDS {
             return Err(error!(
                 InvalidArgument,
                 "a graph is limited to {MAX_COMMANDS} commands; record several graphs"
             ));
         }
-        if let Op::Replay(program) = op {
-            recorded.ops.extend_from_slice(&program.ops);
-            for lease in &program.leases {
-                recorded.leases.entry(lease.block.slot).or_insert_with(|| lease.clone());
-            }
-        } else {
-            recorded.ops.push(OwnedOp::new(op));
-            op.for_each_span(|span, _| {
-                recorded.leases.entry(span.block.slot).or_insert_with(|| span.block.lease());
-            });
-        }
-        ledger().add_recorded(self.id, uses);
-        Ok(())
+        Ok(recorded)
     }
 
     /// Lends storage that the graph owns, and gets back when the handle is dropped.
     pub fn alloc(&self, device: &Device, byte_len: usize) -> Result<Arc<Lease>> {
-        let mut spares = lock(&self.spares);
-        let fits = |lease: &Lease| {
-            (byte_len..=byte_len.saturating_mul(2).max(256)).contains(&lease.block.byte_len)
-        };
-        let best = (spares.iter().enumerate())
-            .filter(|(_, spare)| fits(spare))
-            .min_by_key(|(_, spare)| spare.block.byte_len);
-        let spare = best.map(|(index, _)| index).map(|index| spares.swap_remove(index));
-        drop(spares);
-        let owned = spare.map_or_else(|| device.lease(byte_len, None).map(|(new, _)| new), Ok)?;
-        lock(&self.recorded).leases.insert(owned.block.slot, owned.clone());
+        if byte_len == 0 {
+            return device.lease(0, None).map(|(empty, _)| empty);
+        }
+        let spare = temporaries::take_spare(&mut lock(&self.spares), byte_len);
+        let owned = temporaries::lease(device, spare, byte_len)?;
+        let (slot, mut recorded) = (owned.block.slot, self.room_for(1)?);
+        recorded.ops.push(OwnedOp::new(&Op::Renew(owned.span(byte_len))));
+        recorded.leases.insert(slot, Kept::Own(owned.clone()));
+        recorded.lent.insert(slot);
+        ledger().lend(self.id, slot);
         Ok(Lease::sublet(owned, Arc::downgrade(&self.spares)))
     }
 
-    pub(super) fn finish(&self, device: &dyn backend::Device) -> Program {
-        let Recorded { ops, leases } = self.close();
-        Program::new(ops, leases.into_values().collect(), device)
+    pub(super) fn finish(&self, device: &Device) -> Result<Graph> {
+        let Recorded { mut ops, leases, mut lent } = self.close();
+        lent.retain(|slot| leases[slot].block().is_leased() || ledger().is_used(*slot));
+        let homes = temporaries::move_out(device, &mut ops, &lent)?;
+        let leases: Arc<[_]> =
+            leases.into_values().chain(homes.into_iter().map(Kept::Own)).collect();
+        let program = Arc::new(Program::new(self.id, ops, &leases, device.backend()?));
+        let (program, leases) = (ParentOwned::new(program), ParentOwned::new(leases));
+        Ok(Graph { device: device.clone(), program, leases })
     }
 
     fn close(&self) -> Recorded {

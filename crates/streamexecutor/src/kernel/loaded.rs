@@ -5,12 +5,14 @@ use std::sync::Arc;
 use crate::backend::{self, Fault, FaultRecord, KernelLimits, Launch};
 use crate::codegen::{Compiled, Lean, MAX_BLOCK_THREADS, Site, SiteKind};
 use crate::error::error;
+use crate::order::Gating;
 use crate::{Device, Error, Result};
 
 pub struct Loaded {
     pub name: String,
     pub backend: Box<dyn backend::Kernel>,
     pub limits: KernelLimits,
+    pub gating: Gating,
     sites: &'static [Site],
     lean: Option<(Lean, Box<dyn backend::Kernel>)>,
 }
@@ -36,6 +38,8 @@ impl Loaded {
         }
         loaded.limits.max_block_threads = loaded.limits.max_block_threads.min(MAX_BLOCK_THREADS);
         (loaded.limits.block, loaded.sites) = (compiled.block, compiled.sites);
+        loaded.gating.can_fault |= !compiled.sites.is_empty();
+        loaded.gating.ignores_gate = false;
         Ok(Arc::new(loaded))
     }
 
@@ -46,7 +50,11 @@ impl Loaded {
     fn new(device: &Device, name: &str, backend: Box<dyn backend::Kernel>) -> Self {
         let mut limits = backend.limits();
         limits.max_block_threads = limits.max_block_threads.min(device.info().max_block_threads);
-        Self { name: name.into(), backend, limits, sites: &[], lean: None }
+        // Host code can panic, and is started only while the gate is open. C that is not ours knows
+        // nothing of the gate.
+        let is_c = device.backend().is_ok_and(backend::Device::compiles_c);
+        let gating = Gating { has_kernel: true, can_fault: !is_c, ignores_gate: is_c };
+        Self { name: name.into(), backend, limits, gating, sites: &[], lean: None }
     }
 
     /// The launch, with the form of the kernel that has the fewest checks and is safe for it.

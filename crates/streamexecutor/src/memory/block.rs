@@ -18,8 +18,15 @@ pub struct Block {
     pub byte_len: usize,
     pub backing: Backing,
     pub context: Arc<Context>,
-    /// The current owner, which a recording needs and an op does not carry.
-    lease: Mutex<Weak<Lease>>,
+    owner: Mutex<Owner>,
+}
+
+/// The current lease, which a recording needs and an op does not carry.
+#[derive(Default)]
+struct Owner {
+    lease: Weak<Lease>,
+    /// How many references to it are [`Kept::Shared`].
+    graphs: usize,
 }
 
 #[derive(Default)]
@@ -59,12 +66,18 @@ impl Block {
     pub fn new(context: &Arc<Context>, backing: Backing, byte_len: usize) -> Arc<Self> {
         let whole = matches!(backing, Backing::Device(_)) && context.backend.orders_whole_buffers();
         let (slot, context) = (ledger().add_slot(whole), context.clone());
-        Arc::new(Self { slot, byte_len, backing, context, lease: Mutex::default() })
+        Arc::new(Self { slot, byte_len, backing, context, owner: Mutex::default() })
     }
 
-    /// The lease of a block that a handle or a slice is borrowing.
-    pub fn lease(&self) -> Arc<Lease> {
-        lock(&self.lease).upgrade().expect("a borrowed block has an owner")
+    /// Whether anything but a graph has its lease.
+    pub fn has_handle(&self) -> bool {
+        let owner = lock(&self.owner);
+        owner.lease.strong_count() > owner.graphs
+    }
+
+    /// Whether its last lease has yet to end.
+    pub fn is_leased(&self) -> bool {
+        lock(&self.owner).lease.strong_count() > 0
     }
 
     pub fn is_device_memory(&self) -> bool {
@@ -84,7 +97,7 @@ impl Block {
 
     /// Takes the storage out of a block that nothing else holds and no work uses.
     pub fn into_backing(self: Arc<Self>) -> Option<Backing> {
-        let is_idle = ledger().is_idle(self.slot, None);
+        let is_idle = ledger().is_idle(self.slot);
         let mut block = Arc::into_inner(self).filter(|_| is_idle)?;
         Some(std::mem::take(&mut block.backing))
     }
@@ -128,7 +141,7 @@ enum Origin {
 impl Lease {
     fn new(device: &Device, block: Arc<Block>, origin: Origin) -> Arc<Self> {
         let lease = Arc::new(Self { block, device: device.clone(), origin });
-        *lock(&lease.block.lease) = Arc::downgrade(&lease);
+        lock(&lease.block.owner).lease = Arc::downgrade(&lease);
         lease
     }
 
@@ -170,13 +183,55 @@ impl Drop for Lease {
     fn drop(&mut self) {
         match &self.origin {
             _ if fork::is_cut_off() => std::mem::forget(self.block.clone()),
-            Origin::Own => {}
+            Origin::Own => self.device.pool().watch(&self.block),
             Origin::Pool(used_bytes) => self.device.pool().give_back(&self.block, *used_bytes),
             Origin::Recording(owned, spares) => {
-                if let Some(spares) = spares.upgrade() {
+                // What was put there from outside the recording is the graph's input.
+                if let Some(spares) = spares.upgrade()
+                    && !ledger().is_used(self.block.slot)
+                {
                     lock(&spares).push(owned.clone());
                 }
             }
+        }
+    }
+}
+
+/// A graph's share of a lease, which keeps a block out of the pool.
+pub enum Kept {
+    /// The block was allocated by its recording.
+    Own(Arc<Lease>),
+    /// The lease is that of a handle.
+    Shared(Arc<Lease>),
+}
+
+impl Kept {
+    /// Shares the lease of a block that a handle, a slice or a graph is borrowing.
+    pub fn share(block: &Block) -> Self {
+        let mut owner = lock(&block.owner);
+        owner.graphs += 1;
+        Self::Shared(owner.lease.upgrade().expect("a borrowed block has an owner"))
+    }
+
+    pub fn block(&self) -> &Arc<Block> {
+        let (Self::Own(lease) | Self::Shared(lease)) = self;
+        &lease.block
+    }
+}
+
+impl Clone for Kept {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Own(lease) => Self::Own(lease.clone()),
+            Self::Shared(lease) => Self::share(&lease.block),
+        }
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        if let Self::Shared(lease) = self {
+            lock(&lease.block.owner).graphs -= 1;
         }
     }
 }

@@ -33,7 +33,7 @@ impl Context {
         let idle = lock(&self.idle).pop();
         let mut transfer = idle.map_or_else(|| self.open_lane(), Ok)?;
         let result = call(&mut transfer);
-        if !transfer.is_broken {
+        if result.is_ok() || !(transfer.is_broken || transfer.lane.is_held()) {
             lock(&self.idle).push(transfer);
         }
         result

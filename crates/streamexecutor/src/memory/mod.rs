@@ -2,6 +2,7 @@
 
 mod arc;
 mod block;
+mod cache;
 mod context;
 mod host;
 mod operand;
@@ -13,7 +14,7 @@ mod span;
 mod transfer;
 
 pub use arc::DeviceArc;
-pub(crate) use block::{Backing, Block, Lease};
+pub(crate) use block::{Backing, Block, Kept, Lease};
 pub(crate) use context::Context;
 pub use host::{HostMemory, HostSlice, HostSliceMut, ReadGuard, WriteGuard};
 pub use operand::{Destination, Source};

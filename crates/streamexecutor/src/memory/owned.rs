@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use super::slice::{blocking_reads, blocking_writes, sized_handle, slicing};
 use super::span::byte_len_of;
 use super::{Block, DeviceArc, DeviceSlice, DeviceSliceMut, Lease, Source, Span};
-use crate::order::{Points, ledger};
+use crate::order::ledger;
 use crate::process::fork;
 use crate::{Device, Result};
 
@@ -34,20 +34,23 @@ pub struct DeviceMemory<T> {
 }
 
 impl Device {
-    /// Allocates `len` elements, whose values are unspecified. It never waits for a stream.
+    /// Allocates `len` elements, whose values are unspecified.
+    ///
+    /// If dropped memory piles up behind queued work, or there is no room without it, this waits
+    /// for that work. It gives up on work that a callback is holding back.
     #[doc(alias("allocateDeviceMemory", "AllocateArray", "malloc"))]
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<DeviceMemory<T>> {
         DeviceMemory::allocate("alloc", len, |byte_len| Ok(self.lease(byte_len, None)?.0))
     }
 
-    /// Allocates `len` zeros. It never waits for a stream.
+    /// Allocates `len` zeros. It waits only as [`alloc`](Self::alloc) does.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<DeviceMemory<T>> {
         let memory = self.alloc(len)?;
         memory.span().zero()?;
         Ok(memory)
     }
 
-    /// Allocates a copy of `values`. It never waits for a stream.
+    /// Allocates a copy of `values`. It waits only as [`alloc`](Self::alloc) does.
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<DeviceMemory<T>> {
         let mut memory = self.alloc(values.len())?;
         memory.copy_from_slice(values)?;
@@ -100,8 +103,7 @@ impl<T> DeviceMemory<T> {
     #[doc(alias = "freeDeviceMemory")]
     pub fn free(self) -> Result<()> {
         fork::check()?;
-        let mut pending = Points::new();
-        ledger().add_pending(self.lease.block.slot, &mut pending);
+        let pending = ledger().pending_points(self.lease.block.slot);
         pending.iter().for_each(|point| point.wait_for_device());
         self.lease.into_block().map_or(Ok(()), Block::free).map_err(|error| error.during("free"))
     }

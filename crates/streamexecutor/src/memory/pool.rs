@@ -3,12 +3,14 @@
 //! Blocks are reused whole and never split: OpenCL leaves it undefined when two queues write one
 //! buffer, and a raw handle should be an allocation of its own.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use super::cache::Cache;
 use super::{Backing, Block, Lease};
 use crate::error::error;
-use crate::order::{Lane, Point, Points, ledger};
+use crate::order::{Lane, Pending, ledger, poll_each, wait_for_any};
 use crate::process::fork;
 use crate::sync::lock;
 use crate::{Device, ErrorKind, Result};
@@ -22,9 +24,21 @@ const CLASSES: usize = 8;
 /// What the pool may keep however little is used.
 const FLOOR_BYTES: usize = 16 << 20;
 
-/// The blocks tried at each end of a size's list. More find reuse behind a busy stream's blocks,
-/// and make allocation slower.
-const SEARCH: usize = 8;
+/// The same while use is growing, when what is kept is unlikely to fit again.
+const GROWING_FLOOR_BYTES: usize = 4 << 20;
+
+/// For how many allocations after a new peak use counts as growing.
+const GROWING_FOR: usize = 256;
+
+/// The dropped blocks of about one size that queued work may hold before an allocation waits for
+/// it. With fewer, the device runs dry while the next batch is uploaded.
+const BATCHES_AHEAD: usize = 3;
+
+/// How long a callback may run before an allocation takes more memory rather than wait for it.
+const PATIENCE: Duration = Duration::from_millis(250);
+
+/// The same, before an allocation fails.
+const LAST_PATIENCE: Duration = Duration::from_secs(1);
 
 /// How much of a device's memory this library holds. Host memory and imports are not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,9 +62,12 @@ pub struct Pool(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// By size, then oldest first, each with the time at which it came back.
-    free: BTreeMap<usize, VecDeque<(u64, Arc<Block>)>>,
-    clock: u64,
+    cache: Cache,
+    /// Storage that is not the pool's and is freed once its work retires, with its size.
+    leaving: VecDeque<(Pending, usize)>,
+    leaving_bytes: usize,
+    /// Counts allocations down from [`GROWING_FOR`].
+    growing_for: usize,
     stats: MemoryStats,
 }
 
@@ -64,7 +81,7 @@ impl Device {
     /// starts the peaks of [`memory_stats`](Self::memory_stats) afresh.
     pub fn trim(&self) -> Result<()> {
         fork::check()?;
-        let released = self.pool().release_unused(|point| _ = point.poll());
+        let released = self.pool().release_unused().map(drop);
         let stats = &mut lock(&self.pool().0).stats;
         (stats.peak_used_bytes, stats.peak_reserved_bytes) =
             (stats.used_bytes, stats.reserved_bytes);
@@ -72,24 +89,20 @@ impl Device {
     }
 
     /// Limits [`MemoryStats::reserved_bytes`]. An allocation that would pass the limit, even after
-    /// unused memory is given back, fails with `OutOfMemory`.
+    /// queued work has finished with unused memory and that is given back, fails with `OutOfMemory`.
     pub fn set_memory_limit(&self, bytes: Option<usize>) {
         if fork::is_cut_off() {
             return;
         }
         let mut state = lock(&self.pool().0);
         state.stats.limit_bytes = bytes;
-        let evicted = state.evict(bytes.unwrap_or(usize::MAX), &mut Points::new());
+        let evicted = state.evict(bytes.unwrap_or(usize::MAX));
         drop(state);
         drop(evicted);
     }
 
     /// Finds storage, and says whether it has unretired work, which can only be on `lane`.
-    pub(crate) fn lease(
-        &self,
-        byte_len: usize,
-        lane: Option<&Arc<Lane>>,
-    ) -> Result<(Arc<Lease>, bool)> {
+    pub(crate) fn lease(&self, byte_len: usize, lane: Option<&Lane>) -> Result<(Arc<Lease>, bool)> {
         fork::check()?;
         if byte_len == 0 {
             return Ok((Lease::unpooled(self, Backing::Empty, 0)?, false));
@@ -103,11 +116,12 @@ impl Device {
                 self.info().memory_bytes
             ));
         }
-        let (block, is_pending) = match pool.reuse(byte_len, lane.map(|lane| &**lane)) {
+        let (block, is_pending) = match pool.reuse(byte_len, lane) {
             Some(reused) => reused,
-            None => (self.grow(byte_len, class_of(byte_len).min(largest), lane)?, false),
+            None => self.grow(byte_len, class_of(byte_len).min(largest), lane)?,
         };
         let mut state = lock(&pool.0);
+        state.growing_for = state.growing_for(byte_len).saturating_sub(1);
         let stats = &mut state.stats;
         stats.used_bytes += byte_len;
         stats.peak_used_bytes = stats.peak_used_bytes.max(stats.used_bytes);
@@ -116,21 +130,30 @@ impl Device {
         Ok((Lease::pooled(self, block, byte_len), is_pending))
     }
 
-    /// Gets a new block from the driver, of `class` bytes if there is room.
-    fn grow(&self, byte_len: usize, class: usize, lane: Option<&Arc<Lane>>) -> Result<Arc<Block>> {
-        self.pool().make_room(byte_len, class, lane);
-        let is_full = |result: &Result<_>| {
-            result.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfMemory)
-        };
+    /// Gets a block that queued work gives up, or else a new one, of `class` bytes if there is room.
+    fn grow(
+        &self,
+        byte_len: usize,
+        class: usize,
+        lane: Option<&Lane>,
+    ) -> Result<(Arc<Block>, bool)> {
+        let pool = self.pool();
+        while wait_for_any(&pool.make_room(byte_len, class, lane), PATIENCE) {
+            if let Some(reused) = pool.reuse(byte_len, lane) {
+                return Ok(reused);
+            }
+        }
         let mut result = self.reserve(class);
-        if is_full(&result) {
-            self.pool().release_unused(|point| _ = point.poll())?;
+        let mut may_wait = true;
+        while may_wait && is_full(&result) {
+            if let Some(reused) = pool.reuse(byte_len, lane) {
+                return Ok(reused);
+            }
+            let pending = pool.release_unused()?;
             result = self.reserve(byte_len);
+            may_wait = is_full(&result) && wait_for_any(&pending, LAST_PATIENCE);
         }
-        if is_full(&result) && lane.is_some() {
-            self.pool().release_unused(Point::wait_for_device)?;
-            result = self.reserve(byte_len);
-        }
+        let result = result.map(|block| (block, false));
         result.map_err(|error| {
             let MemoryStats { used_bytes, reserved_bytes, .. } = self.memory_stats();
             error.during(format_args!(
@@ -163,9 +186,46 @@ impl Pool {
     pub(super) fn give_back(&self, block: &Arc<Block>, used_bytes: usize) {
         let mut state = lock(&self.0);
         state.stats.used_bytes -= used_bytes;
-        state.clock += 1;
-        let entry = (state.clock, block.clone());
-        state.free.entry(block.byte_len).or_default().push_back(entry);
+        state.cache.put(block, used_bytes);
+    }
+
+    /// Notes that a block which is not the pool's is to be freed.
+    pub(super) fn watch(&self, block: &Block) {
+        let pending = ledger().any_pending(block.slot, None);
+        if let Some(work) = pending {
+            let mut state = lock(&self.0);
+            state.forget_freed();
+            state.leaving.push_back((work, block.byte_len));
+            state.leaving_bytes += block.byte_len;
+        }
+    }
+
+    /// Waits while more than a few batches that are not the pool's are yet to be freed.
+    pub(super) fn catch_up(&self) {
+        loop {
+            let mut state = lock(&self.0);
+            state.forget_freed();
+            let is_behind =
+                state.leaving.len() >= BATCHES_AHEAD && state.leaving_bytes >= FLOOR_BYTES;
+            let ends = [state.leaving.front(), state.leaving.back()];
+            let work: Vec<_> = ends.into_iter().flatten().map(|(work, _)| *work).collect();
+            drop(state);
+            poll_each(&work);
+            if !is_behind || !wait_for_any(&work[..1], PATIENCE) {
+                return;
+            }
+        }
+    }
+
+    /// Gets host memory from a driver, after waiting for what is yet to be freed if it must.
+    pub(super) fn pin<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        self.catch_up();
+        loop {
+            let (pending, result) = (lock(&self.0).leaving_work(), allocate());
+            if !is_full(&result) || !wait_for_any(&pending, LAST_PATIENCE) {
+                return result;
+            }
+        }
     }
 
     /// Stops counting a block that is in use.
@@ -176,112 +236,114 @@ impl Pool {
     }
 
     fn reuse(&self, byte_len: usize, lane: Option<&Lane>) -> Option<(Arc<Block>, bool)> {
-        let mut pending = Points::new();
-        let found = lock(&self.0).take(byte_len, lane, &mut pending);
-        if found.is_some() || pending.is_empty() {
-            return found;
+        let (class, mut pending) = (class_of(byte_len), Vec::new());
+        let take =
+            |pending: &mut _| lock(&self.0).cache.take(byte_len..=class + class / 4, lane, pending);
+        let found = take(&mut pending);
+        if found.is_none() && !pending.is_empty() && poll_each(&pending) {
+            return take(&mut pending);
         }
-        pending.drain(..).for_each(|point| _ = point.poll());
-        lock(&self.0).take(byte_len, lane, &mut pending)
+        found
     }
 
-    /// Frees old blocks, so that with a new one the pool has at most 1.5 times its peak use.
-    ///
-    /// A stream that runs ahead with drifting sizes leaves blocks that are pending and fit nothing.
-    /// Only waiting can free those, so its own allocations do, though never for a callback.
-    fn make_room(&self, byte_len: usize, class: usize, lane: Option<&Arc<Lane>>) {
-        let evict = || {
-            let (mut pending, mut state) = (Points::new(), lock(&self.0));
-            let peak = state.stats.peak_used_bytes.max(state.stats.used_bytes + byte_len);
-            let budget = peak.saturating_add(peak / 2).max(FLOOR_BYTES);
-            let evicted = state.evict(budget.saturating_sub(class), &mut pending);
+    /// Frees old blocks to make room for a new one, and lists the work to wait for instead of
+    /// growing, if there is any.
+    fn make_room(&self, byte_len: usize, class: usize, lane: Option<&Lane>) -> Vec<Pending> {
+        loop {
+            let mut state = lock(&self.0);
+            let target = state.budget(byte_len).saturating_sub(class);
+            let evicted = state.evict(target);
+            let is_over = state.stats.reserved_bytes > target;
+            let is_growing = state.growing_for(byte_len) > 0;
+            let like = class / 4..=class.saturating_mul(4);
+            let sizes = if is_over { 0..=usize::MAX } else { like.clone() };
+            let busy = state.cache.busy(sizes, &ledger());
             drop(state);
             drop(evicted);
-            pending
-        };
-        while evict().iter().filter(|point| point.poll()).count() > 0 {}
-        while let Some(own) =
-            evict().into_iter().find(|point| lane.is_some_and(|own| Arc::ptr_eq(own, &point.lane)))
-        {
-            own.wait_for_device();
-            if !own.is_retired() {
-                break;
+            let work: Vec<_> = busy.iter().flat_map(|blocks| blocks.work.iter().copied()).collect();
+            if is_over && poll_each(&work) {
+                continue;
             }
+
+            let batches = || busy.iter().filter(|blocks| like.contains(&blocks.byte_len));
+            let is_behind = batches().map(|blocks| blocks.count).sum::<usize>() >= BATCHES_AHEAD
+                && batches().map(|blocks| blocks.count * blocks.byte_len).sum::<usize>()
+                    >= FLOOR_BYTES;
+            let mut awaited = Vec::new();
+            for blocks in &busy {
+                let is_batch = is_behind && like.contains(&blocks.byte_len);
+                let is_outgrown =
+                    is_over && is_growing && (byte_len / 4..byte_len).contains(&blocks.used_bytes);
+                // A stream that runs ahead with drifting sizes leaves blocks that fit nothing.
+                let is_own = |work: &Pending| is_over && lane.is_some_and(|lane| work.is_on(lane));
+                awaited.extend(
+                    blocks.work.iter().filter(|work| is_batch || is_outgrown || is_own(work)),
+                );
+            }
+            return awaited;
         }
     }
 
-    /// Frees every block whose work has retired after `advance` is called on it.
-    fn release_unused(&self, advance: impl Fn(&Point)) -> Result<()> {
-        let mut pending = Points::new();
-        {
-            let (state, ledger) = (lock(&self.0), ledger());
-            let blocks = state.free.values().flatten();
-            blocks.for_each(|(_, block)| ledger.add_pending(block.slot, &mut pending));
+    /// Frees every block whose work has finished, and lists work that holds other unused memory.
+    fn release_unused(&self) -> Result<Vec<Pending>> {
+        loop {
+            let mut state = lock(&self.0);
+            let mut pending = state.leaving_work();
+            let unused = state.cache.evict_all(&mut pending);
+            state.stats.reserved_bytes -= bytes_of(&unused);
+            drop(state);
+            unused.into_iter().try_for_each(Block::free)?;
+            if !poll_each(&pending) {
+                return Ok(pending);
+            }
         }
-        pending.iter().for_each(advance);
-        let mut unused = Vec::new();
-        {
-            let (mut state, ledger) = (lock(&self.0), ledger());
-            state.free.retain(|_, blocks| {
-                let (idle, busy): (VecDeque<_>, _) =
-                    blocks.drain(..).partition(|(_, block)| ledger.is_idle(block.slot, None));
-                unused.extend(idle.into_iter().map(|(_, block)| block));
-                *blocks = busy;
-                !blocks.is_empty()
-            });
-            state.stats.reserved_bytes -= unused.iter().map(|block| block.byte_len).sum::<usize>();
-        }
-        unused.into_iter().try_for_each(Block::free)
     }
 }
 
 impl State {
-    /// Takes a block of about the size that only `lane` can still be using. The work that ruled
-    /// others out is added to `pending`.
-    fn take(
-        &mut self,
-        byte_len: usize,
-        lane: Option<&Lane>,
-        pending: &mut Points,
-    ) -> Option<(Arc<Block>, bool)> {
-        let (class, mut ledger) = (class_of(byte_len), ledger());
-        for (_, blocks) in self.free.range_mut(byte_len..=class + class / 4) {
-            // The newest are still in cache, and the oldest are the likeliest to be idle.
-            let newest = blocks.len().saturating_sub(SEARCH);
-            for index in (newest..blocks.len()).rev().chain(0..newest.min(SEARCH)) {
-                let slot = blocks[index].1.slot;
-                if ledger.is_idle(slot, lane) {
-                    let is_pending = !ledger.is_idle(slot, None);
-                    if !is_pending {
-                        ledger.clean(slot);
-                    }
-                    return blocks.remove(index).map(|(_, block)| (block, is_pending));
-                }
-                ledger.add_pending(slot, pending);
-            }
-        }
-        None
+    /// For how many allocations use counts as growing, once `byte_len` more bytes are in use.
+    fn growing_for(&self, byte_len: usize) -> usize {
+        let is_peak = self.stats.used_bytes + byte_len > self.stats.peak_used_bytes;
+        if is_peak { GROWING_FOR } else { self.growing_for }
     }
 
-    /// Takes the oldest idle blocks until at most `target` bytes are reserved. If that is not
-    /// reached, the work in the way is added to `pending`.
-    #[must_use = "the blocks must be dropped after the pool is unlocked"]
-    fn evict(&mut self, target: usize, pending: &mut Points) -> Vec<Arc<Block>> {
-        let (mut evicted, ledger) = (Vec::new(), ledger());
-        while self.stats.reserved_bytes > target {
-            let oldest = (self.free.values_mut())
-                .filter(|blocks| blocks.front().is_some_and(|(_, b)| ledger.is_idle(b.slot, None)))
-                .min_by_key(|blocks| blocks[0].0);
-            let Some((_, block)) = oldest.and_then(VecDeque::pop_front) else {
-                let fronts = self.free.values().filter_map(VecDeque::front);
-                fronts.for_each(|(_, block)| ledger.add_pending(block.slot, pending));
-                break;
-            };
-            self.stats.reserved_bytes -= block.byte_len;
-            evicted.push(block);
+    /// The most that should be reserved once `byte_len` more bytes are in use.
+    fn budget(&self, byte_len: usize) -> usize {
+        let peak = self.stats.peak_used_bytes.max(self.stats.used_bytes + byte_len);
+        match self.growing_for(byte_len) {
+            0 => peak.saturating_add(peak / 2).max(FLOOR_BYTES),
+            _ => peak.saturating_add(peak / 4).max(GROWING_FLOOR_BYTES),
         }
+    }
+
+    /// Takes the oldest idle blocks until at most `target` bytes are reserved.
+    #[must_use = "the blocks must be dropped after the pool is unlocked"]
+    fn evict(&mut self, target: usize) -> Vec<Arc<Block>> {
+        let evicted = self.cache.evict(self.stats.reserved_bytes.saturating_sub(target));
+        self.stats.reserved_bytes -= bytes_of(&evicted);
         evicted
     }
+
+    fn forget_freed(&mut self) {
+        let ledger = ledger();
+        while let Some((_, bytes)) = self.leaving.pop_front_if(|(work, _)| ledger.is_retired(*work))
+        {
+            self.leaving_bytes -= bytes;
+        }
+    }
+
+    fn leaving_work(&self) -> Vec<Pending> {
+        let (work, ledger) = (self.leaving.iter().map(|(work, _)| *work), ledger());
+        work.filter(|work| !ledger.is_retired(*work)).collect()
+    }
+}
+
+fn bytes_of(blocks: &[Arc<Block>]) -> usize {
+    blocks.iter().map(|block| block.byte_len).sum()
+}
+
+fn is_full<T>(result: &Result<T>) -> bool {
+    result.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfMemory)
 }
 
 /// The size of the block that is allocated for a request.

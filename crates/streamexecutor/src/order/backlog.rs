@@ -1,60 +1,89 @@
 //! Work that waits on the host, behind a callback or something else that a device cannot do.
 //!
-//! A held lane has a thread that takes its backlog in order. So a device's queue never waits for
+//! A held lane has a job that takes its backlog in order. So a device's queue never waits for
 //! the host, and its driver's limits on queue length and on calls from callbacks do not matter.
 
 use std::sync::{Arc, MutexGuard};
 
+use super::crew;
 use super::lane::{Lane, Point, Queue};
-use super::ledger::Ticket;
+use super::ledger::{Ticket, ledger};
 use super::wait::holding;
-use super::{Op, OwnedOp};
+use super::{Op, OwnedOp, Use, Uses};
 use crate::Result;
 use crate::backend::Event;
 use crate::error::error;
+use crate::graph::Program;
 use crate::memory::run_on_host;
-use crate::sync::{catch_panic, spawn};
+use crate::sync::catch_panic;
 use crate::trace::Label;
 
 pub(super) struct Step {
     pub ticket: Ticket,
     pub work: Work,
+    /// Where its span on the timeline starts, if it has had to wait.
+    start: Option<Box<dyn Event>>,
 }
 
 pub(super) enum Work {
-    Op(OwnedOp),
+    Op {
+        op: OwnedOp,
+        /// The submission that must retire before the host can tell whether the op reads taint.
+        after: u64,
+        /// The scratch memory of a replay, as it was when the call was made.
+        scratch: Vec<Use>,
+    },
     Record(Option<Arc<dyn Event>>),
-    Wait { point: Point, inherit: bool },
+    Wait {
+        point: Point,
+        inherit: bool,
+    },
     Callback(Box<dyn FnOnce() + Send>),
+}
+
+impl Work {
+    pub fn op(op: &Op<'_>, after: u64) -> Self {
+        let scratch = if let Op::Replay(program) = op { program.scratch() } else { Vec::new() };
+        Self::Op { op: OwnedOp::new(op), after, scratch }
+    }
 }
 
 impl Queue {
     pub fn defer(&mut self, ticket: Ticket, work: Work) {
         self.booked = ticket.seq;
-        self.backlog.push_back(Step { ticket, work });
+        self.backlog.push_back(Step { ticket, work, start: None });
     }
 }
 
 impl Lane {
-    /// Sends later submissions to the backlog, and starts the thread that takes them from it.
+    /// Sends later submissions to the backlog, and starts the job that takes them from it.
     pub(super) fn hold(self: &Arc<Self>, queue: &mut Queue) -> Result<()> {
         if !queue.held {
             let lane = self.clone();
-            spawn(move || lane.drain())?;
+            crew::try_run(Box::new(move || lane.drain()))?;
             queue.held = true;
         }
         Ok(())
     }
 
-    /// Carries out the backlog of a lane that this thread holds, and lets go of it.
+    /// Carries out the backlog of a lane that this job holds, and lets go of it.
     pub(super) fn drain(self: &Arc<Self>) {
         loop {
             let mut queue = self.lock();
-            let Some(Step { ticket, work }) = queue.backlog.pop_front() else {
+            if let Some(point) = self.awaited(&mut queue) {
+                drop(queue);
+                let lane = self.clone();
+                if point.reach(move || lane.drain()).is_some() {
+                    continue;
+                }
+                return;
+            }
+            let Some(step) = queue.backlog.pop_front() else {
                 queue.held = false;
                 return;
             };
-            if let Err(error) = self.carry_out(queue, work, ticket) {
+            let ticket = step.ticket;
+            if let Err(error) = self.carry_out(queue, step) {
                 // An earlier fault comes first, and the next step must know of this one.
                 self.at(ticket.seq - 1).wait_for_device();
                 self.fail(ticket.seq, error);
@@ -69,33 +98,83 @@ impl Lane {
         }
     }
 
-    fn carry_out(
-        self: &Arc<Self>,
-        mut queue: MutexGuard<'_, Queue>,
-        work: Work,
-        ticket: Ticket,
-    ) -> Result<()> {
+    /// The work that must retire before the first step of the backlog can be taken.
+    fn awaited(self: &Arc<Self>, queue: &mut Queue) -> Option<Point> {
+        let step = queue.backlog.front()?;
+        let previous = step.ticket.seq - 1;
+        let point = match &step.work {
+            Work::Record(_) => return None,
+            Work::Op { .. } if self.status().is_err() => return None,
+            Work::Op { after, .. } if *after > self.retired() => self.at(*after),
+            Work::Op { op, .. } => {
+                let (bounds, mut uses) = (op.bounds(), Uses::new());
+                let op = op.borrow(&bounds);
+                // Earlier work of this lane may yet clean what looks tainted now.
+                if !op.needs_host(&*self.device) && !ledger().is_tainted(op.uses(&mut uses)) {
+                    return None;
+                }
+                self.at(previous)
+            }
+            Work::Callback(_) => self.at(previous),
+            // A faulted lane waits too, so that it taints memory in the right order.
+            Work::Wait { point, .. } => {
+                let point = point.clone();
+                if step.start.is_none() {
+                    queue.backlog[0].start = self.start_span(queue);
+                }
+                point
+            }
+        };
+        (!point.is_retired()).then_some(point)
+    }
+
+    fn carry_out(self: &Arc<Self>, mut queue: MutexGuard<'_, Queue>, step: Step) -> Result<()> {
+        let Step { ticket, work, start } = step;
         match work {
             Work::Record(timer) => self.issue_record(&mut queue, ticket.seq, timer.as_deref()),
-            Work::Op(op) => {
+            Work::Op { op, scratch, .. } => {
                 drop(queue);
-                self.carry_out_op(&op.borrow(&op.bounds()), ticket)
+                self.carry_out_unless_spoilt(&op.borrow(&op.bounds()), &scratch, ticket)
             }
-            // A faulted lane waits too, so that it taints memory in the right order.
             Work::Wait { point, inherit } => {
-                queue.blocked_on.push(point.clone());
                 let label = || Label::wait(point.lane.track.as_ref(), inherit);
-                let waited = self.unlocked(queue, ticket, label, || point.wait());
-                self.lock().blocked_on.clear();
-                waited.and_then(|()| if inherit { point.status() } else { Ok(()) })
+                self.end_span(&mut queue, start, ticket.seq, label);
+                drop(queue);
+                if inherit { point.status() } else { Ok(()) }
             }
             Work::Callback(callback) => self.unlocked(queue, ticket, Label::callback, || {
-                self.at(ticket.seq - 1).wait_for_device();
                 let run = || if self.status().is_ok() { callback() } else { drop(callback) };
                 holding(self, || catch_panic(run))
                     .map_err(|message| error!(Fault, "a callback panicked: {message}"))
             }),
         }
+    }
+
+    /// Carries out as much of an op as reads no taint.
+    fn carry_out_unless_spoilt(
+        self: &Arc<Self>,
+        op: &Op<'_>,
+        scratch: &[Use],
+        ticket: Ticket,
+    ) -> Result<()> {
+        // If its memory looked tainted, everything before it has been waited for.
+        if self.retired() + 1 < ticket.seq || self.status().is_err() {
+            return self.carry_out_op(op, ticket);
+        }
+        let (mut ledger, mut uses) = (ledger(), Uses::new());
+        let uses = op.uses(&mut uses);
+        let clean_ops = match op {
+            Op::Replay(program) if ledger.is_tainted(uses) => ledger.clean_ops(program, scratch),
+            _ => ledger.taint_read_by(uses).map(|_| 0),
+        };
+        drop(ledger);
+        let Some(count) = clean_ops else { return self.carry_out_op(op, ticket) };
+        if let Op::Replay(program) = op {
+            self.carry_out_ops(program, count, ticket)?;
+        }
+        // Retiring finds the taint too and fails the lane, which the next step must know.
+        self.retire(ticket.seq, self.stream.synchronize());
+        Ok(())
     }
 
     fn carry_out_op(self: &Arc<Self>, op: &Op<'_>, ticket: Ticket) -> Result<()> {
@@ -106,21 +185,42 @@ impl Lane {
             // SAFETY: `submit` booked it under the same contract, and the steps before it are done.
             return unsafe { self.issue(&mut self.lock(), op, ticket) };
         }
-        let Op::Replay(program) = op else {
-            let copy = || {
+        if let Op::Replay(program) = op {
+            return self.carry_out_ops(program, usize::MAX, ticket);
+        }
+        self.unlocked(
+            self.lock(),
+            ticket,
+            || Label::op(op),
+            || {
                 self.stream.synchronize()?;
                 // SAFETY: the op is booked, and all that it follows has finished.
                 unsafe { run_on_host(op) }
-            };
-            return self.unlocked(self.lock(), ticket, || Label::op(op), copy);
-        };
-        let mut result = Ok(());
+            },
+        )
+    }
+
+    /// Carries out the first `count` ops of a replay, one by one.
+    fn carry_out_ops(
+        self: &Arc<Self>,
+        program: &Program,
+        count: usize,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let (mut index, mut goes_on) = (0, Ok(true));
         program.for_each_op(ticket.tag, |op, tag| {
-            if result.is_ok() {
-                result = self.carry_out_op(op, Ticket { tag, ..ticket });
+            let step = || {
+                if program.pauses_at(index) && self.stream.synchronize()?.is_some() {
+                    return Ok(false);
+                }
+                self.carry_out_op(op, Ticket { tag, ..ticket }).map(|()| true)
+            };
+            if index < count && matches!(goes_on, Ok(true)) {
+                goes_on = step();
             }
+            index += 1;
         });
-        result
+        goes_on.map(drop)
     }
 
     /// Does something slow without the lane's lock, and puts it on the timeline if one is kept.

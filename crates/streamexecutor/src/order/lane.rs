@@ -1,15 +1,17 @@
 //! A back end's stream, with the runtime's state for it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::time::Instant;
 
 use super::backlog::Step;
+use super::crew::{self, Job};
 use super::ledger::{Points, ledger};
 use super::watch::Watch;
 use crate::backend::{self, MAX_IN_FLIGHT};
-use crate::sync::{lock, spawn};
+use crate::sync::lock;
 use crate::trace::{Label, Track};
 use crate::{Error, Result};
 
@@ -24,6 +26,7 @@ pub struct Lane {
     pub(super) index: u32,
     pub(super) device: Arc<dyn backend::Device>,
     pub(super) stream: Box<dyn backend::Stream>,
+    pub(super) inherits_faults: bool,
     pub(super) queue: Mutex<Queue>,
     pub(super) issued_more: Condvar,
     /// The ledger's count, for reading without its lock.
@@ -43,8 +46,12 @@ pub(super) struct Queue {
     pub backlog: VecDeque<Step>,
     /// What the thread that holds the lane is waiting for.
     pub blocked_on: Points,
-    /// The least number that a thread is waiting to see issued.
+    /// When that thread began to run a user's code, if it is doing so.
+    pub in_callback_since: Option<Instant>,
+    /// The least number that a thread or a job is waiting to see issued.
     pub wake_at: u64,
+    /// The jobs to run once each number is issued.
+    pub parked: BTreeMap<u64, Vec<Job>>,
     /// In the order of recording. The oldest are recorded again once they are surely done with.
     markers: VecDeque<Arc<Marker>>,
     /// The one event that other lanes wait for, where it may be recorded again at once.
@@ -90,15 +97,17 @@ impl Lane {
         let timeline = &mut ledger.timelines[index];
         // Skipping a number makes a marker numbered zero a spare one.
         timeline.retired += 1;
-        // If the last lane here lost its work, what that waited for may still be running.
         timeline.followed.clear();
+        timeline.doubts.reopen();
         let queue = Queue {
             booked: timeline.retired,
             issued: timeline.retired,
             held: false,
             backlog: VecDeque::new(),
             blocked_on: Points::new(),
+            in_callback_since: None,
             wake_at: u64::MAX,
+            parked: BTreeMap::new(),
             markers: VecDeque::new(),
             relay: None,
             milestones: VecDeque::new(),
@@ -107,6 +116,7 @@ impl Lane {
         let lane = Arc::new(Self {
             index,
             device,
+            inherits_faults: stream.inherits_faults(),
             stream,
             queue: Mutex::new(queue),
             issued_more: Condvar::new(),
@@ -138,13 +148,8 @@ impl Lane {
         if end.poll() {
             return self.leave_ledger();
         }
-        let finish = move || {
-            end.wait().expect("a new job holds no lane");
-            end.lane.leave_ledger();
-        };
-        if let Err(error) = spawn(finish) {
-            log::warn!("leaking a stream that was dropped with work queued: {error}");
-        }
+        let lane = self.clone();
+        end.then(move || lane.leave_ledger());
     }
 
     fn leave_ledger(&self) {
@@ -204,9 +209,24 @@ impl Lane {
     pub(super) fn set_issued(&self, queue: &mut Queue, seq: u64) {
         queue.issued = seq;
         if seq >= queue.wake_at {
-            queue.wake_at = u64::MAX;
-            self.issued_more.notify_all();
+            self.wake(queue);
         }
+    }
+
+    #[cold]
+    fn wake(&self, queue: &mut Queue) {
+        while let Some(jobs) = queue.parked.first_entry().filter(|jobs| *jobs.key() <= queue.issued)
+        {
+            jobs.remove().into_iter().for_each(crew::run);
+        }
+        // Sleeping threads that want more ask again.
+        queue.wake_at = queue.parked.first_key_value().map_or(u64::MAX, |(seq, _)| *seq);
+        self.issued_more.notify_all();
+    }
+
+    /// Whether a thread is still working on one of its submissions.
+    pub fn is_held(&self) -> bool {
+        self.lock().held
     }
 
     /// The earliest marker that follows an issued submission, recorded now if there is none.

@@ -9,8 +9,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use smallvec::SmallVec;
 
+use super::access::{Access, Progress};
+use super::doubt::{Doubts, Trust};
 use super::lane::{Lane, Marker, Point};
-use super::slot::{Access, Slot, SlotId, Use};
+use super::slot::{Mode, Slot, SlotId, Use};
 use crate::Result;
 use crate::backend::TAG_LIMIT;
 use crate::error::error;
@@ -37,6 +39,19 @@ pub struct Ledger {
 /// At most one point for each lane.
 pub type Points = SmallVec<[Point; 2]>;
 
+/// A submission that had not retired. Unlike a [`Point`], it does not keep its lane alive.
+#[derive(Clone, Copy)]
+pub struct Pending {
+    lane: u32,
+    seq: u64,
+}
+
+impl Pending {
+    pub fn is_on(self, lane: &Lane) -> bool {
+        self.lane == lane.index
+    }
+}
+
 /// One lane's unretired submissions. The next lane in its place carries on its numbers, so that
 /// the accesses left over from this one look retired.
 #[derive(Default)]
@@ -49,10 +64,11 @@ pub(super) struct Timeline {
     pub uses: VecDeque<Use>,
     /// Storage that was dropped in use, to free once the numbered submission retires.
     pub releases: VecDeque<(u64, SlotId, Box<dyn Send>)>,
-    /// The last submission that may hold the lane up on the host.
+    /// The last submission that may have to wait for a user's code.
     pub epoch: u64,
     /// For each lane index, the last submission that later work here is known to follow.
     pub followed: BTreeMap<u32, u64>,
+    pub doubts: Doubts,
     last_tag: u32,
 }
 
@@ -60,6 +76,11 @@ impl Timeline {
     #[inline]
     pub fn booked(&self) -> u64 {
         self.retired + self.entries.len() as u64
+    }
+
+    #[inline]
+    pub fn entry(&self, seq: u64) -> &Entry {
+        &self.entries[(seq - self.retired - 1) as usize]
     }
 
     pub fn lane(&self) -> &Arc<Lane> {
@@ -71,6 +92,7 @@ pub(super) struct Entry {
     pub kind: EntryKind,
     pub use_count: u32,
     pub tag: u32,
+    pub trust: Trust,
 }
 
 /// What retiring a submission involves besides its uses, and what it keeps alive until then.
@@ -85,6 +107,8 @@ pub(super) enum EntryKind {
         /// The point whose fault becomes this lane's, if the user asked for the wait.
         inherit: Option<Point>,
     },
+    /// The gate closes if the work up to this point, which the lane follows, has faulted.
+    Inherit(Point),
     /// It was refused after booking, and did nothing.
     Void,
 }
@@ -119,29 +143,51 @@ impl Ledger {
     }
 
     #[inline]
-    fn is_pending(&self, access: &Access) -> bool {
+    pub(super) fn is_pending(&self, access: &Access) -> bool {
         access.seq > self.timelines[access.lane].retired
     }
 
     fn pending(&self, slot: SlotId) -> impl Iterator<Item = &Access> {
-        self.slots[slot.0].accesses.iter().filter(|access| self.is_pending(access))
+        self.slots[slot.0].accesses().filter(|access| self.is_pending(access))
     }
 
-    /// Whether all work on a block has retired, but for that of `except`.
-    pub fn is_idle(&self, slot: SlotId, except: Option<&Lane>) -> bool {
-        self.pending(slot).all(|access| except.is_some_and(|lane| lane.index == access.lane))
+    /// Whether all work on a block has retired.
+    pub fn is_idle(&self, slot: SlotId) -> bool {
+        self.pending(slot).next().is_none()
     }
 
-    /// Adds the unretired work on a block to `points`.
-    pub fn add_pending(&self, slot: SlotId, points: &mut Points) {
-        self.pending(slot).for_each(|access| self.add_point(access, points));
+    /// The unretired work on a block.
+    pub fn pending_points(&self, slot: SlotId) -> Points {
+        let mut points = self.pending(slot).map(|access| self.point_of(access)).collect();
+        keep_latest(&mut points);
+        points
     }
 
-    fn add_point(&self, access: &Access, points: &mut Points) {
-        match points.iter_mut().find(|point| point.lane.index == access.lane) {
-            Some(point) => point.seq = point.seq.max(access.seq),
-            None => points.push(self.timelines[access.lane].lane().at(access.seq)),
-        }
+    /// Some of the unretired work on a block, if it has any but that of `except`.
+    pub fn any_pending(&self, slot: SlotId, except: Option<&Lane>) -> Option<Pending> {
+        let is_other = |access: &&Access| except.is_none_or(|lane| lane.index != access.lane);
+        self.pending(slot).find(is_other).map(|&Access { lane, seq, .. }| Pending { lane, seq })
+    }
+
+    pub fn is_retired(&self, Pending { lane, seq }: Pending) -> bool {
+        seq <= self.timelines[lane].retired
+    }
+
+    /// The points of those submissions that have not retired since, by lane and then in order.
+    pub(super) fn points(&self, work: &[Pending]) -> Vec<Point> {
+        let mut work: Vec<_> = work.iter().filter(|work| !self.is_retired(**work)).collect();
+        work.sort_unstable_by_key(|work| (work.lane, work.seq));
+        work.iter().map(|work| self.timelines[work.lane].lane().at(work.seq)).collect()
+    }
+
+    fn point_of(&self, access: &Access) -> Point {
+        self.timelines[access.lane].lane().at(access.seq)
+    }
+
+    /// Whether work up to `point` may have to wait for a user's code.
+    pub(super) fn may_wait_for_callback(&self, point: &Point) -> bool {
+        let timeline = &self.timelines[point.lane.index];
+        point.seq > timeline.retired && timeline.epoch > timeline.retired
     }
 
     /// Adds to `points` the work that must finish before `uses`, and that the next submission to
@@ -165,18 +211,28 @@ impl Ledger {
                     "the host memory is under a guard from `read` or `write`; drop the guard first"
                 ));
             }
-            for access in slot.conflicts(usage) {
-                if !lane.is_some_and(|lane| is_followed(lane, access)) && self.is_pending(access) {
-                    self.add_point(access, points);
+            slot.for_each_conflict(usage, |access| {
+                if self.is_pending(access) && !lane.is_some_and(|lane| is_followed(lane, access)) {
+                    points.push(self.point_of(access));
                 }
-            }
+            });
+        }
+        if points.len() > 1 {
+            keep_latest(points);
         }
         Ok(())
     }
 
-    /// Numbers a submission and notes its uses.
+    /// Numbers a submission that follows all its conflicts, and notes its uses. It `is_deferred`
+    /// unless the back end gets it before the lane is unlocked.
     #[inline]
-    pub(super) fn book(&mut self, lane: &Lane, kind: EntryKind, uses: &[Use]) -> Ticket {
+    pub(super) fn book(
+        &mut self,
+        lane: &Lane,
+        kind: EntryKind,
+        uses: &[Use],
+        is_deferred: bool,
+    ) -> Ticket {
         let timeline = &mut self.timelines[lane.index];
         let (tag_count, logged) = match &kind {
             // A replay retires command by command, from the program's own lists.
@@ -188,34 +244,61 @@ impl Ledger {
         }
         let tag = timeline.last_tag + 1;
         timeline.last_tag += tag_count;
-        timeline.entries.push_back(Entry { kind, use_count: logged.len() as u32, tag });
+        let (seq, epoch) = (timeline.booked() + 1, timeline.epoch);
+        let trust = timeline.doubts.book(seq, timeline.retired, is_deferred);
+        timeline.entries.push_back(Entry { kind, use_count: logged.len() as u32, tag, trust });
         logged.iter().for_each(|usage| timeline.uses.push_back(usage.clone()));
-        let (seq, epoch) = (timeline.booked(), timeline.epoch);
+        let is_retired = |old: &Access| old.seq <= self.timelines[old.lane].retired;
+        let progress = Progress { epoch, is_retired };
         for usage in uses {
-            let (writes, range) = (usage.mode.writes(), usage.range.clone());
-            let is_retired = |old: &Access| old.seq <= self.timelines[old.lane].retired;
-            let access = Access { lane: lane.index, writes, seq, range };
-            self.slots[usage.slot.0].add(access, epoch, is_retired);
+            let slot = &mut self.slots[usage.slot.0];
+            let is_exact = !logged.is_empty() && !slot.whole && usage.mode != Mode::Renew;
+            let access = Access { lane: lane.index, is_exact, seq, range: slot.extent(usage) };
+            slot.add(usage.mode, access, &progress);
         }
         Ticket { seq, tag }
     }
 
     /// Books a wait, after which `lane` follows `point`.
     pub(super) fn book_wait(&mut self, lane: &Lane, kind: EntryKind, point: &Point) -> Ticket {
-        let followed = self.timelines[lane.index].followed.entry(point.lane.index).or_default();
+        let is_on_device = matches!(kind, EntryKind::Wait { .. });
+        let is_open_ended = !is_on_device && self.may_wait_for_callback(point);
+        let timeline = &mut self.timelines[lane.index];
+        let followed = timeline.followed.entry(point.lane.index).or_default();
         *followed = point.seq.max(*followed);
-        self.book(lane, kind, &[])
+        if is_on_device {
+            timeline.doubts.last_wait = timeline.booked() + 1;
+        } else if is_open_ended {
+            timeline.epoch = timeline.booked() + 1;
+        }
+        self.book(lane, kind, &[], !is_on_device)
     }
 
-    /// Notes that an unissued submission did nothing. Its caller still holds its kernel.
-    pub(super) fn cancel(&mut self, lane: &Lane, seq: u64) {
+    /// Notes that the last submission did nothing. Its caller still holds its kernel.
+    pub(super) fn cancel(&mut self, lane: &Lane) {
         let timeline = &mut self.timelines[lane.index];
-        timeline.entries[(seq - timeline.retired - 1) as usize].kind = EntryKind::Void;
+        let entry = timeline.entries.back_mut().expect("an unissued submission has not retired");
+        (entry.kind, entry.trust) = (EntryKind::Void, Trust::Unknown);
+        // It stands for the writes that it was to replace, and they may yet fault.
+        self.reopen_doubts(lane);
+    }
+
+    /// Notes that a recording lends a block, none of which it has written for the borrower.
+    pub fn lend(&mut self, recording: u64, slot: SlotId) {
+        self.remove_recorded(recording, slot);
+        self.slots[slot.0].is_used = false;
+    }
+
+    /// Whether a stream or a blocking call has used a block since a recording lent it.
+    pub fn is_used(&self, slot: SlotId) -> bool {
+        self.slots[slot.0].is_used
     }
 
     /// Notes the writes of an open recording.
     pub fn add_recorded(&mut self, recording: u64, uses: &[Use]) {
-        for usage in uses.iter().filter(|usage| usage.mode.writes()) {
+        for usage in
+            uses.iter().filter(|usage| matches!(usage.mode, Mode::Update | Mode::Overwrite))
+        {
             let (recorded, new) = (&mut self.slots[usage.slot.0].recorded, usage.range.clone());
             if recorded.last() != Some(&(new.clone(), recording)) {
                 recorded.push((new, recording));
@@ -272,6 +355,12 @@ impl Ledger {
         let slot = &mut self.slots[slot.0];
         (slot.readers, slot.writer) = (0, false);
     }
+}
+
+/// Leaves the last point of each lane, in the lock order.
+fn keep_latest(points: &mut Points) {
+    points.sort_unstable_by_key(|point| (Arc::as_ptr(&point.lane), u64::MAX - point.seq));
+    points.dedup_by_key(|point| point.lane.index);
 }
 
 /// A vector whose vacated places are claimed again, with their values as they were left.

@@ -11,20 +11,28 @@
 //! Locks are taken in this order: lanes (by ascending address), a pool, the ledger. Nothing waits for
 //! queued work with a lock held, and no driver is called with the ledger locked.
 
+mod access;
 mod backlog;
+mod crew;
+mod doubt;
 mod lane;
 mod ledger;
 mod op;
+mod park;
+mod patience;
 mod retire;
 mod slot;
 mod submit;
+mod taint;
 #[cfg(all(test, not(loom)))]
 mod tests;
 mod turn;
 mod wait;
 mod watch;
 
+pub use access::hull;
 pub use lane::{Lane, Point};
-pub use ledger::{Points, ledger};
-pub use op::{Bound, Op, OwnedOp, Packed, Uses};
+pub use ledger::{Ledger, Pending, ledger};
+pub use op::{Bound, Gating, Op, OwnedOp, OwnedSpan, Packed, Uses};
+pub use patience::{poll_each, wait_for_any};
 pub use slot::{Mode, SlotId, Use};

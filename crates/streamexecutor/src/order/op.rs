@@ -26,6 +26,27 @@ pub enum Bound<'a> {
     Shared { len: usize, size: usize, align: usize },
 }
 
+/// How work and its stream's gate affect each other.
+#[derive(Clone, Copy, Default)]
+pub struct Gating {
+    pub has_kernel: bool,
+    /// A kernel of it can close the gate.
+    pub can_fault: bool,
+    /// A kernel of it runs even if the gate is closed.
+    pub ignores_gate: bool,
+}
+
+impl Gating {
+    /// That of both pieces of work together.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            has_kernel: self.has_kernel || other.has_kernel,
+            can_fault: self.can_fault || other.can_fault,
+            ignores_gate: self.ignores_gate || other.ignores_gate,
+        }
+    }
+}
+
 /// Work that touches memory. Its lengths agree, and only a launch's arguments can be empty.
 #[derive(Clone, Copy)]
 pub enum Op<'a> {
@@ -51,6 +72,15 @@ pub enum Op<'a> {
 impl<'a> Op<'a> {
     pub fn kernel(&self) -> Option<&'a Arc<Loaded>> {
         if let Op::Launch { kernel, .. } = self { Some(kernel) } else { None }
+    }
+
+    #[inline]
+    pub fn gating(&self) -> Gating {
+        match self {
+            Op::Launch { kernel, .. } => kernel.gating,
+            Op::Replay(program) => program.gating(),
+            Op::Copy { .. } | Op::Fill { .. } | Op::Renew(_) => Gating::default(),
+        }
     }
 
     /// Visits the memory that it names itself, which for a replay is none.
@@ -162,11 +192,11 @@ pub enum OwnedBound {
 pub struct OwnedSpan(Arc<Block>, Range<usize>);
 
 impl OwnedSpan {
-    fn new(span: Span<'_>) -> Self {
+    pub fn new(span: Span<'_>) -> Self {
         Self(span.block.clone(), span.range())
     }
 
-    fn borrow(&self) -> Span<'_> {
+    pub fn borrow(&self) -> Span<'_> {
         Span { block: &self.0, byte_offset: self.1.start, byte_len: self.1.len() }
     }
 }
@@ -193,6 +223,23 @@ impl OwnedOp {
             }
             Op::Renew(span) => Self::Renew(OwnedSpan::new(span)),
             Op::Replay(program) => Self::Replay(program.clone()),
+        }
+    }
+
+    /// Visits the blocks that it names itself, which may be exchanged for others that are large
+    /// enough.
+    pub fn for_each_block(&mut self, mut visit: impl FnMut(&mut Arc<Block>)) {
+        match self {
+            Self::Launch { args, .. } => {
+                for arg in args {
+                    if let OwnedBound::Slice { span, len: 1.., .. } = arg {
+                        visit(&mut span.0);
+                    }
+                }
+            }
+            Self::Copy { from, to } => [from, to].into_iter().for_each(|span| visit(&mut span.0)),
+            Self::Fill { to, .. } | Self::Renew(to) => visit(&mut to.0),
+            Self::Replay(_) => {}
         }
     }
 

@@ -3,17 +3,19 @@
 //! Work is seen to finish late and in batches. Retiring replays it in an order that agrees with
 //! every wait, so the outcome is that of checking each submission as it ran.
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::lane::Lane;
+use super::lane::{Lane, Point};
 use super::ledger::{Entry, EntryKind, Ledger, ledger};
+use super::taint::{Cause, Taint};
 use super::{Mode, SlotId, Use, Uses};
 use crate::backend::Fault;
 use crate::error::error;
+use crate::graph::Program;
 use crate::kernel::Loaded;
 use crate::{Error, Result};
 
@@ -26,6 +28,41 @@ type Garbage = Vec<Box<dyn Send>>;
 impl Lane {
     /// Retires the submissions up to `seq`, which have finished.
     pub(super) fn retire(&self, seq: u64, outcome: Outcome) {
+        if outcome.is_err() {
+            self.finish_awaited(seq);
+        }
+        self.retire_finished(seq, outcome);
+    }
+
+    /// Lost work may not have got as far as its waits. It stands for the work that they were for,
+    /// so that must finish first.
+    #[cold]
+    fn finish_awaited(&self, seq: u64) {
+        let mut open: Vec<(Point, Option<(u64, Outcome)>)> =
+            ledger().awaited(self, seq).map(|point| (point, None)).collect();
+        while let Some((point, finished)) = open.pop() {
+            if let Some((seq, outcome)) = finished {
+                point.lane.retire_finished(seq, outcome);
+            } else if let Some((seq, outcome)) = point.finish_on_device() {
+                let (lane, is_lost) = (point.lane.clone(), outcome.is_err());
+                open.push((point, Some((seq, outcome))));
+                if is_lost {
+                    // A wait is for earlier work, but a marker can cover later work too.
+                    let is_open = |point: &Point| {
+                        std::ptr::eq(&*point.lane, self)
+                            || open.iter().any(|(old, finished)| {
+                                finished.is_some() && Arc::ptr_eq(&old.lane, &point.lane)
+                            })
+                    };
+                    let awaited: Vec<_> = ledger().awaited(&lane, seq).collect();
+                    let new: Vec<_> = awaited.into_iter().filter(|point| !is_open(point)).collect();
+                    open.extend(new.into_iter().map(|point| (point, None)));
+                }
+            }
+        }
+    }
+
+    fn retire_finished(&self, seq: u64, outcome: Outcome) {
         // First, because a thread that sees the work retired may end the process.
         self.flush_trace(seq);
         if outcome.is_ok() && seq <= self.retired() {
@@ -46,6 +83,16 @@ impl Lane {
 }
 
 impl Ledger {
+    /// The unretired work that a lane waits for on the device, up to `seq`.
+    fn awaited(&self, lane: &Lane, seq: u64) -> impl Iterator<Item = Point> {
+        let count = seq.saturating_sub(lane.retired()) as usize;
+        self.timelines[lane.index].entries.iter().take(count).filter_map(|entry| {
+            let EntryKind::Wait { marker, upto, .. } = &entry.kind else { return None };
+            let other = &self.timelines[marker.lane];
+            (other.retired < *upto).then(|| other.lane().at(*upto))
+        })
+    }
+
     fn retire(&mut self, lane: u32, seq: u64, outcome: Outcome, garbage: &mut Garbage) {
         // Lost work may not have got as far as its waits, so they say nothing of other lanes.
         let has_waited = outcome.is_ok();
@@ -74,6 +121,7 @@ impl Ledger {
             garbage.extend(self.release(slot, storage));
         }
         let timeline = &mut self.timelines[lane];
+        timeline.doubts.retire(retired);
         if timeline.entries.is_empty() {
             // Going back to the start of the rings keeps a short queue in few cache lines.
             timeline.entries.clear();
@@ -90,12 +138,18 @@ impl Ledger {
         let may_fault = reported.is_some()
             || self.tainted_slots > 0
             || timeline.lane().fault.get().is_some()
-            || matches!(entry.kind, EntryKind::Wait { inherit: Some(_), .. });
+            || matches!(
+                entry.kind,
+                EntryKind::Wait { inherit: Some(_), .. } | EntryKind::Inherit(_)
+            );
         let uses = timeline.uses.drain(..entry.use_count as usize);
         if may_fault {
             let uses: Uses = uses.collect();
             let (lane, seq) = (timeline.lane().clone(), timeline.retired);
             self.spread_faults(&lane, seq, &entry, &uses, reported);
+            if lane.status_at(seq).is_err() {
+                self.timelines[lane.index].doubts.last_failed = seq;
+            }
         }
         match entry.kind {
             EntryKind::Launch(kernel) => discard(kernel, garbage),
@@ -104,6 +158,7 @@ impl Ledger {
                 discard(marker, garbage);
                 inherit.into_iter().for_each(|point| discard(point.lane, garbage));
             }
+            EntryKind::Inherit(point) => discard(point.lane, garbage),
             EntryKind::Plain | EntryKind::Void => {}
         }
     }
@@ -125,32 +180,79 @@ impl Ledger {
             EntryKind::Wait { inherit, .. } => {
                 inherit.as_ref().and_then(|point| point.status().err())
             }
+            // Tags repeat, so a gate can be passed on in error. Later kernels did not run even so.
+            EntryKind::Inherit(point) => point.status().err().or_else(|| {
+                reported?.of_launch(entry.tag)?;
+                Some(error!(Fault, "a stream whose results this one reads has faulted"))
+            }),
             EntryKind::Replay(program) => {
                 return program.for_each_op(entry.tag, |op, tag| {
                     let mut uses = Uses::new();
                     let fault = op.kernel().and_then(|kernel| own_fault(kernel, tag));
-                    self.apply(lane, seq, op.uses(&mut uses), fault);
+                    self.apply(lane, seq, op.uses(&mut uses), fault, Some(program.id));
                 });
             }
         };
-        self.apply(lane, seq, uses, fault);
+        self.apply(lane, seq, uses, fault, None);
     }
 
     /// Applies one command. Tainted input comes first: it may be why the kernel faulted.
-    fn apply(&mut self, lane: &Lane, seq: u64, uses: &[Use], fault: Option<Error>) {
+    fn apply(
+        &mut self,
+        lane: &Lane,
+        seq: u64,
+        uses: &[Use],
+        fault: Option<Error>,
+        graph: Option<u64>,
+    ) {
         if let Some(fault) = self.taint_read_by(uses).cloned().or(fault) {
             lane.fail(seq, fault);
         }
-        let fault = lane.status_at(seq).err();
+        let cause = lane.status_at(seq).err().map(|fault| Cause { fault, graph });
         for usage in uses.iter().filter(|usage| usage.mode.writes()) {
-            let fault = fault.as_ref().filter(|_| usage.mode != Mode::Renew);
-            self.set_taint(usage.slot, &usage.range, fault);
+            self.change_taint(usage.slot, |taint| {
+                if !usage.mode.reads() {
+                    taint.clean(&usage.range);
+                }
+                if let Some(cause) = cause.as_ref().filter(|_| usage.mode != Mode::Renew) {
+                    taint.spoil(&usage.range, cause);
+                }
+            });
         }
     }
 
-    fn taint_read_by(&self, uses: &[Use]) -> Option<&Error> {
+    pub(super) fn taint_read_by(&self, uses: &[Use]) -> Option<&Error> {
         let mut reads = uses.iter().filter(|usage| usage.mode.reads());
-        reads.find_map(|usage| self.slots[usage.slot.0].taint_in(&usage.range))
+        reads.find_map(|usage| self.slots[usage.slot.0].taint.fault_in(&usage.range))
+    }
+
+    /// Whether any of the memory is tainted, as far as work has retired.
+    pub(super) fn is_tainted(&self, uses: &[Use]) -> bool {
+        uses.iter().any(|usage| self.slots[usage.slot.0].taint.fault_in(&usage.range).is_some())
+    }
+
+    /// Readies a replay whose conflicts have all retired. It cleans what earlier replays left in
+    /// `scratch`, and gives the number of ops before the first that would read taint, if one would.
+    pub(super) fn clean_ops(&mut self, program: &Program, scratch: &[Use]) -> Option<usize> {
+        let is_own = |cause: &Cause| cause.graph == Some(program.id);
+        for usage in scratch {
+            self.change_taint(usage.slot, |taint| taint.clean_if(&usage.range, is_own));
+        }
+        let taint_of = |usage: &Use| (usage.slot, self.slots[usage.slot.0].taint.clone());
+        let mut taints: BTreeMap<_, _> = program.uses().iter().map(taint_of).collect();
+        let (mut count, mut is_spoilt) = (0, false);
+        program.for_each_op(0, |op, _| {
+            op.for_each_span(|span, mode| {
+                let taint = taints.get_mut(&span.block.slot).expect("a program lists its blocks");
+                if mode.reads() {
+                    is_spoilt |= taint.fault_in(&span.range()).is_some();
+                } else {
+                    taint.clean(&span.range());
+                }
+            });
+            count += usize::from(!is_spoilt);
+        });
+        is_spoilt.then_some(count)
     }
 
     /// Refuses to let tainted data reach the host.
@@ -163,26 +265,22 @@ impl Ledger {
         ))
     }
 
-    fn set_taint(&mut self, slot: SlotId, range: &Range<usize>, fault: Option<&Error>) {
-        let slot = &mut self.slots[slot.0];
-        self.tainted_slots -= usize::from(!slot.taint.is_empty());
-        slot.set_taint(range, fault);
-        self.tainted_slots += usize::from(!slot.taint.is_empty());
+    fn change_taint(&mut self, slot: SlotId, change: impl FnOnce(&mut Taint)) {
+        let taint = &mut self.slots[slot.0].taint;
+        self.tainted_slots -= usize::from(!taint.is_empty());
+        change(taint);
+        self.tainted_slots += usize::from(!taint.is_empty());
     }
 
     /// Cleans a whole block that has no unretired work.
     pub fn clean(&mut self, slot: SlotId) {
-        self.set_taint(slot, &(0..usize::MAX), None);
+        self.change_taint(slot, |taint| *taint = Taint::default());
     }
 }
 
 impl Fault {
     fn of_launch(&self, launch_tag: u32) -> Option<&Self> {
-        let tag = match self {
-            Fault::Check(record) => record.tag,
-            Fault::Other { tag, .. } => *tag,
-        };
-        (tag == launch_tag).then_some(self)
+        (self.tag() == launch_tag).then_some(self)
     }
 }
 

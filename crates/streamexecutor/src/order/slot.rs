@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use super::access::{Access, MAX_APART, Progress, Reads, Writes, hull, overlap};
+use super::taint::Taint;
 
-use crate::Error;
-
-/// The accesses kept apart for one block. More gives fewer needless waits and slower launches.
-const MAX_ACCESSES: usize = 32;
+/// The accesses of other lanes that one submission may follow before it comes to stand for them.
+/// More gives fewer needless waits, and more waits where many streams meet.
+const CROWD: usize = 2 * MAX_APART;
 
 /// A block's index in the ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,37 +52,42 @@ impl Use {
     }
 }
 
-/// A use that may not have finished, or several that were merged.
-#[derive(Clone, Debug)]
-pub(super) struct Access {
-    pub lane: u32,
-    pub writes: bool,
-    pub seq: u64,
-    pub range: Range<usize>,
-}
-
 #[derive(Default)]
 pub(super) struct Slot {
-    pub accesses: SmallVec<[Access; 2]>,
+    pub reads: Reads,
+    pub writes: Writes,
     /// The driver orders whole buffers, so disjoint ranges conflict too.
     pub whole: bool,
+    /// Whether any use has been booked since a recording lent the block.
+    pub is_used: bool,
     /// Live guards of host memory.
     pub readers: usize,
     pub writer: bool,
-    /// Disjoint ranges that must not reach the host, each with the fault that spoilt it.
-    pub taint: Vec<(Range<usize>, Error)>,
+    pub taint: Taint,
     /// Ranges that open recordings write, each with its recording's number.
     pub recorded: Vec<(Range<usize>, u64)>,
 }
 
 impl Slot {
-    /// The accesses that `usage` must follow, finished ones included.
+    /// Every access that is kept, finished ones included.
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        self.writes.all().iter().chain(self.reads.all())
+    }
+
+    /// The bytes that count as touched when `usage` is ordered.
     #[inline]
-    pub fn conflicts<'a>(&'a self, usage: &'a Use) -> impl Iterator<Item = &'a Access> {
-        self.accesses.iter().filter(|access| {
-            (access.writes || usage.mode.writes())
-                && (self.whole || overlap(&access.range, &usage.range))
-        })
+    pub fn extent(&self, usage: &Use) -> Range<usize> {
+        if self.whole { 0..usize::MAX } else { usage.range.clone() }
+    }
+
+    /// Visits the accesses that `usage` must follow, finished ones included.
+    #[inline]
+    pub fn for_each_conflict(&self, usage: &Use, mut visit: impl FnMut(&Access)) {
+        let range = self.extent(usage);
+        self.writes.overlapping(&range).iter().for_each(&mut visit);
+        if usage.mode.writes() {
+            self.reads.overlapping(&range).for_each(visit);
+        }
     }
 
     #[inline]
@@ -90,49 +95,38 @@ impl Slot {
         self.writer || (self.readers > 0 && mode.writes())
     }
 
-    /// Adds an access. It is never merged with one numbered `epoch` or less, because a wait for
-    /// that one would then cover the callback between them.
+    /// Adds an access that follows all its conflicts.
     #[inline]
-    pub fn add(&mut self, new: Access, epoch: u64, is_retired: impl Fn(&Access) -> bool) {
-        let repeated = |old: &&mut Access| {
-            old.lane == new.lane && old.writes == new.writes && old.range == new.range
-        };
-        match self.accesses.iter_mut().find(repeated) {
-            Some(old) => old.seq = new.seq,
-            None => self.insert(new, epoch, is_retired),
-        }
-    }
-
-    fn insert(&mut self, new: Access, epoch: u64, is_retired: impl Fn(&Access) -> bool) {
-        self.accesses.retain(|old| {
-            let implied = old.lane == new.lane
-                && (new.writes || !old.writes)
-                && hull(&old.range, &new.range) == new.range;
-            !implied && !is_retired(old)
-        });
-        if self.accesses.len() >= MAX_ACCESSES
-            && let Some(nearest) = (self.accesses.iter_mut())
-                .filter(|old| old.lane == new.lane && old.writes == new.writes && old.seq > epoch)
-                .min_by_key(|old| hull(&old.range, &new.range).len() - old.range.len())
+    pub fn add(&mut self, mode: Mode, new: Access, progress: &Progress<impl Fn(&Access) -> bool>) {
+        self.is_used = true;
+        let range = new.range.clone();
+        if mode.writes() {
+            let is_covered = |old: &Access| hull(&old.range, &range) == range;
+            self.reads.remove(&range, |old| is_covered(old) || (progress.is_retired)(old));
+            if self.reads.all().len() > CROWD {
+                self.stand_for_reads(&new, progress);
+            }
+            self.writes.add(new, progress);
+        } else if self.writes.all().len() > CROWD
+            && is_crowd(self.writes.overlapping(&range).iter(), &new, progress)
         {
-            (nearest.range, nearest.seq) = (hull(&nearest.range, &new.range), new.seq);
+            // The next reader then waits for this one, instead of for each writer again.
+            self.writes.add(Access { is_exact: false, ..new }, progress);
         } else {
-            self.accesses.push(new);
+            self.reads.add(new, progress);
         }
     }
 
-    pub fn taint_in(&self, range: &Range<usize>) -> Option<&Error> {
-        self.taint.iter().find(|(tainted, _)| overlap(tainted, range)).map(|(_, fault)| fault)
-    }
-
-    /// Taints a range with a fault, or cleans it with `None`.
-    pub fn set_taint(&mut self, range: &Range<usize>, fault: Option<&Error>) {
-        for (old, cause) in std::mem::take(&mut self.taint) {
-            let rest = [old.start..old.end.min(range.start), old.start.max(range.end)..old.end];
-            let rest = rest.into_iter().filter(|part| !part.is_empty());
-            self.taint.extend(rest.map(|part| (part, cause.clone())));
+    /// Lets the next writer wait for this one, instead of for each reader again.
+    fn stand_for_reads(&mut self, write: &Access, progress: &Progress<impl Fn(&Access) -> bool>) {
+        if is_crowd(self.reads.overlapping(&write.range), write, progress) {
+            let mut range = write.range.clone();
+            self.reads.remove(&write.range, |old| {
+                range = hull(&range, &old.range);
+                true
+            });
+            self.reads.add(Access { range, ..*write }, progress);
         }
-        self.taint.extend(fault.map(|fault| (range.clone(), fault.clone())));
     }
 
     pub fn is_recorded(&self, range: &Range<usize>) -> bool {
@@ -140,43 +134,14 @@ impl Slot {
     }
 }
 
-#[inline]
-fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
-    a.start < b.end && b.start < a.end
-}
-
-fn hull(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    a.start.min(b.start)..a.end.max(b.end)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn write(slot: &mut Slot, seq: u64, epoch: u64) {
-        let start = seq as usize * 10;
-        slot.add(Access { lane: 0, writes: true, seq, range: start..start + 5 }, epoch, |_| false);
-    }
-
-    fn latest_before_reading(slot: &Slot, seq: u64) -> Option<u64> {
-        let start = seq as usize * 10;
-        let usage = Use { slot: SlotId(0), mode: Mode::Read, range: start..start + 1 };
-        slot.conflicts(&usage).map(|access| access.seq).max()
-    }
-
-    #[test]
-    fn merging_bounds_the_list_and_forgets_no_write() {
-        let mut slot = Slot::default();
-        (1..=1000).for_each(|seq| write(&mut slot, seq, 0));
-        assert_eq!(slot.accesses.len(), MAX_ACCESSES);
-        assert!((1..=1000).all(|seq| latest_before_reading(&slot, seq) >= Some(seq)));
-    }
-
-    #[test]
-    fn merging_never_crosses_a_callback() {
-        let mut slot = Slot::default();
-        (1..100).for_each(|seq| write(&mut slot, seq, 0));
-        (101..200).for_each(|seq| write(&mut slot, seq, 100));
-        assert!((1..100).all(|seq| latest_before_reading(&slot, seq) < Some(100)));
-    }
+/// Whether `new` follows so many that it should stand for them. That makes later work wait for
+/// `new` without a conflict, so it must not be behind a callback.
+fn is_crowd<'a>(
+    followed: impl Iterator<Item = &'a Access>,
+    new: &Access,
+    progress: &Progress<impl Fn(&Access) -> bool>,
+) -> bool {
+    let is_pending = |old: &&Access| old.lane != new.lane && !(progress.is_retired)(old);
+    (progress.is_retired)(&Access { seq: progress.epoch, ..new.clone() })
+        && followed.filter(is_pending).nth(CROWD).is_some()
 }

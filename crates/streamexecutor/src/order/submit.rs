@@ -5,12 +5,13 @@ use std::sync::{Arc, MutexGuard};
 use smallvec::{SmallVec, smallvec};
 
 use super::backlog::Work;
+use super::doubt::Precaution;
 use super::lane::{Lane, MILESTONE, MILESTONES_AHEAD, Point, Queue};
 use super::ledger::{EntryKind, Ledger, Points, Ticket, ledger};
 use super::op::Packed;
-use super::{Op, OwnedOp, Use};
+use super::{Gating, Op, Use};
 use crate::Result;
-use crate::backend::Event;
+use crate::backend::{Event, Tags};
 use crate::graph::Program;
 use crate::trace::Label;
 
@@ -27,29 +28,53 @@ impl Lane {
     #[inline]
     pub unsafe fn submit(self: &Arc<Self>, op: &Op<'_>, uses: &[Use]) -> Result<()> {
         self.status()?;
-        let needs_host = op.needs_host(&*self.device);
+        let (needs_host, gating) = (op.needs_host(&*self.device), op.gating());
         self.when_ordered(uses, |mut queue, mut ledger| {
-            if needs_host {
-                self.hold(&mut queue)?;
+            // Retiring may have ended a doubt since, by finding a fault that left the gate open.
+            self.status()?;
+            ledger.doubt_inputs(self, uses, !matches!(op, Op::Replay(_)));
+            let precaution = match gating {
+                Gating { has_kernel: false, .. } => Precaution::None,
+                Gating { ignores_gate: true, .. } => ledger.settle_ungated(self, uses),
+                _ => ledger.settle(self, !queue.held && !needs_host),
+            };
+            let after = if let Precaution::Look(seq) = precaution { Some(seq) } else { None };
+            if (needs_host || after.is_some())
+                && let Err(error) = self.hold(&mut queue)
+            {
+                ledger.reopen_doubts(self);
+                return Err(error);
+            }
+            let gates = if let Precaution::Inherit(gates) = &precaution { &gates[..] } else { &[] };
+            let mut inherited = SmallVec::<[Ticket; 1]>::new();
+            for (point, _) in gates {
+                ledger.note_risk(self);
+                inherited.push(ledger.book(self, EntryKind::Inherit(point.clone()), &[], false));
+            }
+            if gating.can_fault {
+                ledger.note_risk(self);
             }
             let kind = match *op {
                 Op::Launch { kernel, .. } => EntryKind::Launch(kernel.clone()),
                 Op::Replay(program) => EntryKind::Replay(program.clone()),
                 Op::Copy { .. } | Op::Fill { .. } | Op::Renew(_) => EntryKind::Plain,
             };
-            let ticket = ledger.book(self, kind, uses);
+            let ticket = ledger.book(self, kind, uses, queue.held);
             drop(ledger);
             if queue.held {
-                queue.defer(ticket, Work::Op(OwnedOp::new(op)));
+                queue.defer(ticket, Work::op(op, after.unwrap_or(0)));
             } else {
-                // SAFETY: the op is booked, its waits are issued, and the caller checked the rest.
-                let issued = unsafe { self.issue(&mut queue, op, ticket) };
+                // SAFETY: all is booked, the waits are issued, and the caller checked the rest.
+                let issued = unsafe {
+                    self.inherit(gates, &inherited)
+                        .and_then(|()| self.issue(&mut queue, op, ticket))
+                };
                 queue.booked = ticket.seq;
                 // A refused command did nothing, but a replay may have stopped half way.
                 if let Err(error) = &issued {
                     match op {
                         Op::Replay(_) => self.fail(ticket.seq, error.clone()),
-                        _ => super::ledger().cancel(self, ticket.seq),
+                        _ => super::ledger().cancel(self),
                     }
                 }
                 self.set_issued(&mut queue, ticket.seq);
@@ -60,13 +85,26 @@ impl Lane {
         })
     }
 
+    /// Has the device pass other lanes' gates on to this one's.
+    ///
+    /// # Safety
+    ///
+    /// The lane is locked, and follows each point. Each has its ticket's entry, which keeps its lane.
+    #[inline]
+    unsafe fn inherit(&self, gates: &[(Point, Tags)], tickets: &[Ticket]) -> Result<()> {
+        gates.iter().zip(tickets).try_for_each(|((point, tags), ticket)| {
+            // SAFETY: the caller's contract, and only lanes of this device are doubted this way.
+            unsafe { self.stream.inherit_fault(point.lane.backend(), *tags, ticket.tag) }
+        })
+    }
+
     /// Queues a function to run on a library thread, once earlier work has finished.
     pub fn call(self: &Arc<Self>, callback: Box<dyn FnOnce() + Send>) -> Result<()> {
         self.status()?;
         let mut queue = self.lock();
         self.hold(&mut queue)?;
         let mut ledger = ledger();
-        let ticket = ledger.book(self, EntryKind::Plain, &[]);
+        let ticket = ledger.book(self, EntryKind::Plain, &[], true);
         ledger.timelines[self.index].epoch = ticket.seq;
         drop(ledger);
         queue.defer(ticket, Work::Callback(callback));
@@ -88,7 +126,7 @@ impl Lane {
         if !queue.held {
             self.issue_record(queue, queue.booked + 1, timer.as_deref())?;
         }
-        let ticket = ledger().book(self, EntryKind::Plain, &[]);
+        let ticket = ledger().book(self, EntryKind::Plain, &[], queue.held);
         if queue.held {
             queue.defer(ticket, Work::Record(timer));
         } else {
@@ -170,17 +208,15 @@ impl Lane {
         drop(queue);
         let mut lanes: SmallVec<[_; 4]> = smallvec![self.clone()];
         loop {
-            for point in &blockers {
-                if !lanes.iter().any(|lane| Arc::ptr_eq(lane, &point.lane)) {
-                    lanes.push(point.lane.clone());
-                }
-            }
+            lanes.extend(blockers.iter().map(|point| point.lane.clone()));
             let (mut queue, mut others) = self.lock_with(&lanes);
             'locked: loop {
                 for point in &blockers {
-                    let other = others.iter_mut().find(|(lane, _)| Arc::ptr_eq(lane, &point.lane));
-                    let Some((_, other)) = other else { break 'locked };
-                    self.add_wait(&mut queue, point, other, false)?;
+                    let address = Arc::as_ptr(&point.lane);
+                    let found =
+                        others.binary_search_by_key(&address, |(lane, _)| Arc::as_ptr(lane));
+                    let Ok(index) = found else { break 'locked };
+                    self.add_wait(&mut queue, point, &mut others[index].1, false)?;
                 }
                 blockers.clear();
                 let ledger = ledger();
@@ -193,15 +229,16 @@ impl Lane {
         }
     }
 
-    /// Locks distinct lanes, this one among them, in the lock order.
+    /// Locks lanes, this one among them, and lists the others in the lock order.
     fn lock_with<'a>(&self, lanes: &'a [Arc<Lane>]) -> (Locked<'a>, LockedLanes<'a>) {
         let mut sorted: SmallVec<[_; 4]> = lanes.iter().collect();
         sorted.sort_unstable_by_key(|lane| Arc::as_ptr(lane));
+        sorted.dedup_by_key(|lane| Arc::as_ptr(lane));
         let mut locked: SmallVec<[_; 4]> =
             sorted.into_iter().map(|lane| (lane, lane.lock())).collect();
         let is_self = |(lane, _): &(&Arc<Lane>, _)| std::ptr::eq(&***lane, self);
         let own = locked.iter().position(is_self).expect("the list has this lane");
-        (locked.swap_remove(own).1, locked)
+        (locked.remove(own).1, locked)
     }
 
     /// Waits on the device if the back end has both sides, and on a library thread if not.
@@ -220,9 +257,7 @@ impl Lane {
             || self.device.is_peer(&*point.lane.device);
         if queue.held || is_retired || other.issued < point.seq || !is_reachable {
             self.hold(queue)?;
-            let mut ledger = ledger();
-            let ticket = ledger.book_wait(self, EntryKind::Plain, point);
-            ledger.timelines[self.index].epoch = ticket.seq;
+            let ticket = ledger().book_wait(self, EntryKind::Plain, point);
             queue.defer(ticket, Work::Wait { point: point.clone(), inherit });
             return Ok(());
         }
@@ -232,8 +267,13 @@ impl Lane {
         // booked below keeps it until the wait has retired.
         let wait = || unsafe { self.stream.wait(&*marker.event) };
         self.traced(queue, seq, || Label::wait(point.lane.track.as_ref(), inherit), wait)?;
+        let mut ledger = ledger();
+        if inherit {
+            ledger.doubt(self, point.lane.index, point.seq, true);
+        }
         let inherit = inherit.then(|| point.clone());
-        ledger().book_wait(self, EntryKind::Wait { marker, upto, inherit }, point);
+        ledger.book_wait(self, EntryKind::Wait { marker, upto, inherit }, point);
+        drop(ledger);
         queue.booked = seq;
         self.set_issued(queue, seq);
         Ok(())

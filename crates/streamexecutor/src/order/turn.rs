@@ -6,31 +6,41 @@
 use std::sync::Arc;
 
 use super::Use;
+use super::crew;
+use super::doubt::Precaution;
 use super::lane::Lane;
 use super::ledger::{EntryKind, Points, ledger};
 use super::wait::holding;
 use crate::Result;
-use crate::sync::spawn;
 use crate::trace::Label;
 
 /// Ends a turn, even if the caller's code panics.
-struct Turn<'a> {
-    lane: &'a Arc<Lane>,
+struct Turn {
+    lane: Arc<Lane>,
     seq: u64,
 }
 
-impl Drop for Turn<'_> {
+impl Turn {
+    /// Ends a blocking call that did nothing. It stands for the work that it was to follow, so it
+    /// retires only after that.
+    fn abandon(self, mut blockers: Points) {
+        blockers.retain(|point| !point.is_retired());
+        match blockers.pop() {
+            Some(point) => point.then(move || self.abandon(blockers)),
+            None => self.lane.retire(self.seq, Ok(None)),
+        }
+    }
+}
+
+impl Drop for Turn {
     fn drop(&mut self) {
         let mut queue = self.lane.lock();
         queue.blocked_on.clear();
         self.lane.set_issued(&mut queue, self.seq);
         queue.held = !queue.backlog.is_empty();
         if queue.held {
-            drop(queue);
             let lane = self.lane.clone();
-            if spawn(move || lane.drain()).is_err() {
-                self.lane.drain();
-            }
+            crew::run(Box::new(move || lane.drain()));
         }
     }
 }
@@ -38,7 +48,8 @@ impl Drop for Turn<'_> {
 impl Lane {
     /// Runs `work` once all that conflicts with `uses` has finished, unless it would read taint.
     ///
-    /// The lane has no other user, and `work` leaves nothing queued.
+    /// The lane has no other user, and `work` leaves nothing queued. After an error the lane may
+    /// still be held.
     pub fn run_blocking(
         self: &Arc<Self>,
         uses: &[Use],
@@ -49,41 +60,67 @@ impl Lane {
             let (mut queue, mut ledger) = (self.lock(), ledger());
             ledger.check_not_recorded(uses)?;
             ledger.add_blockers(Some(self), uses, &mut blockers)?;
-            queue.booked = ledger.book(self, EntryKind::Plain, uses).seq;
+            // Whoever uses its results waits on the host, perhaps from within a callback.
+            let timeline = &mut ledger.timelines[self.index];
+            timeline.epoch = timeline.booked() + 1;
+            queue.booked = ledger.book(self, EntryKind::Plain, uses, true).seq;
             (queue.held, queue.blocked_on) = (true, blockers.clone());
-            Turn { lane: self, seq: queue.booked }
+            Turn { lane: self.clone(), seq: queue.booked }
         };
         let result = (blockers.iter().try_for_each(|point| point.wait()))
             .and_then(|()| ledger().check_clean(uses))
             .and_then(|()| work());
-        if result.is_err() {
-            ledger().cancel(self, turn.seq);
+        if result.is_ok() {
+            self.retire(turn.seq, Ok(None));
+        } else {
+            ledger().cancel(self);
+            turn.abandon(blockers);
         }
-        self.retire(turn.seq, Ok(None));
         result
     }
 
     /// Lets `enqueue` put work that touches `uses` on the driver's queue, in this lane's order.
+    ///
+    /// It first waits for work of other lanes that may spoil the memory, and for all earlier work
+    /// if `enqueue` does its own `at_once`.
     pub fn run_external<T>(
         self: &Arc<Self>,
         uses: &[Use],
+        at_once: bool,
         enqueue: impl FnOnce() -> T,
     ) -> Result<T> {
-        let (turn, start) = loop {
+        let (turn, after) = loop {
             drop(self.end().wait_until_issued()?);
             self.status()?;
             let taken = self.when_ordered(uses, |mut queue, mut ledger| {
                 if queue.held {
                     return Ok(None);
                 }
-                (queue.booked, queue.held) = (ledger.book(self, EntryKind::Plain, uses).seq, true);
-                drop(ledger);
-                Ok(Some((queue.booked, self.start_span(&mut queue))))
+                self.status()?;
+                ledger.doubt_inputs(self, uses, true);
+                let after = match ledger.settle(self, false) {
+                    _ if at_once => Some(queue.booked),
+                    Precaution::Look(seq) => Some(seq),
+                    _ => None,
+                };
+                queue.booked = ledger.book(self, EntryKind::Plain, uses, after.is_some()).seq;
+                queue.held = true;
+                Ok(Some((queue.booked, after)))
             })?;
-            if let Some((seq, start)) = taken {
-                break (Turn { lane: self, seq }, start);
+            if let Some((seq, after)) = taken {
+                break (Turn { lane: self.clone(), seq }, after);
             }
         };
+        if let Some(after) = after {
+            self.at(after).wait_for_device();
+            if ledger().is_tainted(uses) {
+                self.at(turn.seq - 1).wait_for_device();
+                let fault = ledger().taint_read_by(uses).cloned();
+                fault.into_iter().for_each(|fault| self.fail(turn.seq, fault));
+            }
+            self.status()?;
+        }
+        let start = self.start_span(&mut self.lock());
         let result = holding(self, enqueue);
         self.end_span(&mut self.lock(), start, turn.seq, Label::external);
         drop(turn);

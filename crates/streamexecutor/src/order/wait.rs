@@ -3,9 +3,11 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::{Arc, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use super::backlog::Work;
-use super::lane::{Lane, Marker, Point, Queue};
+use super::lane::{Lane, Point, Queue};
+use super::retire::Outcome;
 use crate::Result;
 use crate::error::error;
 
@@ -16,17 +18,20 @@ thread_local! {
 
 /// Runs a user's code that holds `lane` up, so that its waits are checked for deadlock.
 pub(super) fn holding<T>(lane: &Arc<Lane>, code: impl FnOnce() -> T) -> T {
-    struct Release;
-    impl Drop for Release {
+    struct Release<'a>(&'a Lane);
+    impl Drop for Release<'_> {
         fn drop(&mut self) {
+            self.0.lock().in_callback_since = None;
             _ = HELD.try_with(|held| held.borrow_mut().pop());
         }
     }
-    let _release = HELD.try_with(|held| held.borrow_mut().push(lane.clone())).map(|()| Release);
+    lane.lock().in_callback_since = Some(Instant::now());
+    _ = HELD.try_with(|held| held.borrow_mut().push(lane.clone()));
+    let _release = Release(lane);
     code()
 }
 
-fn held_lanes() -> Vec<Arc<Lane>> {
+pub(super) fn held_lanes() -> Vec<Arc<Lane>> {
     HELD.try_with(|held| held.borrow().clone()).unwrap_or_default()
 }
 
@@ -44,17 +49,34 @@ impl Point {
 
     /// Waits for as much of the point as the device already has, and so never for a callback.
     pub fn wait_for_device(&self) {
+        if let Some((seq, outcome)) = self.finish_on_device() {
+            self.lane.retire(seq, outcome);
+        }
+    }
+
+    /// Waits as [`Point::wait_for_device`] does, and gives what there is to retire.
+    pub(super) fn finish_on_device(&self) -> Option<(u64, Outcome)> {
         let (lane, mut queue) = (&self.lane, self.lane.lock());
         let (seq, issued) = (self.seq.min(queue.issued), queue.issued);
         if lane.retired() >= seq {
-            return;
+            return None;
         }
         let marker = lane.marker_after(&mut queue, seq);
         drop(queue);
-        match marker {
-            Ok(marker) => lane.retire_marker(&marker, marker.event.synchronize()),
+        Some(match marker {
+            Ok(marker) => (marker.seq, marker.event.synchronize().map(|()| marker.event.fault())),
             // Without an event, draining the stream is the one way left to know.
-            Err(_) => lane.retire(issued, lane.stream.synchronize()),
+            Err(_) => (issued, lane.stream.synchronize()),
+        })
+    }
+
+    /// Sees to it that a later wait for the point covers no work that is queued from now on.
+    pub(super) fn mark(&self) {
+        if let Ok(mut queue) = self.lane.queue.try_lock()
+            && (self.lane.retired() + 1..=queue.issued).contains(&self.seq)
+        {
+            // The wait records a marker itself if this one is missing.
+            _ = self.lane.marker_after(&mut queue, self.seq);
         }
     }
 
@@ -77,7 +99,7 @@ impl Point {
             drop(queue);
             match marker.event.is_done() {
                 Ok(false) => break,
-                reached => lane.retire_marker(&marker, reached.map(drop)),
+                reached => lane.retire(marker.seq, reached.map(|_| marker.event.fault())),
             }
         }
         self.is_retired()
@@ -102,7 +124,10 @@ impl Point {
 
     /// Fails if the point cannot be reached until the code that this thread is running returns.
     pub fn check_not_behind_caller(&self) -> Result<()> {
-        if held_lanes().iter().any(|own| self.is_behind(own)) {
+        let held = held_lanes();
+        if !held.is_empty()
+            && self.is_behind(|lane, _| held.iter().any(|own| Arc::ptr_eq(own, lane)))
+        {
             return Err(error!(
                 InvalidArgument,
                 "a callback cannot wait for its own stream, or for work that is queued behind it"
@@ -120,8 +145,9 @@ impl Point {
         queue
     }
 
-    /// Whether the point waits, through any chain of lanes, for the thread that holds `held`.
-    fn is_behind(&self, held: &Arc<Lane>) -> bool {
+    /// Whether the point waits, through any chain of lanes, for the thread that holds a lane which
+    /// `is_sought` picks.
+    pub(super) fn is_behind(&self, is_sought: impl Fn(&Arc<Lane>, &Queue) -> bool) -> bool {
         let (mut open, mut visited) = (vec![self.clone()], HashMap::new());
         while let Some(point) = open.pop() {
             let furthest = visited.entry(Arc::as_ptr(&point.lane)).or_insert(0);
@@ -129,7 +155,7 @@ impl Point {
             if point.seq <= queue.issued.max(*furthest) {
                 continue;
             }
-            if Arc::ptr_eq(&point.lane, held) {
+            if is_sought(&point.lane, &queue) {
                 return true;
             }
             *furthest = point.seq;
@@ -155,9 +181,5 @@ impl Lane {
         }
         self.retire(issued, self.stream.synchronize());
         self.status()
-    }
-
-    fn retire_marker(&self, marker: &Marker, reached: Result<()>) {
-        self.retire(marker.seq, reached.map(|()| marker.event.fault()));
     }
 }

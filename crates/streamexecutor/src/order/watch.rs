@@ -1,12 +1,13 @@
-//! Waking futures. One library thread for each lane does their waiting, while any is pending.
+//! Waking futures. One job for each lane does their waiting, while any is pending.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Waker;
 
+use super::crew;
 use super::lane::{Lane, Point};
 use crate::Result;
-use crate::sync::{catch_panic, lock, spawn};
+use crate::sync::{catch_panic, lock};
 
 #[derive(Default)]
 pub(super) struct Watch {
@@ -28,7 +29,7 @@ impl Point {
         }
         if !watch.is_watched {
             let lane = self.lane.clone();
-            spawn(move || lane.watch())?;
+            crew::try_run(Box::new(move || lane.watch()))?;
             watch.is_watched = true;
         }
         watch.last_key += 1;
@@ -62,10 +63,10 @@ impl Lane {
                     log::warn!("a waker panicked: {message}");
                 }
             }
-            if !is_watched {
+            let lane = self.clone();
+            if !is_watched || self.at(next).reach(move || lane.watch()).is_none() {
                 return;
             }
-            self.at(next).wait().expect("a new job holds no lane");
         }
     }
 }

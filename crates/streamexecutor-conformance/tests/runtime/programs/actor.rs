@@ -9,7 +9,7 @@ use streamexecutor::{
 
 use super::{Check, Features};
 use crate::kernels::mix;
-use crate::model::{Model, Part, Work};
+use crate::model::{Element, Giver, Model, Part, Work};
 
 pub const MAX_LEN: usize = 96;
 
@@ -24,6 +24,14 @@ struct Lane {
     is_faulted: bool,
 }
 
+struct Recorded {
+    graph: Graph,
+    number: usize,
+    works: Vec<Work>,
+    /// The buffers that its recording allocated, and those of the graphs in it.
+    own: Vec<usize>,
+}
+
 pub struct Actor {
     random: Rng,
     features: Features,
@@ -33,7 +41,8 @@ pub struct Actor {
     lanes: Vec<Lane>,
     /// Each with whether its stream had faulted by then.
     events: Vec<(Event, bool)>,
-    graphs: Vec<(Graph, Vec<Work>)>,
+    graphs: Vec<Recorded>,
+    graph_count: usize,
     /// Dropping one ends a callback that holds a stream.
     holds: Vec<mpsc::Sender<()>>,
 }
@@ -49,6 +58,15 @@ fn unless_faulted<T>(result: Result<T>, may_fault: bool) -> Check<Option<T>> {
 fn expect<T: PartialEq + std::fmt::Debug>(got: Result<T>, wanted: Option<T>) -> Check {
     let got = unless_faulted(got, true)?;
     if got == wanted { Ok(()) } else { Err(format!("got {got:?}, wanted {wanted:?}").into()) }
+}
+
+/// As [`expect`], where the model may leave values unspecified.
+fn expect_values(got: Result<Vec<u32>>, wanted: Option<Vec<Option<u32>>>) -> Check {
+    let specified = |got: Vec<u32>| match &wanted {
+        Some(wanted) => wanted.iter().zip(got).map(|(wanted, got)| wanted.and(Some(got))).collect(),
+        None => got.into_iter().map(Some).collect::<Vec<_>>(),
+    };
+    expect(got.map(specified), wanted.clone())
 }
 
 impl Actor {
@@ -67,11 +85,12 @@ impl Actor {
             random: Rng::with_seed(seed),
             features,
             devices: devices.clone(),
-            model: Model(vec![vec![Some(0); zeros.len()]]),
+            model: Model(vec![vec![Element { value: Some(0), spoilt_by: None }; zeros.len()]]),
             buffers: vec![Buffer::Device(zeros)],
             lanes: streams.into_iter().map(|stream| Lane { stream, is_faulted: false }).collect(),
             events: Vec::new(),
             graphs: Vec::new(),
+            graph_count: 0,
             holds: Vec::new(),
         };
         (0..3).try_for_each(|_| actor.allocate())?;
@@ -88,6 +107,7 @@ impl Actor {
     pub fn finish(mut self) -> Check {
         for buffer in 0..self.buffers.len() {
             self.check(&Part { buffer, range: 0..self.model.0[buffer].len() })?;
+            self.clear_fault(&Part { buffer, range: 0..self.model.0[buffer].len() })?;
         }
         (0..self.lanes.len()).try_for_each(|lane| self.synchronize(lane))
     }
@@ -130,13 +150,14 @@ impl Actor {
                 unless_faulted(stream.wait(&event), *is_faulted)?;
                 *is_faulted |= is_bad;
             }
+            50 => self.part(None, None).map_or(Ok(()), |part| self.clear_fault(&part))?,
             _ => {
                 let stream = stream.clone();
                 let Some(work) = self.work(stream.device()) else { return Ok(()) };
                 if unless_faulted(self.queue(&stream, &work), self.lanes[lane].is_faulted)?
                     .is_some()
                 {
-                    self.model.run(&work, &mut self.lanes[lane].is_faulted);
+                    self.model.run(&work, Giver::Caller, &mut self.lanes[lane].is_faulted);
                 }
             }
         }
@@ -165,23 +186,32 @@ impl Actor {
                 Buffer::Device(zeros.into_arc())
             }
         };
-        self.model.0.push(vec![None; len]);
-        self.model.write(&Part { buffer: self.buffers.len(), range: 0..len }, values);
-        self.buffers.push(buffer);
+        let part = self.add(buffer, len);
+        match values {
+            Some(values) => self.model.write(&part, values.into_iter().map(Some)),
+            None => self.model.run(&Work::Fill { to: part, value: 0 }, Giver::Caller, &mut true),
+        }
         Ok(())
+    }
+
+    fn add(&mut self, buffer: Buffer, len: usize) -> Part {
+        self.model.0.push(vec![Element::default(); len]);
+        self.buffers.push(buffer);
+        Part { buffer: self.buffers.len() - 1, range: 0..len }
     }
 
     /// Drops or forgets a buffer or a graph, whatever work is queued on it.
     fn let_go(&mut self) -> Check {
         // Forgotten taint would keep the runtime off its fast path for every later program.
         let forget = !self.features.faults && self.random.u8(..16) == 0;
-        let index = self.random.usize(..self.buffers.len());
+        // Other actors have handles of the first buffer's allocation.
+        let index = self.random.usize(usize::from(self.features.actors > 1)..self.buffers.len());
         let graph = self.graphs.pop_if(|_| self.random.u8(..4) == 0);
         match std::mem::replace(&mut self.buffers[index], Buffer::Gone) {
             Buffer::Host(host) if self.random.bool() => {
                 self.holds.clear();
                 let whole = Part { buffer: index, range: 0..host.len() };
-                expect(host.into_vec(), self.model.read(&whole))?;
+                expect_values(host.into_vec(), self.model.read(&whole))?;
             }
             buffer if forget => std::mem::forget((buffer, graph)),
             buffer => drop(buffer),
@@ -272,62 +302,100 @@ impl Actor {
     fn record_graph(&mut self, lane: usize) -> Check {
         let device = self.lanes[lane].stream.device().clone();
         let recording = Graph::record(&device)?;
-        let mut works: Vec<_> =
-            (0..self.random.u8(..6)).filter_map(|_| self.work(&device)).collect();
-        works.iter().try_for_each(|work| self.queue(&recording, work))?;
-        if let Some((inner, more)) =
-            self.graphs.last().filter(|(graph, _)| *graph.device() == device)
+        let (mut works, mut own, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..self.random.u8(..6) {
+            if self.random.u8(..4) == 0 {
+                let len = self.random.usize(8..=MAX_LEN);
+                let part = self.add(Buffer::Device(recording.alloc(len)?.into_arc()), len);
+                own.push(part.buffer);
+                inputs.push(part);
+            }
+            if let Some(work) = self.work(&device) {
+                self.queue(&recording, &work)?;
+                works.push(work);
+            }
+        }
+        if let Some(inner) = self.graphs.last().filter(|inner| *inner.graph.device() == device)
             && self.random.u8(..4) == 0
         {
-            recording.replay(inner)?;
-            works.extend_from_slice(more);
+            recording.replay(&inner.graph)?;
+            // A buffer that it names itself is any handle's to it.
+            let is_named = |buffer: &usize| works.iter().any(|work: &Work| work.names(*buffer));
+            own.extend(inner.own.iter().filter(|buffer| !is_named(buffer)));
+            works.extend_from_slice(&inner.works);
         }
-        self.graphs.push((recording.finish()?, works));
+        self.graph_count += 1;
+        self.graphs.push(Recorded {
+            graph: recording.finish()?,
+            number: self.graph_count,
+            works,
+            own,
+        });
+        for input in inputs {
+            let values = self.values(input.range.len());
+            self.view(&input).unwrap().copy_from_slice(&values)?;
+            self.model.write(&input, values.into_iter().map(Some));
+        }
         Ok(())
     }
 
     fn replay(&mut self, lane: usize) -> Check {
         let Lane { stream, is_faulted } = &mut self.lanes[lane];
-        let graphs = self.graphs.iter().filter(|(graph, _)| graph.device() == stream.device());
-        if let Some((graph, works)) = self.random.choice(graphs.collect::<Vec<_>>())
+        let graphs = self.graphs.iter().filter(|old| old.graph.device() == stream.device());
+        if let Some(Recorded { graph, number, works, own }) =
+            self.random.choice(graphs.collect::<Vec<_>>())
             && unless_faulted(stream.replay(graph), *is_faulted)?.is_some()
         {
-            works.iter().for_each(|work| self.model.run(work, is_faulted));
+            let is_own =
+                |buffer| own.contains(&buffer) || matches!(self.buffers[buffer], Buffer::Gone);
+            self.model.replay(works, *number, is_own, is_faulted);
         }
         Ok(())
     }
 
+    /// Looks under the taint, to see that the kernels which a fault stopped did not run.
+    fn clear_fault(&mut self, part: &Part) -> Check {
+        let Some(view) = self.view(part) else { return Ok(()) };
+        self.holds.clear();
+        view.clear_fault()?;
+        self.model.elements(part).iter_mut().for_each(|element| element.spoilt_by = None);
+        self.check(part)
+    }
+
     fn write_blocking(&mut self) -> Check {
         let Some((from, to)) = self.pair(None) else { return Ok(()) };
-        let mut values = Some(self.values(to.range.len()));
+        let new = self.values(to.range.len());
+        let mut values = Some(new.iter().copied().map(Some).collect::<Vec<_>>());
         self.holds.clear();
         match (self.view(&from), self.view(&to)) {
             (Some(source), Some(target)) if self.random.bool() => {
                 values = self.model.read(&from);
                 expect(target.copy_from_device(&source), values.as_ref().map(drop))?;
             }
-            (_, Some(target)) => target.copy_from_slice(values.as_ref().unwrap())?,
+            (_, Some(target)) => target.copy_from_slice(&new)?,
             (_, None) => {
-                values = values.filter(|_| !self.model.0[to.buffer].contains(&None));
-                let written = self.host(&to).write().map(|mut guard| {
-                    values.iter().for_each(|new| guard[to.range.clone()].copy_from_slice(new));
-                });
+                let whole = Part { range: 0..self.model.0[to.buffer].len(), ..to };
+                values = self.model.read(&whole).and(values);
+                let written = self
+                    .host(&to)
+                    .write()
+                    .map(|mut guard| guard[to.range.clone()].copy_from_slice(&new));
                 expect(written, values.as_ref().map(drop))?;
             }
         }
-        if values.is_some() {
-            self.model.write(&to, values);
-        }
+        self.model.write(&to, values.unwrap_or_default());
         Ok(())
     }
 
     fn check(&mut self, part: &Part) -> Check {
         self.holds.clear();
         match &self.buffers[part.buffer] {
-            Buffer::Device(_) => expect(self.view(part).unwrap().to_vec(), self.model.read(part)),
+            Buffer::Device(_) => {
+                expect_values(self.view(part).unwrap().to_vec(), self.model.read(part))
+            }
             Buffer::Host(host) => {
                 let whole = Part { range: 0..host.len(), ..*part };
-                expect(host.read().map(|guard| guard.to_vec()), self.model.read(&whole))
+                expect_values(host.read().map(|guard| guard.to_vec()), self.model.read(&whole))
             }
             Buffer::Gone => Ok(()),
         }

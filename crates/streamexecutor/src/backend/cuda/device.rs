@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::context::Context;
 use super::kernel::Kernel;
@@ -15,11 +15,13 @@ use crate::{Priority, RawHandle, Result};
 pub(super) struct Device {
     context: Arc<Context>,
     modules: Arc<Modules>,
+    /// The kernel that passes faults between streams, once any generated one has been loaded.
+    inherit: Arc<OnceLock<Kernel>>,
 }
 
 impl Device {
     pub(super) fn new(context: Arc<Context>) -> Self {
-        Self { modules: Arc::new(Modules::new(&context)), context }
+        Self { modules: Arc::new(Modules::new(&context)), inherit: Arc::default(), context }
     }
 }
 
@@ -27,7 +29,11 @@ impl Device {
 // methods to driver calls with the same meaning.
 unsafe impl backend::Device for Device {
     fn create_stream(&self, priority: Priority) -> Result<Box<dyn backend::Stream>> {
-        Ok(Box::new(Stream::new(Queue::new(&self.context, priority)?, &self.modules)?))
+        Ok(Box::new(Stream::new(
+            Queue::new(&self.context, priority)?,
+            &self.modules,
+            &self.inherit,
+        )?))
     }
 
     fn alloc(&self, byte_len: usize) -> Result<Box<dyn backend::Memory>> {
@@ -53,7 +59,11 @@ unsafe impl backend::Device for Device {
     }
 
     fn load(&self, kernel: &Compiled) -> Result<Box<dyn backend::Kernel>> {
-        Ok(Box::new(Kernel::generated(&self.context, kernel)?))
+        let kernel = Kernel::generated(&self.context, kernel)?;
+        if self.inherit.get().is_none() {
+            _ = self.inherit.set(kernel.inherit_fault()?);
+        }
+        Ok(Box::new(kernel))
     }
 
     fn load_foreign(&self, code: &ForeignCode) -> Result<Box<dyn backend::Kernel>> {
@@ -80,7 +90,7 @@ unsafe impl backend::Device for Device {
     unsafe fn import_stream(&self, stream: RawHandle) -> Result<Box<dyn backend::Stream>> {
         // SAFETY: the caller's contract is the same.
         let queue = unsafe { Queue::borrowed(&self.context, stream) }?;
-        Ok(Box::new(Stream::new(queue, &self.modules)?))
+        Ok(Box::new(Stream::new(queue, &self.modules, &self.inherit)?))
     }
 
     unsafe fn import_memory(

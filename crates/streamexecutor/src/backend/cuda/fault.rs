@@ -6,17 +6,22 @@
 use std::collections::VecDeque;
 use std::mem::{self, offset_of};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use smallvec::SmallVec;
 
 use super::context::Context;
 use super::driver::{Handle, call};
+use super::kernel::Kernel;
+use super::launch::param;
 use super::lock;
 use super::memory::{self, Memory};
 use super::release::Resource;
+use super::sink::Sink;
 use super::stream::Queue;
 use super::sys::cuda::*;
 use crate::Result;
-use crate::backend::{Fault, FaultRecord, TAG_LIMIT};
+use crate::backend::{Fault, FaultRecord, TAG_LIMIT, Tags};
 
 /// Page-locking takes about a millisecond, so streams share allocations of this many slots.
 const SLAB_SLOTS: usize = 32;
@@ -34,14 +39,34 @@ struct Report {
 /// Ends every graph that has a generated kernel.
 ///
 /// A graph's tags are the same in each replay. Counting replays tells which one faulted, and
-/// replacing the gate with a tag that no launch has stops the faulted kernel from running again.
+/// replacing such a tag with one that no launch has stops the faulted kernel from running again.
 pub(super) const END_OF_REPLAY: (&str, &str) = (
     "end_of_replay",
     r#"extern "C" __global__ void end_of_replay(unsigned long long *gate, unsigned long long *count) {
     if (gate[0] != 0) {
-        gate[0] = 0xffffffffu;
+        if (gate[0] >> 31) gate[0] = 0xffffffffu;
     } else {
         *(volatile unsigned long long *)count = ++gate[1];
+        __threadfence_system();
+    }
+}
+"#,
+);
+
+/// Passes a gate on. Each generated kernel's module has it, so that no launch has to load it.
+///
+/// The source's later kernels may close its gate meanwhile, but not with one of these tags.
+pub(super) const INHERIT: (&str, &str) = (
+    "se_inherit_fault",
+    r#"
+extern "C" __global__ void se_inherit_fault(
+    unsigned *gate, volatile unsigned *record_tag, const volatile unsigned long long *source,
+    unsigned long long replays, unsigned first, unsigned last, unsigned tag) {
+    const unsigned closed = (unsigned)source[0];
+    if (closed == 0 || *gate != 0) return;
+    if (closed >> 31 ? source[1] < replays : closed - first <= last - first) {
+        *gate = tag;
+        *record_tag = tag;
         __threadfence_system();
     }
 }
@@ -144,14 +169,47 @@ impl Gate {
     /// Runs `launch`, which queues a graph that ends in [`END_OF_REPLAY`], and notes its tags.
     pub(super) fn replay(&self, first_tag: u32, launch: impl FnOnce() -> Result<()>) -> Result<()> {
         {
-            let mut replays = lock(&self.replays);
-            let ended = self.clean_replays() - replays.forgotten;
-            replays.first_tags.drain(..ended as usize);
-            replays.forgotten += ended;
+            let mut replays = self.unfinished_replays();
             // Noted first, because another thread may see its fault before `launch` returns.
             replays.first_tags.push_back(first_tag);
         }
         launch().inspect_err(|_| _ = lock(&self.replays).first_tags.pop_back())
+    }
+
+    fn unfinished_replays(&self) -> MutexGuard<'_, Replays> {
+        let mut replays = lock(&self.replays);
+        let ended = self.clean_replays() - replays.forgotten;
+        replays.first_tags.drain(..ended as usize);
+        replays.forgotten += ended;
+        replays
+    }
+
+    /// Queues `kernel`, which is [`INHERIT`].
+    ///
+    /// # Safety
+    ///
+    /// The queue is this gate's and its context is current. `source` is of that context, and
+    /// outlives the kernel's run.
+    pub(super) unsafe fn inherit(
+        &self,
+        queue: &Queue,
+        kernel: &Kernel,
+        source: &Gate,
+        tags: Tags,
+        tag: u32,
+    ) -> Result<()> {
+        let replays = {
+            let replays = source.unfinished_replays();
+            let among = replays.first_tags.partition_point(|&first| tags.contains(first));
+            replays.forgotten + among as u64
+        };
+        let [gate, record] = self.addresses();
+        let (wide, narrow) =
+            ([gate, record, source.slot.gate, replays], [tags.first, tags.last, tag]);
+        let mut params: SmallVec<[_; 7]> =
+            wide.iter().map(param).chain(narrow.iter().map(param)).collect();
+        // SAFETY: these are its parameters, since a record starts with its tag.
+        unsafe { queue.start(kernel, [1; 3], [1; 3], 0, &mut params) }
     }
 
     pub(super) fn fault(&self) -> Option<Fault> {

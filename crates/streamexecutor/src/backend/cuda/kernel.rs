@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::context::Context;
 use super::driver::{Handle, call};
+use super::fault::INHERIT;
 use super::module::{Code, Module, Modules};
 use super::nvrtc::Job;
 use super::sys::cuda::*;
@@ -61,11 +62,17 @@ impl Kernel {
     fn build(context: &Arc<Context>, compiled: &Compiled, option: Option<String>) -> Result<Self> {
         let source = (compiled.source)(Dialect::Cuda);
         let options = ["--fmad=false".into()].into_iter().chain(option).collect();
-        let code = Code::cuda(source.text.into(), options);
+        let code = Code::cuda((source.text + INHERIT.1).into(), options);
         let module = Arc::new(Module::load(context, &code)?);
         let raw =
             module.function(&symbol(&source.entry)?)?.ok_or_else(|| missing(&source.entry))?;
         Self::new(module, raw, Origin::Generated(*compiled, OnceLock::new()))
+    }
+
+    /// The copy of [`INHERIT`] that a generated kernel comes with.
+    pub(super) fn inherit_fault(&self) -> Result<Self> {
+        let raw = self.module.function(&symbol(INHERIT.0)?)?.ok_or_else(|| missing(INHERIT.0))?;
+        Self::new(Arc::clone(&self.module), raw, Origin::Foreign(None))
     }
 
     /// Loads the first form that suits the device, trying those that need less compiling first.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::context::{Context, Relaxed};
 use super::driver::{Handle, call};
@@ -14,7 +14,7 @@ use super::module::Modules;
 use super::sink::{Route, Sink};
 use super::sys::cuda::*;
 use super::{launch, transfer};
-use crate::backend::{self, Command, Fault, downcast};
+use crate::backend::{self, Command, Fault, Tags, downcast};
 use crate::error::error;
 use crate::{Priority, RawHandle, Result};
 
@@ -182,15 +182,20 @@ pub(super) struct Stream {
     queue: Queue,
     gate: Arc<Gate>,
     modules: Arc<Modules>,
+    inherit: Arc<OnceLock<Kernel>>,
 }
 
 impl Stream {
-    pub(super) fn new(queue: Queue, modules: &Arc<Modules>) -> Result<Self> {
+    pub(super) fn new(
+        queue: Queue,
+        modules: &Arc<Modules>,
+        inherit: &Arc<OnceLock<Kernel>>,
+    ) -> Result<Self> {
         let gate = match queue.owned {
             true => Gate::new(&queue)?,
             false => Gate::new(&Queue::new(&queue.context, Priority::Normal)?)?,
         };
-        Ok(Self { queue, gate, modules: Arc::clone(modules) })
+        Ok(Self { queue, gate, modules: Arc::clone(modules), inherit: Arc::clone(inherit) })
     }
 }
 
@@ -229,6 +234,22 @@ impl backend::Stream for Stream {
 
     fn waits_copy_events(&self) -> bool {
         true
+    }
+
+    fn inherits_faults(&self) -> bool {
+        true
+    }
+
+    unsafe fn inherit_fault(
+        &self,
+        source: &dyn backend::Stream,
+        tags: Tags,
+        tag: u32,
+    ) -> Result<()> {
+        let kernel = self.inherit.get().expect("only a generated kernel closes a gate");
+        let _current = self.queue.context.make_current()?;
+        // SAFETY: the context is current, and the caller vouches for the source.
+        unsafe { self.gate.inherit(&self.queue, kernel, &downcast::<Self>(source).gate, tags, tag) }
     }
 
     fn synchronize(&self) -> Result<Option<Fault>> {

@@ -8,7 +8,7 @@ use super::engine::Worker;
 use super::kernel::{Kernel, Shape};
 use super::memory::{self, address};
 use super::queue::Queue;
-use crate::backend::{Arg, Command, Fault, Launch, MAX_ALIGN, Place, downcast};
+use crate::backend::{Arg, Command, Fault, FaultRecord, Launch, MAX_ALIGN, Place, Tags, downcast};
 use crate::codegen::HostArg;
 use crate::sync::lock;
 
@@ -39,6 +39,12 @@ pub enum Step {
     Stamp(Arc<Stamp>),
     /// Until the other queue has finished that many steps.
     Wait(Arc<Queue>, u64),
+    /// Faults if one of those commands of the other queue did.
+    Inherit {
+        source: Arc<Queue>,
+        tags: Tags,
+        tag: u32,
+    },
 }
 
 /// What an argument's pointer is.
@@ -180,6 +186,13 @@ impl Batch {
                 }
                 Step::Stamp(ref stamp) => *lock(stamp) = Some(Instant::now()),
                 Step::Wait(..) => {}
+                Step::Inherit { ref source, tags, tag } => {
+                    if source.fault.get().is_some_and(|first| tags.contains(first.tag())) {
+                        fault.get_or_init(|| {
+                            Fault::Check(FaultRecord { tag, ..Default::default() })
+                        });
+                    }
+                }
             }
         }
     }

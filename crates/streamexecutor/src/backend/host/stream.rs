@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::batch::{Batch, Stamp, Step};
 use super::device::Workers;
 use super::queue::Queue;
-use crate::backend::{self, Command, Fault, MAX_IN_FLIGHT, downcast};
+use crate::backend::{self, Command, Fault, MAX_IN_FLIGHT, Tags, downcast};
 use crate::error::error;
 use crate::sync::lock;
 use crate::{Priority, Result};
@@ -66,6 +66,21 @@ impl backend::Stream for Stream {
     unsafe fn wait(&self, event: &dyn backend::Event) -> Result<()> {
         let Event { queue, count, .. } = downcast(event);
         self.queue.push(|batch| batch.push_step(Step::Wait(queue.clone(), count.load(Relaxed))));
+        Ok(())
+    }
+
+    fn inherits_faults(&self) -> bool {
+        true
+    }
+
+    unsafe fn inherit_fault(
+        &self,
+        source: &dyn backend::Stream,
+        tags: Tags,
+        tag: u32,
+    ) -> Result<()> {
+        let source = downcast::<Self>(source).queue.clone();
+        self.queue.push(|batch| batch.push_step(Step::Inherit { source, tags, tag }));
         Ok(())
     }
 

@@ -1,0 +1,53 @@
+//! Waiting for work in order to get its memory back. A callback may hold that work back for ever,
+//! since it may be waiting for the caller.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::lane::{Lane, Point, Queue};
+use super::ledger::{Pending, ledger};
+use super::wait::held_lanes;
+
+/// The first and the longest pause between two looks.
+const PAUSES: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(2)];
+
+/// Retires what has finished of some work, without blocking, and says whether any of it has.
+pub fn poll_each(work: &[Pending]) -> bool {
+    let points = ledger().points(work);
+    for lane in points.chunk_by(|a, b| Arc::ptr_eq(&a.lane, &b.lane)) {
+        let last = &lane[lane.len() - 1];
+        if !last.poll() {
+            last.mark();
+        }
+    }
+    points.len() < work.len() || points.iter().any(Point::is_retired)
+}
+
+/// Waits until any of some work has retired, and says whether any has.
+///
+/// It gives up on work behind the caller, or behind a callback that has run for `patience`.
+pub fn wait_for_any(work: &[Pending], patience: Duration) -> bool {
+    let mut points = ledger().points(work);
+    if points.len() < work.len() {
+        return true;
+    }
+    points.dedup_by_key(|point| point.lane.index);
+    let (held, mut pause) = (held_lanes(), PAUSES[0]);
+    let is_stuck = |lane: &Arc<Lane>, queue: &Queue| {
+        queue.in_callback_since.is_some_and(|start| start.elapsed() >= patience)
+            || held.iter().any(|own| Arc::ptr_eq(own, lane))
+    };
+    loop {
+        if let [only] = &points[..] {
+            only.wait_for_device();
+        }
+        if points.iter().any(Point::poll) {
+            return true;
+        }
+        if points.iter().all(|point| point.is_behind(is_stuck)) {
+            return false;
+        }
+        std::thread::sleep(pause);
+        pause = PAUSES[1].min(2 * pause);
+    }
+}
