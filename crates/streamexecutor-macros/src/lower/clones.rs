@@ -1,7 +1,7 @@
 //! `clone`, and the built-in functions that call it.
 
 use super::iterators::Iter;
-use super::object::Object;
+use super::object::{Array, Object};
 use super::{Flow, Lowering};
 use crate::ir::Stmt;
 use crate::parse::Item;
@@ -16,6 +16,11 @@ impl Lowering<'_> {
             Object::Fields(fields) => {
                 let fields = fields.iter().map(|field| self.clone_of(field));
                 Ok(Object::Fields(fields.collect::<Flow<_>>()?))
+            }
+            // Only a repeated array can hold an iterator.
+            Object::Array(array) if array.repeated => {
+                let element = self.clone_of(&array.element)?;
+                Ok(Object::Array(Array { element, ..(**array).clone() }.into()))
             }
             _ => self.read(place),
         }

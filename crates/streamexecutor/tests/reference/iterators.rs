@@ -1,6 +1,6 @@
 //! What iterators give, and what they leave behind. The judge here is the standard library.
 
-use crate::harness::rules;
+use crate::harness::{assert_agrees, rules};
 
 rules! {
     fn adapters_give_the_items_that_rusts_do(a, b) {
@@ -143,6 +143,14 @@ rules! {
             some(&mut log, &mut it, 2);
             rest(rest(rest(log, copy), both.0), it)
         }
+        "a clone of an array of them goes on by itself" {
+            let (mut log, mut it) = (0, 0..8);
+            some(&mut log, &mut it, a);
+            let list = [it; 1];
+            for copy in list.clone() { log = twice(copy, b); }
+            for original in list { log = rest(log, original); }
+            log
+        }
         "a move keeps the position" {
             let (mut log, mut it) = (0, 0..8);
             some(&mut log, &mut it, a);
@@ -233,4 +241,36 @@ leftovers! {
             part
         }
     }
+}
+
+#[streamexecutor::kernels]
+mod lockstep {
+    use streamexecutor::thread::*;
+
+    #[kernel(block = 8)]
+    pub fn map(inputs: &[u32], outputs: &mut [u32]) {
+        let (mut sum, mut rounds, mut tries) = (0, 0..inputs.len() as u32, 0);
+        for (round, _) in rounds.by_ref().zip(0..3) {
+            sum += block_max(round);
+        }
+        for round in rounds {
+            match round {
+                4 | 4..6 if bump(&mut tries) == block_max(3) => sum += 100,
+                _ => sum += block_max(round) * 1000,
+            }
+        }
+        outputs[global_idx().x] = sum + inputs[global_idx().x];
+    }
+
+    fn bump(n: &mut u32) -> u32 {
+        *n += 1;
+        *n
+    }
+}
+
+#[test]
+fn barriers_may_stand_in_loops_over_borrowed_iterators_and_in_repeated_guards() {
+    // `zip` drops round 3. The guard fails twice in round 4, and holds in round 5.
+    let expected = |input| input + (1 + 2) + 100 + (4 + 6 + 7) * 1000;
+    assert_agrees(lockstep::map, expected, &[0, 1, 2, 3, 4, 5, 6, 7]);
 }
