@@ -10,6 +10,7 @@ mod cooperation;
 mod expressions;
 mod indices;
 mod intervals;
+mod language;
 mod statements;
 mod turns;
 mod types;
@@ -89,6 +90,7 @@ struct Generator {
     statements_left: usize,
     risks_left: usize,
     cooperates: bool,
+    probes_language: bool,
     /// Set while expressions must not touch memory.
     only_computes: bool,
     rank: usize,
@@ -119,6 +121,7 @@ pub fn program(seed: u64) -> Program {
         statements_left: rng.usize(STATEMENTS),
         risks_left: if rng.u32(..100) < RISKY { 2 } else { 0 },
         cooperates: rng.u32(..100) < COOPERATIVE,
+        probes_language: seed >= language::FIRST_SEED,
         only_computes: false,
         rank,
         block,

@@ -16,6 +16,9 @@ impl Generator {
     pub fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         let nests = self.statements_left > 0 && self.function.scopes.len() < 6;
+        if self.probes_language && self.chance(55) {
+            return self.probe_language();
+        }
         if self.cooperates && self.is_converged() && self.chance(30) {
             return self.cooperate();
         }
