@@ -13,13 +13,38 @@ part! {
         grids_past_65535_blocks_work_along_every_axis,
         a_fault_in_a_tall_grid_names_its_index,
         a_producer_may_outrun_the_device,
+        the_remaining_blocks_of_a_faulted_launch_do_nothing,
     ],
-    kernels: [far::reverse_tail(), far::places()],
+    kernels: [far::alone(), far::together(), far::reverse_tail(), far::places()],
 }
 
 #[kernels]
 mod far {
     use streamexecutor::thread::*;
+
+    /// The first block to start faults. Each of the others is counted, and works for a while.
+    fn first_faults(counts: &mut [u32]) {
+        let mut hash = atomic_add(&mut counts[0], 1);
+        assert!(hash != 0, "the first");
+        for round in 0..10_000 {
+            hash = hash.wrapping_mul(hash) ^ round;
+        }
+        atomic_xor(&mut counts[1], hash);
+    }
+
+    #[kernel(block = 1)]
+    pub fn alone(counts: &mut [u32]) {
+        first_faults(counts);
+    }
+
+    #[kernel(block = 2)]
+    pub fn together(counts: &mut [u32]) {
+        sync_threads();
+        if thread_idx().x == 1 {
+            first_faults(counts);
+        }
+        sync_threads();
+    }
 
     #[kernel(block = 16)]
     pub fn reverse_tail(bytes: &mut [u8]) {
@@ -103,5 +128,19 @@ fn a_producer_may_outrun_the_device(device: &Device) -> Check {
         keys.iter().try_for_each(|&key| stream.launch(&kernel, dims, (&mut x, key)).map(drop))
     })?;
     assert_eq!(x.to_vec()?, after_steps(&[1, 2], &keys));
+    Ok(())
+}
+
+fn the_remaining_blocks_of_a_faulted_launch_do_nothing(device: &Device) -> Check {
+    // Far more than any device runs at once.
+    let blocks = 1 << 18;
+    for def in [far::alone(), far::together()] {
+        let (stream, mut counts) = (device.create_stream()?, device.zeros::<u32>(2)?);
+        stream.launch(&device.load(def)?, Dims::grid(blocks), (&mut counts,))?;
+        assert_fails(stream.synchronize(), ErrorKind::Fault, &["the first"]);
+        counts.clear_fault()?;
+        let started = counts.to_vec()?[0] as usize;
+        assert!(started < blocks / 4, "{started} blocks of `{}` ran", def.name());
+    }
     Ok(())
 }

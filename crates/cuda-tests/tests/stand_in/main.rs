@@ -11,6 +11,7 @@ mod failures;
 mod foreign;
 mod graphs;
 mod loading;
+mod machine_code;
 #[cfg(unix)]
 mod process;
 mod sim;
@@ -23,6 +24,7 @@ fn main() -> std::process::ExitCode {
         suite::TESTS,
         loading::TESTS,
         compiler::TESTS,
+        machine_code::TESTS,
         contexts::TESTS,
         foreign::TESTS,
         graphs::TESTS,

@@ -10,6 +10,7 @@ mod barriers;
 mod checks;
 mod collectives;
 mod control;
+mod ending;
 mod floats;
 mod folding;
 mod imports;
@@ -17,6 +18,7 @@ mod indexing;
 mod integers;
 mod methods;
 mod transcendentals;
+mod undefined;
 
 use std::fmt::Debug;
 
@@ -41,6 +43,8 @@ pub(crate) const PARTS: &[Part] = &[
     collectives::PART,
     atomics::PART,
     checks::PART,
+    undefined::PART,
+    ending::PART,
 ];
 
 /// A kernel that writes one output for each input.

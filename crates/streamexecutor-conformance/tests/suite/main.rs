@@ -3,6 +3,7 @@
 //! A platform without devices is skipped with its reason, unless `STREAMEXECUTOR_REQUIRE` lists it.
 
 mod ecosystem;
+mod endless;
 #[cfg(unix)]
 mod fork;
 mod process;
@@ -33,6 +34,7 @@ fn device_trials(device: &Device) -> Vec<Trial> {
     let files = [
         ecosystem::TESTS,
         process::TESTS,
+        endless::TESTS,
         #[cfg(unix)]
         fork::TESTS,
     ];

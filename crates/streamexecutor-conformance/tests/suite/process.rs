@@ -36,6 +36,9 @@ pub mod work {
 }
 
 pub fn act(scenario: &str) -> Result<()> {
+    if let Some(kernel) = scenario.strip_prefix(crate::endless::PREFIX) {
+        return crate::endless::act(kernel);
+    }
     if scenario == "no driver" {
         let reason = Platform::by_name("cuda")?.status().unwrap_err();
         println!("{:?}: {reason}", reason.kind());
@@ -82,7 +85,7 @@ pub fn act(scenario: &str) -> Result<()> {
     Ok(())
 }
 
-fn this_program(device: &str) -> Command {
+pub fn this_program(device: &str) -> Command {
     let mut command = Command::new(env::current_exe().expect("a test has a path"));
     command.env("STREAMEXECUTOR_DEVICE", device);
     command

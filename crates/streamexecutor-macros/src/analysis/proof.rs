@@ -3,16 +3,18 @@
 //! Most indices are computed from the thread's position, loop counters and arguments. Given the
 //! grid and the arguments, interval arithmetic can show that no thread's index is out of bounds.
 //! This pass writes that arithmetic down, and removes the checks that it covers. A driver gets the
-//! kernel with and without them, and each launch runs the second if its proof goes through.
+//! kernel with and without them, and each launch runs the second if its proof goes through. The
+//! same arithmetic shows that a loop such as `while i < n { i += stride }` ends.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::mem;
 
-use super::Analysed;
 use super::facts::{Fact, implied};
 use super::ranges::Range;
-use crate::ir::{BinaryOp, Builtin, Check, Expr, Kernel, Space, Stmt, Value, Var, walk};
+use super::termination::Stride;
+use super::{Analysed, Turns};
+use crate::ir::{BinaryOp, Builtin, Check, Expr, Kernel, Label, Space, Stmt, Value, Var, walk};
 
 /// The most terms in a proof. Each costs a few nanoseconds at every launch.
 const TERM_LIMIT: usize = 300;
@@ -58,7 +60,7 @@ pub struct Proof {
     pub goals: Vec<Goal>,
 }
 
-/// Removes the checks that the proof stands for.
+/// Removes the checks that the proof stands for, and bounds the loops that it shows to end.
 pub fn hoist_checks(analysed: &mut Analysed) -> Proof {
     let alignments = alignments(&analysed.kernel, &analysed.definitions);
     let mut body = mem::take(&mut analysed.kernel.body);
@@ -69,9 +71,11 @@ pub fn hoist_checks(analysed: &mut Analysed) -> Proof {
         known: HashMap::new(),
         numbers: HashMap::new(),
         proof: Proof::default(),
+        ended: Vec::new(),
     };
     prover.list(&mut body, Vec::new());
-    let proof = prover.proof;
+    let Prover { proof, ended, .. } = prover;
+    analysed.loops.turns.extend(ended);
     analysed.kernel.body = body;
     proof
 }
@@ -111,6 +115,7 @@ struct Prover<'a> {
     known: HashMap<(Value, usize), Bound>,
     numbers: HashMap<Term, usize>,
     proof: Proof,
+    ended: Vec<(Label, Turns)>,
 }
 
 impl Prover<'_> {
@@ -129,6 +134,13 @@ impl Prover<'_> {
         stmts.retain_mut(|stmt| {
             match stmt {
                 Stmt::Check(check, _) => return !self.take_on(*check),
+                Stmt::Set(var, value) => {
+                    for stride in &self.analysed.loops.strides {
+                        if (stride.counter, stride.next) == (*var, *value) {
+                            self.end_loop(stride);
+                        }
+                    }
+                }
                 Stmt::If(condition, then, otherwise) => {
                     self.list(then, self.implied(*condition, true));
                     self.list(otherwise, self.implied(*condition, false));
@@ -150,17 +162,41 @@ impl Prover<'_> {
 
     fn take_on(&mut self, check: Check) -> bool {
         let Some(goal) = self.goal(check) else { return false };
-        if !self.proof.goals.contains(&goal) {
-            self.proof.goals.push(goal);
-        }
+        self.require(goal);
         true
     }
 
+    fn require(&mut self, goal: Goal) {
+        if !self.proof.goals.contains(&goal) {
+            self.proof.goals.push(goal);
+        }
+    }
+
+    fn end_loop(&mut self, stride: &Stride) {
+        let Some(goals) = self.rises(stride) else { return };
+        goals.into_iter().for_each(|goal| self.require(goal));
+        let turns = if stride.op == BinaryOp::Mul { Turns::Few } else { Turns::Finite };
+        self.ended.push((stride.label, turns));
+    }
+
+    /// That the step is positive, and that the counter does not wrap.
+    fn rises(&mut self, &Stride { op, old, step, .. }: &Stride) -> Option<[Goal; 2]> {
+        let (_, max) = self.analysed.kernel.type_of(old).int_range()?;
+        let (old, step) = (self.useful(old)?, self.useful(step)?);
+        // One that varies may well have zero in its interval, and yet never be zero.
+        self.is_single(step).then_some(())?;
+        let next = self.add(Term::Binary(op, old, step, (i128::MIN, i128::MAX)), true)?.term;
+        let (zero, max) = (self.fixed((0, 0))?.term, self.fixed((max, max))?.term);
+        Some([Goal::Ordered(zero, 1, step), Goal::Ordered(next, 0, max)])
+    }
+
+    fn useful(&mut self, value: Value) -> Option<usize> {
+        let bound = self.bound(value, self.facts.len(), 0)?;
+        bound.is_useful.then_some(bound.term)
+    }
+
     fn goal(&mut self, check: Check) -> Option<Goal> {
-        let mut useful = |value| {
-            let bound = self.bound(value, self.facts.len(), 0)?;
-            bound.is_useful.then_some(bound.term)
-        };
+        let mut useful = |value| self.useful(value);
         match check {
             Check::Below(a, b) => Some(Goal::Ordered(useful(a)?, 1, useful(b)?)),
             Check::AtMost(a, b) => Some(Goal::Ordered(useful(a)?, 0, useful(b)?)),

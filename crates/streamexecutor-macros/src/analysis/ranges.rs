@@ -1,11 +1,13 @@
 //! The interval of every integer: folds constants, and removes checks that cannot fail.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use super::facts::{Fact, implied};
 use super::scoped::Scoped;
-use crate::ir::{BinaryOp, Builtin, Check, CompareOp, Expr, Kernel, Scalar, Stmt, UnaryOp, Value};
+use crate::ir::{
+    BinaryOp, Builtin, Check, CompareOp, Expr, Kernel, Scalar, Stmt, UnaryOp, Value, Var,
+};
 
 /// The least and the greatest value. Booleans are 0 and 1.
 pub type Range = (i128, i128);
@@ -23,16 +25,7 @@ const MAX_BLOCK: u64 = 1024;
 pub fn run(kernel: &mut Kernel) -> Vec<Option<Range>> {
     let definitions = kernel.definitions();
     let mut body = mem::take(&mut kernel.body);
-    let mut pass = Ranges {
-        kernel,
-        definitions,
-        values: Scoped::default(),
-        less: Scoped::default(),
-        vars: vec![None; kernel.vars.len()],
-        read: HashSet::new(),
-        widened: false,
-        rewrite: false,
-    };
+    let mut pass = Ranges::new(kernel, definitions, vec![None; kernel.vars.len()]);
     let settled = (0..PASSES).any(|_| {
         pass.list(&mut body, None);
         !mem::take(&mut pass.widened)
@@ -45,6 +38,20 @@ pub fn run(kernel: &mut Kernel) -> Vec<Option<Range>> {
     let vars = pass.vars;
     kernel.body = body;
     vars
+}
+
+/// Where a variable is set to the result of a binary operation, the ranges of the operands there.
+pub fn operands_of_sets(
+    kernel: &mut Kernel,
+    vars: &[Option<Range>],
+) -> HashMap<(Var, Value), [Range; 2]> {
+    let definitions = kernel.definitions();
+    let mut body = mem::take(&mut kernel.body);
+    let mut pass = Ranges::new(kernel, definitions, vars.to_vec());
+    pass.list(&mut body, None);
+    let operands = pass.operands_of_sets;
+    kernel.body = body;
+    operands
 }
 
 fn full(ty: Scalar) -> Range {
@@ -65,11 +72,26 @@ struct Ranges<'a> {
     vars: Vec<Option<Range>>,
     /// The variables whose range has been relied on.
     read: HashSet<usize>,
+    operands_of_sets: HashMap<(Var, Value), [Range; 2]>,
     widened: bool,
     rewrite: bool,
 }
 
-impl Ranges<'_> {
+impl<'a> Ranges<'a> {
+    fn new(kernel: &'a Kernel, definitions: Vec<Option<Expr>>, vars: Vec<Option<Range>>) -> Self {
+        Self {
+            kernel,
+            definitions,
+            values: Scoped::default(),
+            less: Scoped::default(),
+            vars,
+            read: HashSet::new(),
+            operands_of_sets: HashMap::new(),
+            widened: false,
+            rewrite: false,
+        }
+    }
+
     fn range(&self, value: Value) -> Range {
         self.values.get(&value).unwrap_or_else(|| full(self.kernel.type_of(value)))
     }
@@ -109,6 +131,11 @@ impl Ranges<'_> {
                     self.widened = true;
                 }
                 self.vars[var.0] = Some(joined);
+                if let Some(Expr::Binary(_, a, b)) = self.definitions[value.0] {
+                    let here = [self.range(a), self.range(b)];
+                    let all = self.operands_of_sets.entry((*var, *value)).or_insert(here);
+                    *all = [union(all[0], here[0]), union(all[1], here[1])];
+                }
             }
             // Nothing is learnt from a check that stays: a thread that fails one still runs the
             // block's uniform code, to keep up with its barriers.

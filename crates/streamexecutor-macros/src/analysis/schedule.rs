@@ -107,12 +107,6 @@ impl Item {
     }
 }
 
-impl Region {
-    pub fn can_fault(&self) -> bool {
-        any_stmt(&self.body, &|stmt| matches!(stmt, Stmt::Check(..)))
-    }
-}
-
 /// Whether a statement in a list of the skeleton has to be part of it, too.
 pub(super) fn concerns_block(stmt: &Stmt, uniformity: &Uniformity) -> bool {
     let stmt = slice::from_ref(stmt);

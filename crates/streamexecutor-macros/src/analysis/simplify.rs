@@ -77,21 +77,27 @@ impl Simplify<'_> {
                     self.append(if self.literals[&condition] != 0 { then } else { otherwise }, out);
                 }
                 _ => {
-                    if matches!(stmt, Stmt::Loop(..)) {
-                        self.forget_what_is_set_in(&stmt);
+                    if let Stmt::Loop(_, body) = &stmt {
+                        self.forget_what_is_set_in(body);
                     }
                     for list in stmt.lists_mut() {
                         *list = self.list(mem::take(list));
                     }
-                    self.forget_what_is_set_in(&stmt);
+                    // An arm that breaks has no bearing on what follows its branch.
+                    let is_branch = matches!(stmt, Stmt::If(..));
+                    for list in stmt.lists() {
+                        if !(is_branch && matches!(list.last(), Some(Stmt::Break(_)))) {
+                            self.forget_what_is_set_in(list);
+                        }
+                    }
                     out.push(stmt);
                 }
             }
         }
     }
 
-    fn forget_what_is_set_in(&mut self, stmt: &Stmt) {
-        walk(std::slice::from_ref(stmt), &mut |stmt| {
+    fn forget_what_is_set_in(&mut self, stmts: &[Stmt]) {
+        walk(stmts, &mut |stmt| {
             if let Stmt::Set(var, _) = stmt {
                 self.contents.insert(*var, None);
             }

@@ -9,6 +9,8 @@ mod ops;
 mod types;
 mod visit;
 
+use std::collections::HashMap;
+
 use proc_macro2::{Span, TokenStream};
 
 pub use ops::{AtomicOp, BinaryOp, Builtin, CollectiveOp, CompareOp, UnaryOp};
@@ -47,6 +49,8 @@ pub struct Kernel {
     pub values: Vec<Named>,
     pub vars: Vec<Named>,
     pub labels: usize,
+    /// The loops of `for`, each with a variable that every turn raises without wrapping.
+    pub counters: HashMap<Label, Var>,
     pub sites: Vec<Site>,
     pub body: Vec<Stmt>,
 }

@@ -224,6 +224,7 @@ impl Lowering<'_> {
     ) -> Flow<()> {
         let ty = self.integer_type(&[start, end])?;
         let next = self.new_var(ty, Some("next"));
+        self.kernel.counters.insert(label, next);
         self.emit(Stmt::Set(next, start));
         let pass = self.list(|this| {
             let index = this.define(ty, Expr::Read(next));

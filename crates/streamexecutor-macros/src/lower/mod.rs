@@ -74,6 +74,7 @@ pub fn kernel(
             values: Vec::new(),
             vars: Vec::new(),
             labels: 0,
+            counters: HashMap::new(),
             sites: Vec::new(),
             body: Vec::new(),
         },

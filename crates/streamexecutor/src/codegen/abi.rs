@@ -15,15 +15,14 @@
 //! memory), the address of a [`FaultRecord`] (in mapped host memory) and a `u32` *tag*.
 //!
 //! OpenCL gets a buffer that holds a [`FaultRecord`], whose `tag` field is the gate. It may be null if
-//! the gate is open and the kernel cannot fault. Last comes one struct of `u64`s, since drivers pay
+//! the gate is open and not [`Source::can_fault`]. Last comes one struct of `u64`s, since drivers pay
 //! for each argument: in order, each slice's byte offset and length and each `SharedMemory`'s length,
 //! and then the tag.
 //!
 //! A tag is not zero, and tells this launch from the others that may be in flight on that gate. A
-//! kernel does nothing if the gate holds another launch's tag. The first thread to fault swaps the
-//! gate from zero to its tag and fills in the record, on CUDA with the record's `tag` last.
-//! Comparing tags, rather than testing for zero, keeps the threads of one block in agreement while
-//! another block of the same launch faults, so no barrier is stranded.
+//! block does nothing if it starts with the gate closed, that is, not zero. The first thread to fault
+//! swaps the gate from zero to its tag and fills in the record, on CUDA with the record's `tag` last.
+//! Nothing else may close the gate while a kernel runs: one without checks would strand a barrier.
 //!
 //! OpenCL launches have no global offset, and a global size of grid times block.
 //!
@@ -99,7 +98,7 @@ pub struct Source {
     pub needs_f64: bool,
     /// Whether it has 64-bit atomics (`cl_khr_int64_base_atomics`).
     pub needs_atomics64: bool,
-    /// Whether it has a check.
+    /// Whether it has a check, or a loop that watches the gate.
     pub can_fault: bool,
 }
 
@@ -200,7 +199,8 @@ pub struct HostLaunch<'a> {
     pub args: &'a [HostArg],
 }
 
-/// Runs a range of blocks, numbered with x fastest, and stops at the first fault.
+/// Runs a range of blocks, numbered with x fastest, and stops at the first fault. See
+/// [`Scratch::obey`] for stopping at another thread's.
 ///
 /// Any number of threads may run blocks of one launch at once. Unoptimised code for a large kernel
 /// can take several MiB of stack.

@@ -210,14 +210,10 @@ impl Writer<'_> {
             };
             let threads = self.template.len(&threads);
             self.line(format!("{shared}u64 se_scratch[SE_SCRATCH({threads}, {widest})];"));
-        } else if self.hazards.has_deaths && !self.hazards.long_loops.is_empty() {
+        } else if !self.hazards.watched_loops.is_empty() {
             self.line(format!("{shared}u64 se_scratch[1];"));
         }
-        if self.hazards.spreads_death && !self.dialect.barrier_votes {
-            self.line(format!("{shared}u32 se_deaths;"));
-        }
-        self.line(format!("const u32 se_faulted = {};", self.dialect.gate));
-        self.line("if (se_faulted != 0 && se_faulted != se_tag) return;");
+        self.enter();
         if self.hazards.has_deaths {
             self.declare_carried(Scalar::Bool, "se_dead");
         }

@@ -41,7 +41,7 @@ pub const CUDA: Dialect = Dialect {
     has_buffers: false,
     copies_structs: false,
     fault_params: "u32* se_gate, se_record* se_report",
-    gate: "*se_gate",
+    gate: "se_gate",
     fault_args: "se_gate, se_report, se_tag",
     kernel: |block| {
         let bounds = block.map(|block| format!("__launch_bounds__({})", block.join(" * ")));
@@ -73,7 +73,7 @@ pub const OPENCL: Dialect = Dialect {
     has_buffers: true,
     copies_structs: true,
     fault_params: "global se_record* se_report",
-    gate: "se_report ? SE_GATE(se_report) : 0",
+    gate: "se_report",
     fault_args: "se_report, se_tag",
     kernel: |block| {
         let size = block

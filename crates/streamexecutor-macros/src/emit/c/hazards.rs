@@ -2,31 +2,28 @@
 
 use std::collections::HashSet;
 
-use crate::analysis::{Analysed, Dependence, Item, Node, Schedule};
-use crate::ir::{
-    BinaryOp, Builtin, Expr, Kernel, Label, Place, Space, Stmt, Value, any_stmt, walk,
-};
+use crate::analysis::{Analysed, Dependence, Item, Node, Region, Schedule, Turns, each_turn};
+use crate::ir::{BinaryOp, Expr, Kernel, Label, Place, Space, Stmt, Value, any_stmt, walk};
 
-/// A loop that counts to a literal from here up, as `0..` does, relies on another way out.
-const ENDLESS: u64 = 1 << 24;
-
-pub struct Hazards {
+pub struct Hazards<'a> {
+    analysed: &'a Analysed,
     /// What an index or a check is computed from.
     feeds_access: HashSet<Node>,
     /// What a branch is computed from.
     feeds_branch: HashSet<Node>,
     feeds_skeleton: HashSet<Node>,
-    /// Whether a thread's fault must stop its block, because what it failed to write could keep
-    /// another thread in a loop.
-    pub spreads_death: bool,
+    pub can_fault: bool,
     pub has_deaths: bool,
-    /// The skeleton's loops whose length depends on the launch. A fault may have been all that
+    /// Whether a thread's fault must stop its block at the next barrier, because the others could
+    /// go on to a long loop.
+    pub spreads_death: bool,
+    /// The skeleton's loops in which the block votes on stopping. A fault may have been all that
     /// stood to end one, or to keep the block out of it.
-    pub long_loops: HashSet<Label>,
+    pub watched_loops: HashSet<Label>,
 }
 
-impl Hazards {
-    pub fn of(analysed: &Analysed, schedule: &Schedule) -> Self {
+impl<'a> Hazards<'a> {
+    pub fn of(analysed: &'a Analysed, schedule: &Schedule) -> Self {
         let kernel = &analysed.kernel;
         let (mut accesses, mut branches, mut skeleton) = (Vec::new(), Vec::new(), Vec::new());
         walk(&kernel.body, &mut |stmt| match stmt {
@@ -41,55 +38,86 @@ impl Hazards {
             Stmt::If(condition, ..) => branches.push(*condition),
             _ => accesses.extend(stmt.place().into_iter().flat_map(Place::indices)),
         });
+        Item::walk(&schedule.items, &mut |item| {
+            if let Item::If(condition, ..) = item {
+                skeleton.push(*condition);
+            }
+        });
         let dependence = Dependence::of(kernel);
-        let mut foreign = HashSet::new();
-        walk(&kernel.body, &mut |stmt| {
-            let value = stmt.defines().filter(|_| comes_from_other_threads(stmt, kernel));
-            foreign.extend(value.map(Node::Value));
-        });
-        let mut unreliable = foreign.clone();
-        let mut open_ended = HashSet::new();
-        walk(&kernel.body, &mut |stmt| {
-            let node = stmt.defines().map(Node::Value);
-            match stmt {
-                Stmt::Let(_, Expr::Literal(ENDLESS..)) => unreliable.extend(node),
-                Stmt::Let(_, Expr::Builtin(Builtin::BlockDim, _)) => {}
-                Stmt::Let(_, Expr::Builtin(..) | Expr::Len(_) | Expr::Load(_)) => {
-                    open_ended.extend(node)
-                }
-                _ => {}
-            }
-        });
-        open_ended.extend(&unreliable);
-        let mut short_loops = HashSet::new();
-        walk(&kernel.body, &mut |stmt| match stmt {
-            Stmt::Loop(label, body) if counts(*label, body, &dependence, &open_ended) => {
-                short_loops.insert(*label);
-            }
-            _ => {}
-        });
-        let (mut has_deaths, mut has_open_loop, mut long_loops) = (false, false, HashSet::new());
-        Item::walk(&schedule.items, &mut |item| match item {
-            Item::If(condition, ..) => skeleton.push(*condition),
-            Item::Loop(label, _) if !short_loops.contains(label) => _ = long_loops.insert(*label),
-            Item::Region(region) if analysed.has_barriers => {
-                has_deaths |= region.can_fault();
-                has_open_loop |= any_stmt(
-                    &region.body,
-                    &|stmt| matches!(stmt, Stmt::Loop(label, body) if !counts(*label, body, &dependence, &unreliable)),
-                );
-            }
-            _ => {}
-        });
-        let feeds_branch = dependence.sources(branches);
-        Self {
-            spreads_death: has_deaths && has_open_loop && !feeds_branch.is_disjoint(&foreign),
+        let mut hazards = Self {
+            analysed,
             feeds_access: dependence.sources(accesses),
-            feeds_branch,
+            feeds_branch: dependence.sources(branches),
             feeds_skeleton: dependence.sources(skeleton),
-            has_deaths,
-            long_loops,
+            can_fault: analysed.can_fault(),
+            has_deaths: false,
+            spreads_death: false,
+            watched_loops: HashSet::new(),
+        };
+        if analysed.has_barriers {
+            hazards.find_long_loops(schedule);
         }
+        hazards
+    }
+
+    fn find_long_loops(&mut self, schedule: &Schedule) {
+        let analysed = self.analysed;
+        let (kernel, mut meets_each_turn) = (&analysed.kernel, HashSet::new());
+        walk(&kernel.body, &mut |stmt| match stmt {
+            Stmt::Loop(label, body) if each_turn(body, &Stmt::is_barrier) => {
+                meets_each_turn.insert(*label);
+            }
+            _ => {}
+        });
+        // What a dead thread failed to write may then be all that would have cut a loop short.
+        let branches_on_others = any_stmt(&kernel.body, &|stmt| {
+            let steers = |value| self.feeds_branch.contains(&Node::Value(value));
+            comes_from_other_threads(stmt, kernel) && stmt.defines().is_some_and(steers)
+        });
+        // One that may never end looks at the gate by itself.
+        let is_long = |stmt: &Stmt| match stmt {
+            Stmt::Loop(label, _) => match analysed.turns(*label) {
+                Turns::Few | Turns::Unknown => false,
+                Turns::Constant(_) => branches_on_others,
+                Turns::Finite => true,
+            },
+            _ => false,
+        };
+        Item::walk(&schedule.items, &mut |item| {
+            self.has_deaths |= matches!(item, Item::Region(region) if self.kills(region));
+        });
+        let mut may_follow_barrier = false;
+        Item::walk(&schedule.items, &mut |item| match item {
+            Item::Region(region) => {
+                self.spreads_death |=
+                    self.has_deaths && may_follow_barrier && any_stmt(&region.body, &is_long);
+            }
+            Item::Loop(label, _) => {
+                may_follow_barrier = true;
+                let is_watched = match analysed.turns(*label) {
+                    Turns::Few => false,
+                    Turns::Constant(_) | Turns::Finite => self.has_deaths,
+                    // A barrier is effect enough to keep a loop.
+                    Turns::Unknown => self.can_fault || !meets_each_turn.contains(label),
+                };
+                self.watched_loops.extend(is_watched.then_some(*label));
+            }
+            Item::Barrier | Item::Collective { .. } => may_follow_barrier = true,
+            _ => {}
+        });
+    }
+
+    /// Whether the region's code has a jump to its end.
+    pub fn may_be_left(&self, region: &Region) -> bool {
+        any_stmt(&region.body, &|stmt| match stmt {
+            Stmt::Loop(label, _) => self.analysed.turns(*label) == Turns::Unknown,
+            _ => matches!(stmt, Stmt::Check(..)),
+        })
+    }
+
+    /// Whether a thread may die in it.
+    pub fn kills(&self, region: &Region) -> bool {
+        self.can_fault && self.may_be_left(region)
     }
 
     /// Whether the compiler has to be kept from reading the place twice, or from assuming that
@@ -115,21 +143,4 @@ fn comes_from_other_threads(stmt: &Stmt, kernel: &Kernel) -> bool {
         }
         _ => matches!(stmt, Stmt::Atomic { .. } | Stmt::Collective { .. }),
     }
-}
-
-/// Whether a loop ends whatever the `unknown` values are: it starts with a test that depends on none
-/// of them, and on no variable but a counter which every iteration steps.
-fn counts(label: Label, body: &[Stmt], dependence: &Dependence, unknown: &HashSet<Node>) -> bool {
-    let Some(Stmt::If(test, then, otherwise)) = body.iter().find(|s| !matches!(s, Stmt::Let(..)))
-    else {
-        return false;
-    };
-    let sources = dependence.sources([*test]);
-    let mut storage = sources.iter().filter(|node| !matches!(node, Node::Value(_)));
-    let (Some(&Node::Var(counter)), None) = (storage.next(), storage.next()) else { return false };
-    let steps = |stmt: &Stmt| matches!(stmt, Stmt::Set(var, _) if *var == counter);
-    let leaves = |list: &[Stmt]| matches!(list, [Stmt::Break(target)] if *target == label);
-    (leaves(then) || leaves(otherwise))
-        && sources.is_disjoint(unknown)
-        && !body.iter().flat_map(Stmt::lists).any(|list| any_stmt(list, &steps))
 }

@@ -8,9 +8,12 @@
 
 mod declarations;
 mod dialect;
+mod faults;
 mod hazards;
 mod statements;
 mod template;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::fmt::Write;
@@ -24,11 +27,6 @@ use crate::ir::{CollectiveOp, Kernel, Stmt, Value};
 use dialect::Dialect;
 use hazards::Hazards;
 use template::Template;
-
-const STOP_IF_ANY_DEAD: &str = "if (se_any_dead(se_scratch, se_dead)) return;";
-
-/// More make a vote's barriers cheaper; fewer end a faulted launch sooner.
-const TURNS_PER_VOTE: u32 = 256;
 
 /// The body of `Generated::source`.
 pub fn source(analysed: &Analysed, sites: &Sites) -> TokenStream {
@@ -67,7 +65,7 @@ struct Writer<'a> {
     sites: &'a Sites,
     dialect: &'a Dialect,
     template: &'a Template<'a>,
-    hazards: &'a Hazards,
+    hazards: &'a Hazards<'a>,
     text: String,
     depth: usize,
     /// The number of the region being written, if a fault in it must not end the thread.
@@ -98,9 +96,6 @@ impl Writer<'_> {
         if self.analysed.has_barriers && self.dialect.suits_pocl {
             self.line("SE_DIRECT_JUMPS;");
         }
-        if self.hazards.spreads_death && !self.dialect.barrier_votes {
-            self.line("se_init_deaths(&se_deaths);");
-        }
         self.items(&self.schedule.items);
         self.line("}");
     }
@@ -126,19 +121,8 @@ impl Writer<'_> {
                     self.branch(*condition, then, otherwise, Self::items);
                     self.branches -= 1;
                 }
-                Item::Block(label, body) => self.labelled("{", *label, body, Self::items),
-                Item::Loop(label, body) => {
-                    Item::walk(body, &mut |item| {
-                        self.may_be_dead |=
-                            matches!(item, Item::Region(region) if region.can_fault());
-                    });
-                    let watches = self.may_be_dead && self.hazards.long_loops.contains(label);
-                    let write = if watches { Self::watched_turns } else { Self::items };
-                    self.labelled("for (;;) {", *label, body, write);
-                    // The jump out of both loops has to land on a barrier.
-                    self.is_scattered = watches;
-                    self.rejoin();
-                }
+                Item::Block(label, body) => self.labelled("{", *label, |this| this.items(body)),
+                Item::Loop(label, body) => self.block_loop(*label, body),
                 Item::Barrier if self.hazards.spreads_death && self.may_be_dead => {
                     self.spread_death()
                 }
@@ -151,14 +135,6 @@ impl Writer<'_> {
             }
         }
         self.rejoin();
-    }
-
-    /// Some iterations of a loop, after which the block stops if one of its threads is dead.
-    fn watched_turns(&mut self, body: &[Item]) {
-        self.line(format!("for (u32 se_turn = 0; se_turn < {TURNS_PER_VOTE}; se_turn++) {{"));
-        self.items(body);
-        self.line("}");
-        self.line(STOP_IF_ANY_DEAD);
     }
 
     fn may_jump(&self, uniform: &Stmt) -> bool {
@@ -190,18 +166,10 @@ impl Writer<'_> {
             self.line(format!("se_operand{number} = {};", self.value(value)));
         }
         self.line("}");
-        if region.can_fault() {
+        if self.hazards.may_be_left(region) {
             self.line(format!("se_region{number}:;"));
-            self.may_be_dead = true;
         }
-    }
-
-    /// A barrier after which the whole block is dead if one thread was before.
-    fn spread_death(&mut self) {
-        self.line(match self.dialect.barrier_votes {
-            true => "se_dead = __syncthreads_or(se_dead);",
-            false => "se_dead = se_spread_death(&se_deaths, se_dead);",
-        });
+        self.may_be_dead |= self.hazards.kills(region);
     }
 
     fn collective(&mut self, result: Value, op: CollectiveOp) {
@@ -212,7 +180,7 @@ impl Writer<'_> {
         let (name, ty, operand) = (op.name(), self.type_of(result), self.regions);
         self.define(result, format!("se_block_{name}_{ty}(se_scratch, se_operand{operand}{from})"));
         if self.may_be_dead && self.hazards.steers_skeleton(result) {
-            self.line(STOP_IF_ANY_DEAD);
+            self.stop_if_any("se_dead");
         } else if self.may_be_dead && self.hazards.spreads_death {
             self.spread_death();
         }

@@ -30,7 +30,8 @@ impl Writer<'_> {
                 let (ty, name) = (self.kernel.vars[var.0].ty, self.name(Node::Var(var)));
                 match self.analysed.has_barriers && self.region.is_none() {
                     true => self.declare_carried(ty, &name),
-                    false => self.line(format!("{} {name};", self.template.scalar(ty))),
+                    // A cheap branch is evaluated even if it is not taken, and may read it unset.
+                    false => self.line(format!("{} {name} = 0;", self.template.scalar(ty))),
                 }
             }
             Stmt::DeclareArray(mem) if !self.is_carried(Node::Array(mem)) => {
@@ -58,8 +59,8 @@ impl Writer<'_> {
             Stmt::If(condition, ref then, ref otherwise) => {
                 self.branch(condition, then, otherwise, Self::list)
             }
-            Stmt::Block(label, ref body) => self.labelled("{", label, body, Self::list),
-            Stmt::Loop(label, ref body) => self.labelled("for (;;) {", label, body, Self::list),
+            Stmt::Block(label, ref body) => self.labelled("{", label, |this| this.list(body)),
+            Stmt::Loop(label, ref body) => self.own_loop(label, body),
             Stmt::Break(label) => self.line(format!("goto end{};", label.0)),
             Stmt::Barrier(_) | Stmt::Collective { .. } => {
                 unreachable!("barriers are in the skeleton")
@@ -85,16 +86,10 @@ impl Writer<'_> {
         self.line("}");
     }
 
-    pub fn labelled<T>(
-        &mut self,
-        opening: &str,
-        label: Label,
-        body: &[T],
-        write: fn(&mut Self, &[T]),
-    ) {
+    pub fn labelled(&mut self, opening: &str, label: Label, body: impl FnOnce(&mut Self)) {
         let start = self.text.len();
         self.line(opening);
-        write(self, body);
+        body(self);
         self.line("}");
         if self.text[start..].contains(&format!("goto end{};", label.0)) {
             self.line(format!("end{}:;", label.0));
@@ -112,10 +107,7 @@ impl Writer<'_> {
         let bounds =
             bounds.map_or("0, 0".into(), |(a, b)| format!("{}, {}", self.value(a), self.value(b)));
         let (record, site) = (self.dialect.fault_args, self.sites.number(check, site));
-        // A check in the skeleton fails for the whole block at once.
-        let leave = self
-            .region
-            .map_or("return;".into(), |region| format!("se_dead = true; goto se_region{region};"));
+        let leave = self.give_up();
         self.line(format!(
             "if (SE_RARELY({failed})) {{ se_fault({record}, {site}, {bounds}); {leave} }}"
         ));

@@ -122,22 +122,23 @@ impl Host<'_> {
     fn labelled(&mut self, stmt: &Stmt, label: Label, body: &[Stmt]) -> TokenStream {
         let (end, splits) = (lifetime(label), self.splits(label));
         let repeat = matches!(stmt, Stmt::Loop(..)).then(|| quote!(loop));
+        let halt = repeat.as_ref().and_then(|_| self.halt_in(label));
         if !splits {
             let body = self.list(body);
-            return quote!(#end: #repeat { #body };);
+            return quote!(#end: #repeat { #halt #body };);
         }
         let collects = leaves(stmt);
         self.scopes.push(MaskScope { label: Some(label), end: end.clone(), collects });
         let body = self.list(body);
         self.scopes.pop();
         if !collects {
-            return quote!({ let mut __m = __m; #end: #repeat { #body } });
+            return quote!({ let mut __m = __m; #end: #repeat { #halt #body } });
         }
         let waiting = waiting(label);
         let resume = self.resume(quote!(__m.or(#waiting)));
         quote!({
             let mut #waiting = __l::M::<__S>::splat(false);
-            #end: #repeat { #body };
+            #end: #repeat { #halt #body };
             #resume
         })
     }

@@ -18,7 +18,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{Sites, names, rust};
-use crate::analysis::{Analysed, Item, Level, Node, Schedule, Target};
+use crate::analysis::{Analysed, Item, Level, Node, Schedule, Target, Turns};
 use crate::ir::{Builtin, CollectiveOp, Expr, Kernel, Label, Stmt, Value, walk};
 
 /// The items of `Generated` that make up the host code.
@@ -45,11 +45,16 @@ pub fn implementation(analysed: &Analysed, sites: &Sites) -> TokenStream {
         branches: 0,
         trails: None,
         streams: HashSet::new(),
+        halt: analysed.can_fault().then(|| {
+            quote!(if __g::Halt::is_raised(__halt) {
+                return ::core::result::Result::Ok(());
+            })
+        }),
     };
 
     let (reserve, memories) = host.memories();
     let state = host.state_type();
-    let body = host.items(&schedule.items);
+    let (body, halt) = (host.items(&schedule.items), &host.halt);
     let block = match &kernel.block {
         Some(block) => quote!([#(#block),*]),
         None => quote!(if __USUAL { __g::USUAL_BLOCKS[#last_axis] } else { __launch.block }),
@@ -80,6 +85,7 @@ pub fn implementation(analysed: &Analysed, sites: &Sites) -> TokenStream {
             __blocks: ::core::ops::Range<__p::usize>,
             __shared: *mut __p::u8,
             __states: *mut __p::u8,
+            __halt: &__g::Halt,
         ) -> ::core::result::Result<(), __g::FaultRecord> {
             // Every access follows its check, and the caller vouches for the arguments.
             unsafe {
@@ -93,6 +99,7 @@ pub fn implementation(analysed: &Analysed, sites: &Sites) -> TokenStream {
                 let mut __block_idx = __g::block_position(__blocks.start, __grid_dim);
                 let mut __block = __blocks.start;
                 while __block < __blocks.end {
+                    #halt
                     #body
                     __block += 1;
                     __block_idx = __g::next_block(__block_idx, __grid_dim);
@@ -116,6 +123,8 @@ struct Host<'a> {
     trails: Option<Vec<Ident>>,
     /// The indices at which a loop reads one run after another.
     streams: HashSet<Value>,
+    /// Returns if another block has faulted, where one can.
+    halt: Option<TokenStream>,
 }
 
 fn lifetime(label: Label) -> syn::Lifetime {
@@ -129,6 +138,11 @@ impl Host<'_> {
 
     fn level(&self, value: Value) -> Level {
         self.analysed.uniformity.value(value)
+    }
+
+    /// What starts each turn of a loop, so that one which may never end does end at a fault.
+    fn halt_in(&self, label: Label) -> Option<TokenStream> {
+        self.halt.clone().filter(|_| self.analysed.turns(label) == Turns::Unknown)
     }
 
     fn items(&mut self, items: &[Item]) -> TokenStream {
@@ -149,8 +163,9 @@ impl Host<'_> {
                 quote!(#label: { #body })
             }
             Item::Loop(label, body) => {
-                let (label, body) = (lifetime(*label), self.items(body));
-                quote!(#label: loop { #body })
+                let (halt, label, body) =
+                    (self.halt_in(*label), lifetime(*label), self.items(body));
+                quote!(#label: loop { #halt #body })
             }
             // One thread runs the whole block, and the region before has ended.
             Item::Barrier => TokenStream::new(),

@@ -98,7 +98,8 @@ impl Host<'_> {
                 if truth { quote!(__m.and(#condition)) } else { quote!(__m.and_not(#condition)) };
             body.extend(quote!(#running = #kept;));
         }
-        if region.rounds.is_some() {
+        if let Some(rounds) = region.rounds {
+            let halt = self.halt_in(rounds.label);
             let start = if region.resumes { running } else { quote!(__m) };
             let start = self.for_each_gang(None, quote!(#looping = #start;));
             let round = self.for_each_gang(
@@ -108,7 +109,7 @@ impl Host<'_> {
             return quote!({
                 #(let mut #trails = __g::Trail::NEW;)*
                 #start
-                loop { let mut __goes_on = false; #round if !__goes_on { break; } }
+                loop { #halt let mut __goes_on = false; #round if !__goes_on { break; } }
             });
         }
         if region.resumes {

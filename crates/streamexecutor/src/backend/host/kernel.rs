@@ -1,6 +1,5 @@
 //! Running the blocks of a launch.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use smallvec::SmallVec;
@@ -9,7 +8,7 @@ use super::batch::Base;
 use super::engine::Worker;
 use super::memory::Unshared;
 use crate::backend::{self, Fault, FaultRecord, ForeignBlock, HostFunction, KernelLimits};
-use crate::codegen::{HostArg, HostEntry, HostLaunch, Scratch};
+use crate::codegen::{Halt, HostArg, HostEntry, HostLaunch, Scratch};
 use crate::sync::catch_panic;
 
 pub struct Kernel {
@@ -71,16 +70,18 @@ impl Kernel {
         }
         // SAFETY: blocks may run at once on any threads, by the contracts of both kinds of kernel.
         let args = unsafe { Unshared::new(args) };
+        let halt = Halt::default();
         worker.share(shape.grid.iter().product(), &|blocks, locals| {
             let args = args.get();
             let run = || match &self.code {
                 Code::Generated(entry) => {
                     let launch = HostLaunch { grid: shape.grid, block: shape.block, args };
-                    // SAFETY: the entry suits the processor, the blocks are within the grid, and
-                    // the caller promises the rest.
-                    unsafe { entry(&launch, blocks, &mut locals.scratch) }
+                    // SAFETY: the entry suits the processor, the blocks are within the grid, `halt`
+                    // outlives the call, and the caller promises the rest.
+                    unsafe { entry(&launch, blocks, locals.scratch.obey(&halt)) }
                 }
                 Code::Foreign(function) => {
+                    let blocks = blocks.take_while(|_| !halt.is_raised());
                     run_foreign(function, shape, args, bases, blocks, locals);
                     Ok(())
                 }
@@ -91,6 +92,7 @@ impl Kernel {
                 Err(message) => Fault::Other { tag, message: format!("it panicked: {message}") },
             };
             fault.get_or_init(|| failure);
+            halt.raise();
             false
         });
     }
@@ -101,7 +103,7 @@ fn run_foreign(
     &Shape { grid, block, shared_bytes }: &Shape,
     args: &[HostArg],
     bases: &[Base],
-    blocks: Range<usize>,
+    blocks: impl Iterator<Item = usize>,
     Locals { foreign_shared: shared, .. }: &mut Locals,
 ) {
     shared.resize(shared_bytes.div_ceil(size_of::<Line>()), Line([0; _]));

@@ -1,4 +1,4 @@
-//! What a block does together in C: collectives, and reporting and sharing a fault.
+//! What a block does together in C: barriers, votes and collectives.
 //!
 //! Every collective leaves its scratch memory free for the next, and combines values in the order
 //! that the host does.
@@ -19,16 +19,9 @@ pub fn support(name: &str, dialect: Dialect) -> Option<String> {
             "__syncthreads()",
             "do { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); SE_UNMERGED; } while (0)",
         ),
-        // OpenCL 1.2 has no atomic load. A plain one of a word that changes once will do, where an
-        // atomic update from every thread would be slow. But Oclgrind would report it as a race.
-        "SE_GATE" => "#ifdef SE_OCLGRIND\n#define SE_GATE(record) atomic_or(&(record)->tag, 0)\n\
-                      #else\n#define SE_GATE(record) (record)->tag\n#endif"
-            .into(),
         // In words of 64 bits: one for each warp and one more, or room for a value of each thread.
         "SE_SCRATCH" => define("SE_SCRATCH(threads, size)", "33", "((threads) * (size) + 7) / 8"),
         "se_dynamic" => "extern __shared__ __align__(16) u8 se_dynamic[];".into(),
-        "se_record" => "typedef struct { u32 tag, site; u64 index, len; } se_record;".into(),
-        "se_fault" => dialect.pick(CUDA_FAULT, OPENCL_FAULT).into(),
         "se_thread" => dialect.function(
             "u32 se_thread(void)",
             dialect.pick(
@@ -43,48 +36,23 @@ pub fn support(name: &str, dialect: Dialect) -> Option<String> {
                 "return get_local_size(0) * get_local_size(1) * get_local_size(2);",
             ),
         ),
-        "se_any_dead" => dialect.function(
-            &format!("bool se_any_dead({}u64* scratch, bool dead)", dialect.pick("", "local ")),
-            dialect.pick(
-                "return __syncthreads_or(dead);",
-                "local u32* flag = (local u32*)scratch;\n\
-                 se_init_deaths(flag);\n\
-                 dead = se_spread_death(flag, dead);\n\
-                 SE_BARRIER;\n\
-                 return dead;",
-            ),
-        ),
-        "se_init_deaths" => dialect.function(
-            "void se_init_deaths(local u32* flag)",
-            "if (se_thread() == 0) *flag = 0;\nSE_BARRIER;",
-        ),
-        "se_spread_death" => dialect.function(
-            "bool se_spread_death(volatile local u32* flag, bool dead)",
-            "if (dead) atomic_xchg(flag, 1);\nSE_BARRIER;\nreturn *flag != 0;",
+        "se_any" => dialect.function(
+            &format!("bool se_any({}u64* scratch, bool vote)", dialect.pick("", "local ")),
+            dialect.pick("return __syncthreads_or(vote);", OPENCL_ANY),
         ),
         _ => return None,
     })
 }
 
-const CUDA_FAULT: &str = "\
-static __device__ __noinline__ void se_fault(
-    u32* gate, volatile se_record* record, u32 tag, u32 site, u64 index, u64 len) {
-    if (atomicCAS(gate, 0, tag) != 0) return;
-    record->site = site;
-    record->index = index;
-    record->len = len;
-    __threadfence_system();
-    record->tag = tag;
-}";
-
-const OPENCL_FAULT: &str = "\
-static __attribute__((noinline)) void se_fault(
-    global se_record* record, u32 tag, u32 site, u64 index, u64 len) {
-    if (atomic_cmpxchg(&record->tag, 0, tag) != 0) return;
-    record->site = site;
-    record->index = index;
-    record->len = len;
-}";
+const OPENCL_ANY: &str = "\
+volatile local u32* flag = (local u32*)scratch;
+if (se_thread() == 0) *flag = 0;
+SE_BARRIER;
+if (vote) atomic_xchg(flag, 1);
+SE_BARRIER;
+vote = *flag != 0;
+SE_BARRIER;
+return vote;";
 
 /// In the bodies below, `$T` is the type and `COMBINE` the operation.
 pub fn collective(name: &str, op: &str, ty: Number, dialect: Dialect) -> Option<String> {

@@ -6,6 +6,7 @@
 mod atomics;
 mod block;
 mod fill;
+mod gate;
 mod number;
 mod operations;
 mod pocl;
@@ -50,7 +51,7 @@ pub fn render(
         }
     }
     text += &format!("{}\n{kernel}", prelude.text);
-    let can_fault = prelude.seen.contains("se_fault");
+    let can_fault = gate::is_needed(|name| prelude.seen.contains(name));
     Source { text, entry: entry.into(), needs_f64, needs_atomics64, can_fault }
 }
 
@@ -101,7 +102,8 @@ impl Prelude {
         if let Some(definition) = variants::define(name) {
             return Some(definition);
         }
-        block::support(name, dialect).or_else(|| pocl::define(name)).or_else(|| {
+        let support = block::support(name, dialect).or_else(|| gate::define(name, dialect));
+        support.or_else(|| pocl::define(name)).or_else(|| {
             let (operation, ty) = name.strip_prefix("se_")?.rsplit_once('_')?;
             let ty = Number::named(ty)?;
             match operation.split_once('_') {

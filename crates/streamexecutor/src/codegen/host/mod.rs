@@ -1,6 +1,7 @@
 //! The entry points of generated host code, one for each instruction set.
 
 mod gang;
+mod halt;
 mod scratch;
 mod trail;
 
@@ -8,6 +9,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub use gang::*;
+pub use halt::Halt;
 use scratch::Line;
 pub use scratch::{COLLECTIVE_BYTES, Room, Scratch};
 pub use trail::Trail;
@@ -46,6 +48,7 @@ pub trait Generated {
         blocks: Range<usize>,
         shared: *mut u8,
         states: *mut u8,
+        halt: &Halt,
     ) -> Result<(), FaultRecord>;
 }
 
@@ -61,13 +64,15 @@ macro_rules! entry {
         ) -> Result<(), FaultRecord> {
             let [x, y, z] = launch.block;
             let states = x.div_ceil(<$simd>::LANES) * y * z * K::gang_bytes::<$simd>();
+            // SAFETY: this is the call that it was given for.
+            let halt = unsafe { scratch.take_halt() };
             let (shared, states) = scratch.reserve(K::shared_bytes(launch), states);
             // SAFETY: the caller's promises, and the room has just been made.
             unsafe {
                 if const { $has_usual && K::USUAL_BLOCK.is_some() } && K::USUAL_BLOCK == Some(launch.block) {
-                    return run::<K, true>(launch, blocks, shared, states);
+                    return run::<K, true>(launch, blocks, shared, states, halt);
                 }
-                run::<K, false>(launch, blocks, shared, states)
+                run::<K, false>(launch, blocks, shared, states, halt)
             }
         }
 
@@ -84,9 +89,10 @@ macro_rules! entry {
             blocks: Range<usize>,
             shared: &mut [Line],
             states: &mut [MaybeUninit<Line>],
+            halt: &Halt,
         ) -> Result<(), FaultRecord> {
             // SAFETY: the caller's promises; a `Line` is aligned to 64 bytes.
-            unsafe { K::run::<$simd, USUAL>(launch, blocks, shared.as_mut_ptr().cast(), states.as_mut_ptr().cast()) }
+            unsafe { K::run::<$simd, USUAL>(launch, blocks, shared.as_mut_ptr().cast(), states.as_mut_ptr().cast(), halt) }
         }
 
         entry::<K>

@@ -1,8 +1,11 @@
 //! The memory that a worker lends to the block it runs.
 
 use std::fmt;
-use std::mem::MaybeUninit;
+use std::mem::{self, MaybeUninit};
+use std::ptr;
+use std::sync::atomic::AtomicPtr;
 
+use super::halt::{Halt, NEVER};
 use crate::codegen::MAX_BLOCK_THREADS;
 
 const LINE_BYTES: usize = 64;
@@ -20,9 +23,29 @@ pub struct Scratch {
     shared: Vec<Line>,
     /// Apart from shared memory, which kernels may read before writing: these have padding.
     states: Vec<MaybeUninit<Line>>,
+    /// May be null. It is atomic only so that a `Scratch` can change threads.
+    halt: AtomicPtr<Halt>,
 }
 
 impl Scratch {
+    /// Makes the next [`crate::codegen::HostEntry`] that is given this stop once `halt` is raised.
+    ///
+    /// # Safety
+    ///
+    /// `halt` outlives that call.
+    pub unsafe fn obey(&mut self, halt: &Halt) -> &mut Self {
+        *self.halt.get_mut() = ptr::from_ref(halt).cast_mut();
+        self
+    }
+
+    /// # Safety
+    ///
+    /// The caller is that entry, and keeps the result no longer than it runs.
+    pub(super) unsafe fn take_halt<'a>(&mut self) -> &'a Halt {
+        // SAFETY: the contracts of this and of `obey`.
+        unsafe { mem::take(self.halt.get_mut()).as_ref() }.unwrap_or(&NEVER)
+    }
+
     pub(super) fn reserve(
         &mut self,
         shared_bytes: usize,
