@@ -1,14 +1,14 @@
-//! The OpenCL back end beside another library, and what only OpenCL shows.
+//! The OpenCL back end beside another library.
 
 #![cfg(feature = "opencl")]
 
 use std::ffi::c_void;
 use std::fmt::Display;
 use std::sync::mpsc;
-use std::{env, fs, ptr, thread};
+use std::{env, ptr, thread};
 
 use libloading::Library;
-use streamexecutor::{ArgList, Device, Dims, ErrorKind, InOut, KernelSpec, RawSlice, Result};
+use streamexecutor::{ArgList, Device, RawSlice, Result};
 
 /// What a test needs, unless that is missing and `STREAMEXECUTOR_REQUIRE` lets it be.
 fn needed<T>(found: Result<T, impl Display>) -> Option<T> {
@@ -80,31 +80,5 @@ fn clblast_works_on_our_memory_in_stream_order() -> Result<()> {
 
     let sums = start[3..].iter().map(|x| 0.5 + 40.0 * x);
     assert!(got.into_iter().eq([0.5].into_iter().chain(sums).chain([0.5])));
-    Ok(())
-}
-
-#[test]
-fn a_file_of_many_kernels_is_compiled_once() -> Result<()> {
-    let Some(device) = needed(Device::open("opencl")) else { return Ok(()) };
-    let folder = tempfile::tempdir().unwrap();
-    let header = folder.path().join("answer.h");
-    fs::write(&header, "#define ANSWER 42\n").unwrap();
-    let file = KernelSpec::new("first").opencl(format!(
-        "#include \"{}\"
-        kernel void first(global int* x) {{ *x = ANSWER; }}
-        kernel void second(global int* x) {{ *x = -ANSWER; }}",
-        header.display()
-    ));
-    drop(device.load_foreign::<(InOut<i32>,)>(&file)?);
-
-    // From here on, a compile fails.
-    fs::write(&header, "#error compiled again\n").unwrap();
-    let second = device.load_foreign::<(InOut<i32>,)>(&file.with_entry("second"))?;
-    let (stream, mut x) = (device.create_stream()?, device.zeros(1)?);
-    // SAFETY: one thread writes one element.
-    unsafe { stream.launch_foreign(&second, Dims::grid(1).block(1), (&mut x,)) }?;
-    assert_eq!(x.to_vec()?, [-42]);
-    let changed = device.load_untyped(&file.define("OTHER", 1));
-    assert_eq!(changed.unwrap_err().kind(), ErrorKind::Compile);
     Ok(())
 }

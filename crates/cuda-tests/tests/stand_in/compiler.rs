@@ -34,6 +34,7 @@ tests! {
         child.command.env("STREAMEXECUTOR_CACHE_DIR", "").env("XDG_CACHE_HOME", child.folder.join("cache"));
     },
     a_changed_header_is_not_hidden_by_the_cache[NVRTC],
+    kernels_share_a_module_until_a_header_changes_their_code[NVRTC],
 }
 
 /// The stand-in runs no machine code, so a cubin shows as this error and as a file in the cache.
@@ -146,13 +147,36 @@ fn an_empty_setting_turns_the_cache_off() -> Result<()> {
     Ok(())
 }
 
+const ADDS_EXTRA: &str =
+    r#"extern "C" __global__ void store(unsigned *to, unsigned v) { *to = v + EXTRA; }"#;
+
 fn a_changed_header_is_not_hidden_by_the_cache() -> Result<()> {
-    let source = "#include \"extra.h\"\n\
-                  extern \"C\" __global__ void store(unsigned *to, unsigned v) { *to = v + EXTRA; }";
-    let spec = KernelSpec::new("store").cuda(source).cuda_options(["-I."]);
-    for extra in [1, 2] {
-        fs::write("extra.h", format!("#define EXTRA {extra}\n")).unwrap();
-        assert_eq!(run_store(&gpu()?, &spec)?, 77 + extra);
+    for (lines, options) in [
+        ("#include \"extra.h\"", &["-I."][..]),
+        ("#inc\\\nlude \"extra.h\"", &[]),
+        ("", &["-include", "extra.h"]),
+        ("#include \"extra.h\"", &["--pch"]),
+    ] {
+        let spec = KernelSpec::new("store").cuda(format!("{lines}\n{ADDS_EXTRA}"));
+        let spec = spec.cuda_options(options.iter().copied());
+        for extra in [1, 2] {
+            fs::write("extra.h", format!("#define EXTRA {extra}\n")).unwrap();
+            assert_eq!(run_store(&gpu()?, &spec)?, 77 + extra, "{lines} {options:?}");
+        }
+    }
+    Ok(())
+}
+
+fn kernels_share_a_module_until_a_header_changes_their_code() -> Result<()> {
+    let device = gpu()?;
+    for lines in ["#include \"extra.h\"", "#define NAME \"extra.h\"\n#include NAME"] {
+        let spec = KernelSpec::new("store").cuda(format!("{lines}\n{ADDS_EXTRA}"));
+        let before = crate::sim::calls(Some(c"cuModuleLoadDataEx"));
+        for extra in [1, 1, 2, 2] {
+            fs::write("extra.h", format!("#define EXTRA {extra}\n")).unwrap();
+            assert_eq!(run_store(&device, &spec)?, 77 + extra);
+        }
+        assert_eq!(crate::sim::calls(Some(c"cuModuleLoadDataEx")), before + 2);
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod faults;
+mod headers;
 mod loading;
 mod raw;
 
@@ -9,7 +10,8 @@ use streamexecutor::{Device, In, InOut, KernelSpec};
 
 use crate::case::{Check, Part, skip};
 
-pub(crate) const PARTS: &[Part] = &[arguments::PART, faults::PART, loading::PART, raw::PART];
+pub(crate) const PARTS: &[Part] =
+    &[arguments::PART, faults::PART, loading::PART, headers::PART, raw::PART];
 
 /// Lets one text be both CUDA C++ and OpenCL C.
 const PORTABLE: &str = r#"

@@ -33,7 +33,8 @@ struct Shared {
 impl Device {
     /// Loads an existing kernel whose parameters are `S`.
     ///
-    /// A source is compiled once for each set of options, whatever number of kernels it has.
+    /// A source is compiled once for each set of options, whatever number of kernels it has, and
+    /// again when a header that it includes has changed.
     ///
     /// # Errors
     ///

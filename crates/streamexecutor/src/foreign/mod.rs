@@ -2,6 +2,8 @@
 
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 mod cache;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+mod headers;
 mod host;
 mod kernel;
 mod list;
@@ -12,6 +14,8 @@ mod spec;
 
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 pub(crate) use cache::ModuleCache;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+pub(crate) use headers::HeaderStamp;
 pub use host::{GlobalSlice, HostBlock, HostParam, HostSignature};
 pub use kernel::{ForeignKernel, Untyped};
 pub use list::ArgList;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::driver::Handle;
-use super::nvrtc::Job;
+use super::nvrtc::{Job, Output};
 use super::release::Resource;
 use super::sys::cuda::*;
 use crate::error::error;
-use crate::foreign::ModuleCache;
+use crate::foreign::{HeaderStamp, ModuleCache};
 use crate::{Error, Result};
 
 /// What a module is made from.
@@ -31,16 +31,29 @@ impl Code {
 /// A device's modules by their code, so that the kernels of one file share one.
 pub(super) struct Modules {
     pub(super) context: Arc<Context>,
-    cache: ModuleCache<Code, Module>,
+    outputs: ModuleCache<(Job, Option<HeaderStamp>), Output>,
+    /// A source is also known by its output. So its kernels go on sharing their `__device__`
+    /// variables after a compile that changed nothing.
+    cache: ModuleCache<(Code, Option<Arc<Output>>), Module>,
 }
 
 impl Modules {
     pub(super) fn new(context: &Arc<Context>) -> Self {
-        Self { context: Arc::clone(context), cache: ModuleCache::default() }
+        let (outputs, cache) = Default::default();
+        Self { context: Arc::clone(context), outputs, cache }
     }
 
     pub(super) fn get(&self, code: &Code) -> Result<Arc<Module>> {
-        self.cache.get_or_compile(code, || Module::load(&self.context, code))
+        let Code::Cuda(job) = code else {
+            let key = (code.clone(), None);
+            return self.cache.get_or_compile(&key, || Module::load(&self.context, code));
+        };
+        let compiler = self.context.gpu.compiler()?;
+        let stamp = compiler.stamp(job);
+        let output =
+            self.outputs.get_or_compile(&(job.clone(), stamp), || compiler.compile(job, stamp))?;
+        let key = (code.clone(), Some(Arc::clone(&output)));
+        self.cache.get_or_compile(&key, || Module::load_output(&self.context, &output))
     }
 }
 
@@ -54,19 +67,23 @@ pub(super) struct Module {
 impl Module {
     /// Fails with `Unsupported` if the code is sound but not for this device or driver.
     pub(super) fn load(context: &Arc<Context>, code: &Code) -> Result<Self> {
-        let (raw, lowered_name) = match code {
-            Code::Binary(image) => (load_image(context, image)?, CString::default()),
-            Code::Ptx(text) => (load_image(context, text.as_bytes())?, CString::default()),
+        let image = match code {
+            Code::Binary(image) => image,
+            Code::Ptx(text) => text.as_bytes(),
             Code::Cuda(job) => {
                 let compiler = context.gpu.compiler()?;
-                let output = compiler.compile(job)?;
-                let raw = load_image(context, &output.image).map_err(|error| {
-                    error.during(format_args!("loading the output of {compiler}"))
-                })?;
-                (raw, output.lowered_name)
+                return Self::load_output(context, &compiler.compile(job, compiler.stamp(job))?);
             }
         };
-        Ok(Self { context: Arc::clone(context), raw, lowered_name })
+        let raw = load_image(context, image)?;
+        Ok(Self { context: Arc::clone(context), raw, lowered_name: CString::default() })
+    }
+
+    fn load_output(context: &Arc<Context>, output: &Output) -> Result<Self> {
+        let compiler = context.gpu.compiler()?;
+        let raw = load_image(context, &output.image)
+            .map_err(|error| error.during(format_args!("loading the output of {compiler}")))?;
+        Ok(Self { context: Arc::clone(context), raw, lowered_name: output.lowered_name.clone() })
     }
 
     /// Finds a kernel. With lazy loading this also loads it, which may wait for the device and so

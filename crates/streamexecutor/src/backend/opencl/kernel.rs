@@ -83,8 +83,7 @@ impl Kernel {
     pub fn foreign(context: &Arc<Context>, modules: &Modules, code: &ForeignCode) -> Result<Self> {
         let source = code.opencl.as_ref().ok_or_else(|| code.lacks("OpenCL C"))?;
         let options = code.opencl_options.iter().map(String::as_str).chain([REPORT_PARAMS]);
-        let key = (Arc::clone(source), options.collect::<Vec<_>>().join(" "));
-        let module = modules.get_or_compile(&key, || Module::build(context, source, &key.1))?;
+        let module = modules.get(context, source, options.collect::<Vec<_>>().join(" "))?;
         let mut kernel = Self::new(module, &code.entry, Origin::Foreign { params: Vec::new() })?;
         let count = kernel.arguments().last_set.len() as u32;
         kernel.origin =

@@ -1,5 +1,6 @@
 //! Compiled programs.
 
+use std::env;
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -9,11 +10,35 @@ use super::driver::{Object, create, failure, query};
 use super::sys;
 use crate::Result;
 use crate::error::error;
-use crate::foreign::ModuleCache;
+use crate::foreign::{HeaderStamp, ModuleCache};
 use crate::process::exit;
 
-/// A device's foreign programs, by source and options.
-pub type Modules = ModuleCache<(Arc<str>, String), Module>;
+/// The variables by which drivers take further options.
+const OPTION_VARIABLES: [&str; 3] =
+    ["POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"];
+
+/// A device's foreign programs, by source, options and headers.
+#[derive(Default)]
+pub struct Modules(ModuleCache<(Arc<str>, String, Option<HeaderStamp>), Module>);
+
+impl Modules {
+    pub fn get(
+        &self,
+        context: &Arc<Context>,
+        source: &Arc<str>,
+        options: String,
+    ) -> Result<Arc<Module>> {
+        let further = OPTION_VARIABLES.map(|name| env::var(name).unwrap_or_default());
+        let headers = HeaderStamp::of(source, further.iter().chain([&options]).map(String::as_str));
+        let key = (Arc::clone(source), options, headers);
+        self.0.get_or_compile(&key, || match headers {
+            // The cache of NVIDIA's driver may go by the text alone. PoCL's goes by the
+            // preprocessor's output, so a comment costs it nothing.
+            Some(stamp) => Module::build(context, &format!("{source}\n\n// {stamp}\n"), &key.1),
+            None => Module::build(context, source, &key.1),
+        })
+    }
+}
 
 /// A program that has been built for one device.
 pub struct Module {

@@ -15,6 +15,7 @@ use super::library;
 use super::sys::nvrtc::Api;
 use crate::Result;
 use crate::error::error;
+use crate::foreign::HeaderStamp;
 
 /// The major releases that we know, newest first.
 const RELEASES: [u32; 2] = [13, 12];
@@ -28,6 +29,7 @@ pub(super) struct Job {
     pub(super) name_expression: Option<String>,
 }
 
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct Output {
     /// A cubin, or PTX.
     pub(super) image: Vec<u8>,
@@ -139,11 +141,21 @@ impl Compiler {
         }
     }
 
-    pub(super) fn compile(&self, job: &Job) -> Result<Output> {
-        // The key does not cover other files, so code that may read one is not cached.
-        let includes = job.source.contains("include")
-            || job.options.iter().any(|option| option.contains("include"));
-        let Some(cache) = self.cache.as_ref().filter(|_| !includes) else { return self.run(job) };
+    pub(super) fn version(&self) -> (u32, u32) {
+        self.version
+    }
+
+    /// The state of the files that a job includes, if it includes any.
+    pub(super) fn stamp(&self, job: &Job) -> Option<HeaderStamp> {
+        HeaderStamp::of(&job.source, self.options(job).iter().map(String::as_str))
+    }
+
+    /// Compiles a job that has this [stamp](Self::stamp).
+    pub(super) fn compile(&self, job: &Job, stamp: Option<HeaderStamp>) -> Result<Output> {
+        // Many stamps never come again, so only code without one is kept on disk.
+        let Some(cache) = self.cache.as_ref().filter(|_| stamp.is_none()) else {
+            return self.run(job, stamp);
+        };
         let key = format!("{self} {job:?}");
         if let Some(value) = cache.get(key.as_bytes())
             && let Ok(name) = CStr::from_bytes_until_nul(&value)
@@ -151,7 +163,7 @@ impl Compiler {
             let image = value[name.count_bytes() + 1..].to_vec();
             return Ok(Output { image, lowered_name: name.into() });
         }
-        let output = self.run(job)?;
+        let output = self.run(job, None)?;
         let value = [output.lowered_name.as_bytes_with_nul(), &output.image].concat();
         if let Err(error) = cache.put(key.as_bytes(), &value) {
             log::debug!("a compiled kernel was not cached: {error}");
@@ -159,7 +171,14 @@ impl Compiler {
         Ok(output)
     }
 
-    fn run(&self, job: &Job) -> Result<Output> {
+    fn run(&self, job: &Job, stamp: Option<HeaderStamp>) -> Result<Output> {
+        let mut options = self.options(job);
+        // With `--pch`, NVRTC takes a header that it has precompiled for the same options as it was.
+        options.extend(stamp.map(|stamp| format!("-DSTREAMEXECUTOR_HEADERS=0x{stamp}")));
+        Program::new(&self.api, &job.source)?.compile(&options, job.name_expression.as_deref())
+    }
+
+    fn options(&self, job: &Job) -> Vec<String> {
         let mut options = job.options.clone();
         // Some instructions need a target of the user's choosing, such as sm_90a.
         let is_target = |option: &String| {
@@ -169,7 +188,7 @@ impl Compiler {
             options.push(format!("--gpu-architecture={}", self.target));
         }
         options.extend(self.headers.iter().map(|folder| format!("-I{}", folder.display())));
-        Program::new(&self.api, &job.source)?.compile(&options, job.name_expression.as_deref())
+        options
     }
 }
 
