@@ -19,6 +19,7 @@ part! {
         empty_grids_and_arguments_do_nothing,
         slices_work_at_any_offset,
         sixteen_arguments_of_every_shape_arrive,
+        aligned_values_arrive_after_values_of_any_size,
         shared_arguments_do_not_overlap,
         shared_memory_works_up_to_its_limit,
         kernels_and_memory_of_another_device_are_refused,
@@ -37,6 +38,7 @@ part! {
         launch::nothing(),
         launch::widen(),
         launch::arguments(),
+        launch::aligned::<1>(),
         launch::regions(),
     ],
 }
@@ -124,6 +126,17 @@ mod launch {
         out[2] = c as i64;
         out[3] = array[a as usize % 3] as i64;
         out[4] = (e + pair.x * pair.y + half.to_f32()) as i64;
+    }
+
+    #[derive(Clone, Copy)]
+    #[repr(align(64))]
+    pub struct Line {
+        pub words: [u32; 16],
+    }
+
+    #[kernel]
+    pub fn aligned<const N: usize>(x: &mut [u32], words: [u32; N], vector: Float4, line: Line) {
+        x[0] = words[x[0] as usize] + vector.w as u32 + line.words[x[1] as usize];
     }
 
     /// Fills each region with its own value, and counts what is still there after all are filled.
@@ -282,6 +295,19 @@ fn sixteen_arguments_of_every_shape_arrive(device: &Device) -> Check {
     assert_eq!(structs.to_vec()?, [outer, Outer { vector, inner: inner(20), wide: -9 }]);
     assert_eq!(out.to_vec()?, [1200, 2100, 1 << 50, 33, 4320]);
     Ok(())
+}
+
+fn aligned_values_arrive_after_values_of_any_size(device: &Device) -> Check {
+    fn check<const N: usize>(device: &Device) -> Check {
+        let (kernel, mut x) = (device.load(launch::aligned::<N>())?, device.upload(&[0, 15])?);
+        let line = launch::Line { words: std::array::from_fn(|i| 100 * i as u32) };
+        let args = (&mut x, [1; N], Float4::new(0.0, 0.0, 0.0, 20.0), line);
+        device.create_stream()?.launch(&kernel, Dims::grid(1).block(1), args)?;
+        assert_eq!(x.to_vec()?, [1521, 15]);
+        Ok(())
+    }
+    check::<1>(device)?;
+    check::<3>(device)
 }
 
 /// Launches `regions` with these lengths, and checks that each kept all of its elements.

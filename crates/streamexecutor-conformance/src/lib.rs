@@ -35,6 +35,7 @@ mod support;
 
 mod arc;
 mod fault;
+mod footprint;
 mod foreign;
 mod future;
 mod graph;
@@ -71,7 +72,11 @@ fn parts() -> impl Iterator<Item = &'static Part> {
         pool::PART,
         arc::PART,
     ];
-    RUNTIME.iter().chain(language::PARTS).chain(foreign::PARTS).chain(&[racy::PART, huge::PART])
+    RUNTIME.iter().chain(language::PARTS).chain(foreign::PARTS).chain(&[
+        racy::PART,
+        footprint::PART,
+        huge::PART,
+    ])
 }
 
 /// Every case of the suite.

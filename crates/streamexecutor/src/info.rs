@@ -31,7 +31,7 @@ pub struct DeviceInfo {
     pub memory_bytes: usize,
     /// The size of the largest single allocation.
     pub max_alloc_bytes: usize,
-    /// The most threads in a block. A kernel may allow fewer.
+    /// The most threads in a block. A kernel may allow fewer or, if it fixes its block, more.
     pub max_block_threads: usize,
     /// The most threads of a block along x, y and z.
     pub max_block: [usize; 3],

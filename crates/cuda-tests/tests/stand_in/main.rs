@@ -10,6 +10,7 @@ mod contexts;
 mod failures;
 mod foreign;
 mod graphs;
+mod limits;
 mod loading;
 mod machine_code;
 #[cfg(unix)]
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         foreign::TESTS,
         graphs::TESTS,
         streams::TESTS,
+        limits::TESTS,
         failures::TESTS,
         #[cfg(unix)]
         process::TESTS,

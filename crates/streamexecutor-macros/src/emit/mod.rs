@@ -1,6 +1,7 @@
 //! From the IR to the Rust expression that holds a kernel's host code and its C.
 
 mod c;
+mod footprint;
 mod host;
 mod names;
 mod proof;
@@ -26,6 +27,7 @@ pub fn definition(kernel: Kernel, root: &TokenStream) -> syn::Result<TokenStream
     let sites = Sites::of(kernel);
     let host = host::implementation(&analysed, &sites);
     let source = c::source(&analysed, &sites);
+    let footprint = footprint::expression(&analysed);
 
     let proof = analysis::hoist_checks(&mut analysed);
     let lean = (!proof.goals.is_empty()).then(|| {
@@ -74,6 +76,7 @@ pub fn definition(kernel: Kernel, root: &TokenStream) -> syn::Result<TokenStream
             name: #name,
             block: #block,
             shared_bytes: #shared_bytes,
+            footprint: #footprint,
             sites: &[#(#sites),*],
             source: <__Kernel #turbofish as __g::Generated>::source,
             lean: <__Kernel #turbofish as __g::Generated>::LEAN,
@@ -84,17 +87,11 @@ pub fn definition(kernel: Kernel, root: &TokenStream) -> syn::Result<TokenStream
 
 /// Refuses a kernel that is past a limit, or has rustc do it where the macro cannot tell.
 fn limits(kernel: &Kernel) -> syn::Result<TokenStream> {
-    let mut private = Vec::new();
-    walk(&kernel.body, &mut |stmt| {
-        if let Stmt::DeclareArray(mem) = stmt {
-            private.push(rust::size_of(kernel, &kernel.memories[mem.0].layout));
-        }
-    });
     let threads = kernel.block.iter().flatten().cloned().fold(Len::Known(1), rust::product);
     let limits = [
         (threads, 1, BLOCK_LIMIT, format!("a block has 1 to {BLOCK_LIMIT} threads")),
         (
-            rust::sum(private),
+            rust::sum(footprint::private_arrays(kernel)),
             0,
             PRIVATE_LIMIT,
             format!(

@@ -238,7 +238,8 @@ pub struct KernelLimits {
     pub max_block_threads: usize,
     /// The most that [`Launch::shared_bytes`] may be, given the kernel's static shared memory.
     pub max_dynamic_shared_bytes: usize,
-    /// The only block that a foreign kernel accepts, if it declares one.
+    /// The only block that the kernel accepts, if the driver knows of one. Only then may
+    /// `max_block_threads` be more than the device's.
     pub block: Option<[usize; 3]>,
     /// The most blocks along each axis, if that is not [`DeviceInfo::max_grid`].
     pub max_grid: Option<[usize; 3]>,

@@ -33,11 +33,13 @@
 //! | Macro | Dialect | Change |
 //! |---|---|---|
 //! | `SE_FOLDED`, as the most threads in a block | CUDA | The grid comes last, as three `u32`s. The launch may have any grid with that many blocks or more |
+//! | `SE_VALUE_BUFFERS` | OpenCL | Each array, struct or vector is a buffer that holds its bytes |
+//! | `SE_TABLE_BUFFER` | OpenCL | If it has tables, a buffer comes last that holds them, each at the next multiple of 128 bytes |
 
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::Scratch;
+use super::{Footprint, Scratch};
 use crate::backend::Launch;
 
 /// The most threads in a block of a generated kernel, on any platform.
@@ -57,6 +59,8 @@ pub struct Compiled {
     pub block: Option<[usize; 3]>,
     /// The bytes of all `shared::<T>()` arrays. Drivers report more: the C has some of its own.
     pub shared_bytes: usize,
+    /// What else the C takes, in either of its forms.
+    pub footprint: Footprint,
     /// The places that can fault, indexed by [`FaultRecord::site`].
     pub sites: &'static [Site],
     /// Writes the C.

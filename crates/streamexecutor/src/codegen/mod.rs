@@ -2,12 +2,14 @@
 
 mod abi;
 mod c;
+mod footprint;
 mod host;
 mod interval;
 pub mod lanes;
 
 pub use abi::*;
 pub use c::{Fill, Shape, render};
+pub use footprint::{Footprint, Passed};
 pub use host::*;
 pub use interval::{Interval, len_of_arg, value_of_arg};
 

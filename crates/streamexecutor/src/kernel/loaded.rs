@@ -49,7 +49,10 @@ impl Loaded {
 
     fn new(device: &Device, name: &str, backend: Box<dyn backend::Kernel>) -> Self {
         let mut limits = backend.limits();
-        limits.max_block_threads = limits.max_block_threads.min(device.info().max_block_threads);
+        if limits.block.is_none() {
+            limits.max_block_threads =
+                limits.max_block_threads.min(device.info().max_block_threads);
+        }
         // Host code can panic, and is started only while the gate is open. C that is not ours knows
         // nothing of the gate.
         let is_c = device.backend().is_ok_and(backend::Device::compiles_c);

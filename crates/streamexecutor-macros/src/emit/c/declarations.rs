@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Writer;
 use crate::analysis::Node;
-use crate::emit::{names, rust};
+use crate::emit::{footprint, names, rust};
 use crate::ir::{Layout, Len, Mem, Record, Scalar, Space, Stmt, walk};
 
 impl Writer<'_> {
@@ -50,20 +50,24 @@ impl Writer<'_> {
         }
     }
 
-    /// Declares a whole array. C has no empty ones.
+    /// Declares a whole array.
     pub fn array_declaration(&self, mem: Mem) -> String {
-        fn padded(layout: &Layout) -> Layout {
-            let Layout::Array(element, len) = layout else { return layout.clone() };
-            let len = match len {
-                Len::Known(len) => Len::Known(*len.max(&1)),
-                Len::Symbolic(_) => Len::Symbolic(quote::quote!(if #len == 0 { 1 } else { #len })),
-            };
-            Layout::Array(Box::new(padded(element)), len)
-        }
         self.declaration(
             &padded(&self.kernel.memories[mem.0].layout),
             &names::of_memory(self.kernel, mem),
         )
+    }
+
+    /// A whole memory, as an expression.
+    pub fn memory(&self, mem: Mem) -> String {
+        let (name, memory) = (names::of_memory(self.kernel, mem), &self.kernel.memories[mem.0]);
+        let value =
+            if self.dialect.can_overflow { format!("SE_VALUE({name})") } else { name.clone() };
+        match (&memory.space, &memory.layout) {
+            (Space::Param, Layout::Array(..)) => value + ".items",
+            (Space::Param, Layout::Record(_)) => value,
+            _ => name,
+        }
     }
 
     fn structure(&mut self, name: &str, align: usize, fields: Vec<String>) {
@@ -94,15 +98,7 @@ impl Writer<'_> {
                 .map(|(at, field)| self.declaration(&field.1, &Self::field_name(&record, at)));
             self.structure(&self.record_name(&record), record.align, fields.collect());
         }
-        for (number, memory) in self.kernel.memories.iter().enumerate() {
-            if let Space::Table(table) = &memory.space {
-                let (name, values) = (
-                    self.array_declaration(Mem(number)),
-                    self.template.table(table, &memory.layout),
-                );
-                self.line(format!("{}{name} = {values};\n", self.dialect.table));
-            }
-        }
+        let table_bindings = self.tables();
         let (mut params, mut bindings, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
         for &mem in &self.kernel.params {
             let (name, memory) = (names::of_memory(self.kernel, mem), &self.kernel.memories[mem.0]);
@@ -126,17 +122,11 @@ impl Writer<'_> {
                         1,
                         vec![self.declaration(&memory.layout, "items")],
                     );
-                    self.aggregate_param(
-                        &name,
-                        |declared| format!("{name}_t {declared}"),
-                        &mut bindings,
-                    )
+                    self.aggregate_param(&format!("{name}_t"), mem, &mut bindings)
                 }
-                (Space::Param, Layout::Record(_), _) => self.aggregate_param(
-                    &name,
-                    |name| self.declaration(&memory.layout, name),
-                    &mut bindings,
-                ),
+                (Space::Param, Layout::Record(record), _) => {
+                    self.aggregate_param(&self.record_name(record), mem, &mut bindings)
+                }
                 (Space::Param, ..) => format!("const {}", self.declaration(&memory.layout, &name)),
                 (Space::Global { writable }, _, true) => {
                     bind(format!("{name}_buffer"));
@@ -172,22 +162,54 @@ impl Writer<'_> {
         };
         self.line(format!("{} {entry}(", (self.dialect.kernel)(block)));
         params.iter().for_each(|param| self.line(format!("    {param},")));
-        self.line(format!("    {}, {last}) {{", self.dialect.fault_params));
-        bindings.iter().for_each(|binding| self.line(binding));
+        let tables = if table_bindings.is_empty() { "" } else { " SE_TABLE_PARAM" };
+        self.line(format!("    {}, {last}{tables}) {{", self.dialect.fault_params));
+        bindings.iter().chain(&table_bindings).for_each(|binding| self.line(binding));
     }
 
-    /// A struct passed by value. Mesa 22 crashes on a computed index into one, but not into a copy.
-    fn aggregate_param(
-        &self,
-        name: &str,
-        declare: impl Fn(&str) -> String,
-        bindings: &mut Vec<String>,
-    ) -> String {
-        if !self.dialect.copies_structs {
-            return format!("const {}", declare(name));
+    /// Defines the tables, and gives the lines that find them in a buffer instead.
+    fn tables(&mut self) -> Vec<String> {
+        let (mut definitions, mut bindings) = (Vec::new(), Vec::new());
+        for (number, memory) in self.kernel.memories.iter().enumerate() {
+            let Space::Table(table) = &memory.space else { continue };
+            let Layout::Array(element, _) = &memory.layout else {
+                unreachable!("a table is an array")
+            };
+            let (array, values) =
+                (self.array_declaration(Mem(number)), self.template.table(table, &memory.layout));
+            definitions.push(format!("{}{array} = {values};\n", self.dialect.table));
+            let pointer = |name: &str| {
+                format!("global const {}", self.declaration(&padded(element), &format!("*{name}")))
+            };
+            let name = names::of_memory(self.kernel, Mem(number));
+            let size = self.template.len(&rust::size_of(self.kernel, &memory.layout));
+            bindings.push(format!("{} = ({})se_tables;", pointer(&name), pointer("")));
+            bindings.push(format!("se_tables += ({size} + 127) / 128 * 128;"));
         }
-        bindings.push(format!("const {} = {name}_param;", declare(name)));
-        format!("const {}", declare(&format!("{name}_param")))
+        if definitions.is_empty() || !self.dialect.can_overflow {
+            definitions.iter().for_each(|definition| self.line(definition));
+            return Vec::new();
+        }
+        self.line("#ifndef SE_TABLE_BUFFER");
+        definitions.iter().for_each(|definition| self.line(definition));
+        self.line("#endif");
+        [vec!["#ifdef SE_TABLE_BUFFER".into()], bindings, vec!["#endif".into()]].concat()
+    }
+
+    /// A struct that is passed by value.
+    fn aggregate_param(&mut self, ty: &str, mem: Mem, bindings: &mut Vec<String>) -> String {
+        let name = names::of_memory(self.kernel, mem);
+        if !self.dialect.can_overflow {
+            return format!("const {ty} {name}");
+        }
+        // PoCL 3.1 lays arguments out 8 bytes apart, for a kernel that reads them by their alignment.
+        let lowered = match footprint::align_of(self.kernel, &self.kernel.memories[mem.0].layout) {
+            Len::Known(9..) => " __attribute__((packed, aligned(8)))",
+            _ => "",
+        };
+        self.line(format!("typedef struct{lowered} {{ {ty} value; }} {name}_passed;\n"));
+        bindings.push(format!("SE_COPY_VALUE({ty}, {name});"));
+        format!("SE_VALUE_PARAM({ty}, {name})")
     }
 
     pub fn locals(&mut self) {
@@ -240,4 +262,14 @@ impl Writer<'_> {
         let pin = if is_pinned { format!(" SE_PIN({name});") } else { String::new() };
         self.line(format!("{ty} {name} = 0;{pin}"));
     }
+}
+
+/// C has no empty arrays.
+fn padded(layout: &Layout) -> Layout {
+    let Layout::Array(element, len) = layout else { return layout.clone() };
+    let len = match len {
+        Len::Known(len) => Len::Known(*len.max(&1)),
+        Len::Symbolic(_) => Len::Symbolic(quote::quote!(if #len == 0 { 1 } else { #len })),
+    };
+    Layout::Array(Box::new(padded(element)), len)
 }

@@ -19,8 +19,8 @@ pub struct Dialect {
     /// Whether a slice is a buffer and an offset, each shared slice is a buffer of its own, and
     /// the offsets, the lengths and the tag come in one struct.
     pub has_buffers: bool,
-    /// Whether a kernel works on copies of the structs that it is passed.
-    pub copies_structs: bool,
+    /// Whether there are forms that take tables, and arrays and structs, in buffers.
+    pub can_overflow: bool,
     /// The parameters that come before the tag.
     pub fault_params: &'static str,
     pub gate: &'static str,
@@ -39,7 +39,7 @@ pub const CUDA: Dialect = Dialect {
     barrier_votes: true,
     suits_pocl: false,
     has_buffers: false,
-    copies_structs: false,
+    can_overflow: false,
     fault_params: "u32* se_gate, se_record* se_report",
     gate: "se_gate",
     fault_args: "se_gate, se_report, se_tag",
@@ -71,7 +71,7 @@ pub const OPENCL: Dialect = Dialect {
     barrier_votes: false,
     suits_pocl: true,
     has_buffers: true,
-    copies_structs: true,
+    can_overflow: true,
     fault_params: "global se_record* se_report",
     gate: "se_report",
     fault_args: "se_report, se_tag",

@@ -28,10 +28,7 @@ impl Writer<'_> {
 
     pub fn place(&self, place: &Place) -> String {
         let memory = &self.kernel.memories[place.mem.0];
-        let (mut text, mut layout) = (names::of_memory(self.kernel, place.mem), &memory.layout);
-        if let (Space::Param, Layout::Array(..)) = (&memory.space, layout) {
-            text += ".items";
-        }
+        let (mut text, mut layout) = (self.memory(place.mem), &memory.layout);
         for step in &place.path {
             text += &match (*step, layout) {
                 (Step::Index(index), _) => format!("[{}]", self.value(index)),

@@ -8,8 +8,10 @@ use super::driver::{Handle, call};
 use super::fault::INHERIT;
 use super::module::{Code, Module, Modules};
 use super::nvrtc::Job;
+use super::platform::Gpu;
 use super::sys::cuda::*;
 use crate::backend::{self, Compiled, ForeignCode, KernelLimits, ReportedParam};
+use crate::codegen::Footprint;
 use crate::error::error;
 use crate::{Dialect, Error, ErrorKind, RawHandle, Result};
 
@@ -40,6 +42,7 @@ impl Kernel {
                 compiled.shared_bytes
             ));
         }
+        check_arguments(&context.gpu, &compiled.footprint, 0)?;
         let mut kernel = Self::build(context, compiled, None)?;
         kernel.limits.max_grid = Some([context.gpu.info.max_grid[0]; 3]);
         Ok(kernel)
@@ -54,6 +57,7 @@ impl Kernel {
         if let Some(kernel) = folded.get() {
             return Ok(kernel);
         }
+        check_arguments(&self.module.context.gpu, &compiled.footprint, size_of::<[u32; 3]>())?;
         let option = format!("-DSE_FOLDED={}", self.limits.max_block_threads);
         let kernel = Self::build(&self.module.context, compiled, Some(option))?;
         Ok(folded.get_or_init(|| Box::new(kernel)))
@@ -159,6 +163,20 @@ impl backend::Kernel for Kernel {
 
     fn raw_handle(&self) -> RawHandle {
         RawHandle::from_ptr(self.raw())
+    }
+}
+
+fn check_arguments(gpu: &Gpu, footprint: &Footprint, extra_bytes: usize) -> Result<()> {
+    let release = gpu.compiler()?.version().min(gpu.driver_version);
+    let limit = if release >= (12, 1) && gpu.capability >= (7, 0) { 32_764 } else { 4096 };
+    let total = footprint.argument_bytes(Dialect::Cuda) + extra_bytes;
+    match footprint.aggregates().max_by_key(|&(_, byte_len)| byte_len) {
+        Some((name, byte_len)) if total > limit => Err(error!(
+            Unsupported,
+            "its arguments take {total} bytes, and CUDA allows {limit} with this GPU, driver and \
+             NVRTC; pass `{name}`, which has {byte_len}, as a slice"
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -19,13 +19,17 @@ pub struct Context {
     pub adapter: &'static Adapter,
     /// For commands that must not wait behind a stream's work.
     pub service_queue: Object,
+    /// The bytes that there are for the private memory of a block.
+    pub private_room: usize,
     handle: Object,
 }
 
 impl Context {
     fn new(adapter: &'static Adapter, handle: Object) -> Result<Arc<Self>> {
         let service_queue = create_queue(adapter, &handle, 0)?;
-        Ok(Arc::new(Self { adapter, service_queue, handle }))
+        let private_room =
+            adapter.stack_owner.map_or(Ok(usize::MAX), |owner| owner.room(&service_queue))?;
+        Ok(Arc::new(Self { adapter, service_queue, private_room, handle }))
     }
 
     #[inline]

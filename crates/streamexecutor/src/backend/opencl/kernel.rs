@@ -9,7 +9,9 @@ use super::device::Context;
 use super::driver::{Answer, Object, failure, query};
 use super::memory::Memory;
 use super::module::{Module, Modules};
+use super::overflow::Overflow;
 use super::platform::Driver;
+use super::stack;
 use super::sys::{self, Raw};
 use super::turned::Turned;
 use crate::backend::{self, AddressSpace, Compiled, ForeignCode, KernelLimits, ReportedParam};
@@ -25,9 +27,9 @@ const LOCAL_ALIGN: usize = 16;
 
 pub struct Kernel {
     handle: Object,
-    /// What each argument was last set to, or nothing. It stays set, so a repeat needs no driver
-    /// call. All threads share a `cl_kernel`'s arguments, so a launch holds this until it is queued.
-    last_set: Mutex<Box<[Vec<u8>]>>,
+    /// What each argument was last set to. It stays set, so a repeat needs no driver call. All
+    /// threads share a `cl_kernel`'s arguments, so a launch holds this until it is queued.
+    last_set: Mutex<Box<[Setting]>>,
     /// Whether other code has the handle, and so may have set arguments.
     is_exposed: AtomicBool,
     limits: KernelLimits,
@@ -35,10 +37,26 @@ pub struct Kernel {
     module: Arc<Module>,
 }
 
+#[derive(Default)]
+struct Setting {
+    /// Empty if it is not known.
+    bytes: Vec<u8>,
+    /// A buffer that holds those bytes, if that is what the kernel was given.
+    buffer: Option<Memory>,
+}
+
 /// Which convention a kernel takes its arguments in.
 pub enum Origin {
-    Generated { can_fault: bool, turned: Option<Box<Turned>> },
+    Generated(Generated),
     Foreign { params: Vec<ReportedParam> },
+}
+
+pub struct Generated {
+    pub can_fault: bool,
+    pub overflow: Overflow,
+    /// About the private memory of one thread.
+    pub thread_bytes: usize,
+    pub turned: Option<Box<Turned>>,
 }
 
 impl Kernel {
@@ -74,10 +92,16 @@ impl Kernel {
             // It cannot run the intrinsics that its own optimiser introduces.
             options.push_str(" -cl-opt-disable -DSE_OCLGRIND");
         }
-        let module =
-            Arc::new(Module::build(context, &[preamble, &source.text].concat(), &options)?);
-        let origin = Origin::Generated { can_fault: source.can_fault, turned };
-        Self::new(module, &source.entry, origin)
+        let footprint = &compiled.footprint;
+        let overflow = Overflow::of(context, footprint)?;
+        let text = [preamble, &overflow.adapt(source.text)].concat();
+        let module = Arc::new(Module::build(context, &text, &options)?);
+        let thread_bytes = stack::thread_bytes(footprint, overflow.copied_bytes(footprint));
+        let generated = Generated { can_fault: source.can_fault, overflow, thread_bytes, turned };
+        let mut kernel = Self::new(module, &source.entry, Origin::Generated(generated))?;
+        let max_threads = &mut kernel.limits.max_block_threads;
+        *max_threads = (context.private_room / thread_bytes).min(*max_threads);
+        Ok(kernel)
     }
 
     pub fn foreign(context: &Arc<Context>, modules: &Modules, code: &ForeignCode) -> Result<Self> {
@@ -131,11 +155,15 @@ impl Kernel {
                 info.max_shared_bytes
             ));
         };
-        let limits = KernelLimits {
-            block: (block != [0; 3]).then_some(block),
-            ..KernelLimits::new(max_threads.min(info.max_block_threads), dynamic_bytes)
+        let (block, device_threads) = match block {
+            [0, 0, 0] => (None, info.max_block_threads),
+            fixed => (Some(fixed), adapter.max_fixed_block_threads),
         };
-        let last_set = Mutex::new(vec![Vec::new(); count as usize].into());
+        let limits = KernelLimits {
+            block,
+            ..KernelLimits::new(max_threads.min(device_threads), dynamic_bytes)
+        };
+        let last_set = Mutex::new((0..count).map(|_| Setting::default()).collect());
         Ok(Self { handle, last_set, is_exposed: AtomicBool::new(false), limits, origin, module })
     }
 
@@ -172,7 +200,7 @@ impl Kernel {
     pub fn arguments(&self) -> Arguments<'_> {
         let mut last_set = self.last_set.lock().unwrap_or_else(PoisonError::into_inner);
         if self.is_exposed.load(Ordering::Relaxed) {
-            last_set.iter_mut().for_each(Vec::clear);
+            last_set.iter_mut().for_each(|setting| setting.bytes.clear());
         }
         Arguments { kernel: &self.handle, last_set, next: 0 }
     }
@@ -199,7 +227,7 @@ impl backend::Kernel for Kernel {
 
     fn params(&self) -> Option<Vec<ReportedParam>> {
         match &self.origin {
-            Origin::Generated { .. } => None,
+            Origin::Generated(_) => None,
             Origin::Foreign { params } => Some(params.clone()),
         }
     }
@@ -217,7 +245,7 @@ impl backend::Kernel for Kernel {
 /// Sole access to a kernel's arguments.
 pub struct Arguments<'a> {
     kernel: &'a Object,
-    last_set: MutexGuard<'a, Box<[Vec<u8>]>>,
+    last_set: MutexGuard<'a, Box<[Setting]>>,
     next: usize,
 }
 
@@ -249,6 +277,23 @@ impl Arguments<'_> {
         unsafe { self.set(&setting, size_of::<Raw>(), value) }
     }
 
+    /// Passes a buffer that holds `value`. Nothing writes it, so it serves until the value changes.
+    ///
+    /// # Safety
+    ///
+    /// The next parameter is a `global const` pointer.
+    pub unsafe fn value_in_buffer(&mut self, context: &Arc<Context>, value: &[u8]) -> Result<()> {
+        let last = &mut self.last_set[self.next];
+        if last.buffer.is_none() || last.bytes != value {
+            last.bytes.clear();
+            // The driver keeps the old one for the launches that use it.
+            last.buffer = Some(Memory::holding(context, value)?);
+        }
+        let raw = last.buffer.as_ref().expect("it was made above").raw();
+        // SAFETY: the caller's contract.
+        unsafe { self.set(value, size_of::<Raw>(), (&raw const raw).cast()) }
+    }
+
     /// # Safety
     ///
     /// The next parameter is a `local` pointer.
@@ -265,14 +310,14 @@ impl Arguments<'_> {
     unsafe fn set(&mut self, setting: &[u8], size: usize, value: *const c_void) -> Result<()> {
         let index = self.next;
         self.next += 1;
-        if !setting.is_empty() && self.last_set[index] == setting {
+        if !setting.is_empty() && self.last_set[index].bytes == setting {
             return Ok(());
         }
-        self.last_set[index].clear();
+        self.last_set[index].bytes.clear();
         // SAFETY: the caller's contract, and this holds the lock.
         match unsafe { self.kernel.api().clSetKernelArg(self.kernel(), index as u32, size, value) }
         {
-            sys::CL_SUCCESS => self.last_set[index].extend_from_slice(setting),
+            sys::CL_SUCCESS => self.last_set[index].bytes.extend_from_slice(setting),
             status => {
                 return Err(failure(&format!("clSetKernelArg({index}, {size} bytes)"), status));
             }

@@ -5,13 +5,15 @@ use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
-use super::driver::{call, drain};
-use super::kernel::{Arguments, Kernel, Origin};
+use super::driver::{call, drain, finish};
+use super::kernel::{Arguments, Generated, Kernel, Origin};
 use super::memory::Memory;
+use super::overflow::Overflow;
+use super::stack;
 use super::stream::Stream;
-use crate::Result;
 use crate::backend::{AddressSpace, Arg, INLINE_ARGS, Launch, Region, ReportedParam, downcast};
 use crate::error::error;
+use crate::{Error, ErrorKind, Result};
 
 /// For each position in an argument list, a buffer and its size. They stand in for slices that
 /// cannot be sub-buffers. The queue is in-order, so a run of launches shares them.
@@ -26,7 +28,7 @@ impl Stream {
         let kernel: &Kernel = downcast(launch.kernel);
         let threads = self.global_size(launch)?;
         match &kernel.origin {
-            Origin::Generated { can_fault, turned } => {
+            Origin::Generated(Generated { can_fault, overflow, thread_bytes, turned }) => {
                 if *can_fault {
                     self.may_fault.store(true, Ordering::Relaxed);
                 }
@@ -39,11 +41,26 @@ impl Stream {
                     block.swap(0, axis);
                 }
                 // SAFETY: the caller's contract.
-                unsafe { self.launch_generated(kernel, launch.args, threads, block, tag) }
+                let queue = || unsafe {
+                    self.launch_generated(kernel, overflow, launch.args, threads, block, tag)
+                };
+                let block_bytes = thread_bytes * block.iter().product::<usize>();
+                match self.context.adapter.stack_owner {
+                    // A launch that had to wait would be run by whichever thread ended the wait.
+                    Some(owner) if owner.needs_thread(block_bytes) => {
+                        stack::on_roomy_thread(|| {
+                            finish(&self.queue)
+                                .and_then(|()| queue())
+                                .inspect(|()| drain(&self.queue))
+                        })
+                    }
+                    _ => queue(),
+                }
             }
             // SAFETY: the caller's contract.
             Origin::Foreign { params } => unsafe {
                 self.launch_foreign(kernel, params, launch, threads)
+                    .map_err(|error| self.blame_size_of_arguments(error, launch.args))
             },
         }
     }
@@ -68,6 +85,7 @@ impl Stream {
     unsafe fn launch_generated(
         &self,
         kernel: &Kernel,
+        overflow: &Overflow,
         args: &[Arg<'_>],
         threads: [usize; 3],
         block: [usize; 3],
@@ -77,8 +95,11 @@ impl Stream {
         let mut sizes = SmallVec::<[usize; 2 * INLINE_ARGS + 1]>::new();
         // SAFETY: the caller's contract, and this is the list that `codegen::abi` lays down.
         unsafe {
-            for arg in args {
+            for (index, arg) in args.iter().enumerate() {
                 match *arg {
+                    Arg::Value(bytes) if overflow.has_value(index) => {
+                        list.value_in_buffer(&self.context, bytes)?
+                    }
                     Arg::Value(bytes) => list.value(bytes)?,
                     Arg::Slice { region, len, .. } => {
                         list.buffer(region.as_ref().map(Memory::of))?;
@@ -96,6 +117,9 @@ impl Stream {
             // Without a gate the tag is not used, and the same struct need not be set again.
             sizes.push(if gate.is_some() { tag as usize } else { 1 });
             list.value(bytemuck::cast_slice(&sizes))?;
+            if let Some(tables) = &overflow.tables {
+                list.buffer(Some(tables))?;
+            }
             self.enqueue(list, threads, block)
         }
     }
@@ -167,6 +191,23 @@ impl Stream {
                 drain(&self.queue);
             }
         })
+    }
+
+    /// Some drivers take more than they say, so a foreign launch is tried whatever its size.
+    #[cold]
+    fn blame_size_of_arguments(&self, error: Error, args: &[Arg<'_>]) -> Error {
+        let size = |arg: &Arg<'_>| if let Arg::Value(bytes) = arg { bytes.len() } else { 8 };
+        let total: usize = args.iter().map(size).sum();
+        let limit = self.context.adapter.max_argument_bytes;
+        if total <= limit || error.kind() != ErrorKind::Driver {
+            return error;
+        }
+        error!(
+            InvalidArgument,
+            "the arguments take {total} bytes, and the device allows {limit} \
+             (`CL_DEVICE_MAX_PARAMETER_SIZE`): {}",
+            error.message()
+        )
     }
 
     /// OpenCL names no error for a `constant` argument that is too large.

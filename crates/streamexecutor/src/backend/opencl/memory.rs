@@ -41,6 +41,8 @@ impl Memory {
 
     /// A buffer that starts as a copy of `bytes`.
     pub fn holding(context: &Arc<Context>, bytes: &[u8]) -> Result<Self> {
+        // OpenCL has no empty buffers.
+        let bytes = if bytes.is_empty() { &[0] } else { bytes };
         let host = bytes.as_ptr().cast_mut().cast();
         // SAFETY: with this flag the driver only reads the bytes, and only during the call.
         let buffer =

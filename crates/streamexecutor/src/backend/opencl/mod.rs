@@ -1,6 +1,8 @@
 //! The back end for OpenCL 1.2 and later, reached through the system's loader at run time.
 
 mod device;
+#[cfg(test)]
+mod doubles;
 mod driver;
 mod event;
 #[cfg(target_os = "linux")]
@@ -11,7 +13,9 @@ mod launch;
 mod library;
 mod memory;
 mod module;
+mod overflow;
 mod platform;
+mod stack;
 mod stream;
 mod sys;
 #[cfg(test)]

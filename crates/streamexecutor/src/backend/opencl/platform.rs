@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::device::Device;
 use super::driver::{Answer, check, query};
 use super::library;
+use super::stack;
 use super::sys::{self, Api, Raw, Status};
 use crate::backend;
 use crate::codegen::MAX_BLOCK_THREADS;
@@ -58,11 +59,18 @@ pub struct Adapter {
     pub max_argument_bytes: usize,
     /// The size of a `constant` argument.
     pub max_constant_bytes: u64,
+    /// The number of them.
+    pub max_constant_args: usize,
+    /// The most threads in the block of a kernel that fixes it.
+    pub max_fixed_block_threads: usize,
+    /// Whose stack a block's private memory has to fit, if anyone's.
+    pub stack_owner: Option<stack::Owner>,
     /// The most threads of a launch along an axis: what the device's `size_t` holds.
     pub max_global_size: usize,
     /// Whether the compiler can be asked to round division and square root correctly.
     pub rounds_correctly: bool,
-    /// Whether the times of its events are real. Those of Rusticl 22 are constants.
+    /// Whether the times of its events are nanoseconds. Those of Rusticl 22 are constants. Apple's
+    /// are ticks of the Mach clock on its own GPUs, and no query tells that.
     pub has_timer: bool,
     pub driver: Driver,
     has_compiler: bool,
@@ -73,6 +81,8 @@ pub struct Adapter {
 /// The implementations that need treatment of their own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Driver {
+    Amd,
+    Apple,
     Nvidia,
     Oclgrind,
     Pocl,
@@ -83,6 +93,8 @@ pub enum Driver {
 impl Driver {
     fn named(platform_name: &str) -> Self {
         match platform_name {
+            "AMD Accelerated Parallel Processing" => Self::Amd,
+            "Apple" => Self::Apple,
             "NVIDIA CUDA" => Self::Nvidia,
             "Oclgrind" => Self::Oclgrind,
             "Portable Computing Language" => Self::Pocl,
@@ -97,7 +109,8 @@ pub fn adapters() -> Result<&'static [Adapter]> {
     // Besides saving time, this keeps threads out of the loader's and the drivers' start-up, which
     // several of them do not guard.
     static ADAPTERS: OnceLock<Result<Vec<Adapter>>> = OnceLock::new();
-    ADAPTERS.get_or_init(find_adapters).as_deref().map_err(Clone::clone)
+    let find = || stack::with_roomy_default(find_adapters);
+    ADAPTERS.get_or_init(find).as_deref().map_err(Clone::clone)
 }
 
 fn find_adapters() -> Result<Vec<Adapter>> {
@@ -169,10 +182,10 @@ fn list(call: &str, get: impl Fn(u32, *mut Raw, *mut u32) -> Status) -> Result<V
 }
 
 /// A device that its platform has listed.
-struct Listed {
-    api: &'static Api,
-    platform: Raw,
-    device: Raw,
+pub(super) struct Listed {
+    pub(super) api: &'static Api,
+    pub(super) platform: Raw,
+    pub(super) device: Raw,
 }
 
 impl Listed {
@@ -185,7 +198,7 @@ impl Listed {
         Ok(self.get::<u32>(param)? != sys::CL_FALSE)
     }
 
-    fn describe(&self, platform_name: &str) -> Result<Adapter> {
+    pub(super) fn describe(&self, platform_name: &str) -> Result<Adapter> {
         let name: String = self.get(sys::CL_DEVICE_NAME)?;
         let version: String = self.get(sys::CL_DEVICE_VERSION)?;
         if parse_version(&version).is_none_or(|version| version < (1, 2)) {
@@ -213,6 +226,20 @@ impl Listed {
         let max_block_threads =
             self.get::<usize>(sys::CL_DEVICE_MAX_WORK_GROUP_SIZE)?.min(MAX_BLOCK_THREADS);
         let max_block: Vec<usize> = self.get(sys::CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
+        let driver = Driver::named(platform_name);
+        let max_fixed_block_threads = match (driver, max_block.first()) {
+            // AMD gives the block that it prefers as its limit, and compiles for that one unless a
+            // kernel names another. The limits along the axes are its real one.
+            (Driver::Amd, Some(&widest)) => widest.clamp(max_block_threads, MAX_BLOCK_THREADS),
+            _ => max_block_threads,
+        };
+        let abilities: u64 = self.get(sys::CL_DEVICE_EXECUTION_CAPABILITIES)?;
+        let is_in_process = kind == DeviceKind::Cpu && abilities & sys::CL_EXEC_NATIVE_KERNEL != 0;
+        let stack_owner = (driver == Driver::Pocl && is_in_process).then(|| {
+            // The device that has no threads, by its names before and after PoCL 4.
+            let has_none = name.starts_with("basic") || name.starts_with("cpu-minimal");
+            if has_none { stack::Owner::Caller } else { stack::Owner::Worker }
+        });
         let driver_version: String = self.get(sys::CL_DRIVER_VERSION)?;
 
         let info = DeviceInfo {
@@ -225,7 +252,8 @@ impl Listed {
             memory_bytes: self.get(sys::CL_DEVICE_GLOBAL_MEM_SIZE)?,
             max_alloc_bytes: self.get(sys::CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
             max_block_threads,
-            max_block: [0, 1, 2].map(|i| max_block.get(i).map_or(1, |&n| n.min(max_block_threads))),
+            max_block: [0, 1, 2]
+                .map(|i| max_block.get(i).map_or(1, |&n| n.min(max_fixed_block_threads))),
             max_grid: [MAX_GRID; 3],
             max_shared_bytes: self.get(sys::CL_DEVICE_LOCAL_MEM_SIZE)?,
             has_f64: extends("cl_khr_fp64"),
@@ -234,8 +262,7 @@ impl Listed {
             ..DeviceInfo::new(name, kind)
         };
         // AMD's driver refuses a global size past 32 bits, whatever its addresses have.
-        let is_narrow = self.get::<u32>(sys::CL_DEVICE_ADDRESS_BITS)? < 64
-            || platform_name == "AMD Accelerated Parallel Processing";
+        let is_narrow = self.get::<u32>(sys::CL_DEVICE_ADDRESS_BITS)? < 64 || driver == Driver::Amd;
         let align_bits: u32 = self.get(sys::CL_DEVICE_MEM_BASE_ADDR_ALIGN)?;
         Ok(Adapter {
             api: self.api,
@@ -245,10 +272,14 @@ impl Listed {
             sub_buffer_align: align_bits.div_ceil(8) as usize,
             max_argument_bytes: self.get(sys::CL_DEVICE_MAX_PARAMETER_SIZE)?,
             max_constant_bytes: self.get(sys::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?,
+            max_constant_args: self.get::<u32>(sys::CL_DEVICE_MAX_CONSTANT_ARGS)? as usize,
+            max_fixed_block_threads,
+            stack_owner,
             max_global_size: if is_narrow { u32::MAX as usize } else { usize::MAX },
             rounds_correctly,
-            has_timer: self.get::<usize>(sys::CL_DEVICE_PROFILING_TIMER_RESOLUTION)? != 0,
-            driver: Driver::named(platform_name),
+            has_timer: driver != Driver::Apple
+                && self.get::<usize>(sys::CL_DEVICE_PROFILING_TIMER_RESOLUTION)? != 0,
+            driver,
             has_compiler: self.has(sys::CL_DEVICE_COMPILER_AVAILABLE)?,
             has_int64: self.get::<String>(sys::CL_DEVICE_PROFILE)? != "EMBEDDED_PROFILE"
                 || extends("cles_khr_int64"),

@@ -13,6 +13,8 @@ pub type Raw = *mut c_void;
 pub type Status = i32;
 /// Called with the event, its state and the user's data.
 pub type EventCallback = unsafe extern "system" fn(Raw, i32, *mut c_void);
+/// Called with a copy of its arguments.
+pub type NativeKernel = unsafe extern "system" fn(*mut c_void);
 
 macro_rules! api {
     ($(fn $name:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
@@ -137,6 +139,9 @@ api! {
     fn clEnqueueNDRangeKernel(queue: Raw, kernel: Raw, dims: u32, offset: *const usize,
         global: *const usize, local: *const usize, wait_count: u32, wait_list: *const Raw,
         event: *mut Raw) -> Status;
+    fn clEnqueueNativeKernel(queue: Raw, function: NativeKernel, args: *mut c_void, size: usize,
+        buffer_count: u32, buffers: *const Raw, places: *mut *const c_void, wait_count: u32,
+        wait_list: *const Raw, event: *mut Raw) -> Status;
     fn clEnqueueMarkerWithWaitList(queue: Raw, wait_count: u32, wait_list: *const Raw,
         event: *mut Raw) -> Status;
     fn clEnqueueBarrierWithWaitList(queue: Raw, wait_count: u32, wait_list: *const Raw,
@@ -169,11 +174,13 @@ pub const CL_DEVICE_MEM_BASE_ADDR_ALIGN: u32 = 0x1019;
 pub const CL_DEVICE_SINGLE_FP_CONFIG: u32 = 0x101B;
 pub const CL_DEVICE_GLOBAL_MEM_SIZE: u32 = 0x101F;
 pub const CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: u32 = 0x1020;
+pub const CL_DEVICE_MAX_CONSTANT_ARGS: u32 = 0x1021;
 pub const CL_DEVICE_LOCAL_MEM_SIZE: u32 = 0x1023;
 pub const CL_DEVICE_PROFILING_TIMER_RESOLUTION: u32 = 0x1025;
 pub const CL_DEVICE_ENDIAN_LITTLE: u32 = 0x1026;
 pub const CL_DEVICE_AVAILABLE: u32 = 0x1027;
 pub const CL_DEVICE_COMPILER_AVAILABLE: u32 = 0x1028;
+pub const CL_DEVICE_EXECUTION_CAPABILITIES: u32 = 0x1029;
 pub const CL_DEVICE_NAME: u32 = 0x102B;
 pub const CL_DEVICE_VENDOR: u32 = 0x102C;
 pub const CL_DRIVER_VERSION: u32 = 0x102D;
@@ -209,6 +216,7 @@ pub const CL_FP_DENORM: u64 = 1 << 0;
 pub const CL_FP_INF_NAN: u64 = 1 << 1;
 pub const CL_FP_ROUND_TO_NEAREST: u64 = 1 << 2;
 pub const CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT: u64 = 1 << 7;
+pub const CL_EXEC_NATIVE_KERNEL: u64 = 1 << 1;
 pub const CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE: u64 = 1 << 0;
 pub const CL_QUEUE_PROFILING_ENABLE: u64 = 1 << 1;
 pub const CL_MEM_READ_WRITE: u64 = 1 << 0;

@@ -21,14 +21,25 @@ fn fails(function: &'static str) -> bool {
     FAIL.get() == Some(function) && FAIL.take().is_some()
 }
 
-/// The first device as a GPU whose calls can fail, unless OpenCL is missing and not required.
-fn gpu(change: impl FnOnce(&mut Adapter)) -> Option<Device> {
+/// The first device, unless OpenCL is missing and not required.
+pub(super) fn first_adapter() -> Option<Adapter> {
     let required = std::env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default().to_lowercase();
     let skip = |reason: &_| {
         assert!(!required.contains("opencl"), "{reason}");
         println!("skipped: {reason}");
     };
-    let mut adapter = adapters().inspect_err(skip).ok()?[0].clone();
+    Some(adapters().inspect_err(skip).ok()?[0].clone())
+}
+
+pub(super) fn open(adapter: Adapter) -> Device {
+    let device = Device::new(Platform::by_name("opencl").unwrap(), 0, adapter.info.clone());
+    device.attach(Box::new(super::device::Device::open(Box::leak(Box::new(adapter))).unwrap()));
+    device
+}
+
+/// The first device as a GPU whose calls can fail.
+fn gpu(change: impl FnOnce(&mut Adapter)) -> Option<Device> {
+    let mut adapter = first_adapter()?;
     let mut api = adapter.api.serialized();
     macro_rules! wrap {
         ($name:ident($($arg:ident: $ty:ty),*) -> $ret:ty, $failure:expr $(, $first:stmt)?) => {{
@@ -62,9 +73,7 @@ fn gpu(change: impl FnOnce(&mut Adapter)) -> Option<Device> {
     });
     (adapter.api, adapter.info.kind) = (Box::leak(Box::new(api)), DeviceKind::Gpu);
     change(&mut adapter);
-    let device = Device::new(Platform::by_name("opencl").unwrap(), 0, adapter.info.clone());
-    device.attach(Box::new(super::device::Device::open(Box::leak(Box::new(adapter))).unwrap()));
-    Some(device)
+    Some(open(adapter))
 }
 
 #[test]

@@ -15,6 +15,16 @@ pub fn define(name: &str) -> Option<String> {
         "SE_UNFOLD_GRID" => ("SE_FOLDED", "", UNFOLD_GRID, ""),
         // Unfolding takes registers, which could otherwise leave room for fewer threads.
         "SE_FOLDED_BOUNDS" => ("SE_FOLDED", "", "__launch_bounds__(SE_FOLDED)", ""),
+        "SE_TABLE_PARAM" => ("SE_TABLE_BUFFER", "", ", global const u8* restrict se_tables", ""),
+        "SE_VALUE_PARAM" => (
+            "SE_VALUE_BUFFERS",
+            "(T, x)",
+            "global const T* restrict x",
+            "const x##_passed x##_param",
+        ),
+        // Mesa 22 crashes on a computed index into a struct that is passed by value, but not a copy.
+        "SE_COPY_VALUE" => ("SE_VALUE_BUFFERS", "(T, x)", "", "const T x = x##_param.value"),
+        "SE_VALUE" => ("SE_VALUE_BUFFERS", "(x)", "(*x)", "x"),
         _ => return None,
     };
     let head = format!("#define {name}{params}");
