@@ -1,8 +1,8 @@
 //! The kernel compiler of `streamexecutor`. Use it through that crate.
 //!
 //! A module passes through `parse` (items, names and types), `check` (each function's body) and
-//! `lower` (each kernel, to the `ir`), and then through `analysis` and `emit`. `expand` drives them
-//! and writes the items around their output.
+//! `lower` (each kernel, to the `ir`), and then through `analysis` and `emit`. `witness` has rustc
+//! confirm what `check` decided. `expand` drives them all and writes the items around their output.
 
 mod analysis;
 mod check;
@@ -11,6 +11,7 @@ mod expand;
 mod ir;
 mod lower;
 mod parse;
+mod witness;
 
 use proc_macro::TokenStream;
 use proc_macro_crate::{FoundCrate, crate_name};
@@ -20,6 +21,15 @@ use quote::{format_ident, quote};
 #[proc_macro_attribute]
 pub fn kernels(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand::module(&root(), arguments.into(), item.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// `#[kernels]` again, once rustc has evaluated the module's `cfg` conditions.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn __configured_kernels(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand::configured(&root(), arguments.into(), item.into())
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }

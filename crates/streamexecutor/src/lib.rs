@@ -59,6 +59,8 @@ mod stream;
 mod sync;
 pub mod thread;
 mod trace;
+#[doc(hidden)]
+pub mod witness;
 
 pub use codegen::Dialect;
 pub use device::Device;
@@ -124,7 +126,7 @@ pub use {bytemuck, half};
 pub use streamexecutor_macros::kernels;
 
 #[doc(hidden)]
-pub use streamexecutor_macros::__resume_kernels;
+pub use streamexecutor_macros::{__configured_kernels, __resume_kernels};
 
 // The output of `#[kernels]` names the crate, also when it is used in here.
 extern crate self as streamexecutor;

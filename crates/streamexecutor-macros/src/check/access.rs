@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use super::patterns::positions;
 use super::tree::{Expr, Kind, Mode, Pattern};
 use super::values::named_field;
-use super::{Checker, borrow, quoting};
+use super::{Checker, borrow, quoting, unwrapped};
 use crate::parse::fail;
 use crate::parse::ty::{BOOL, Shape, Ty, USIZE};
 
@@ -92,7 +92,7 @@ impl Checker<'_> {
             matches!(e, syn::Expr::Range(syn::ExprRange { start: None, end: None, .. }))
         };
         let mut parts = Vec::new();
-        match left {
+        match unwrapped(left) {
             syn::Expr::Infer(_) => {}
             syn::Expr::Tuple(syn::ExprTuple { elems, .. })
             | syn::Expr::Call(syn::ExprCall { args: elems, .. }) => {
@@ -121,8 +121,7 @@ impl Checker<'_> {
             place => {
                 let place = self.expr(place)?;
                 self.unify(place.at.span, &place.ty, ty)?;
-                let name = syn::Ident::new("assigned", span);
-                let local = self.scoped(|this| Ok(this.declare(&name, ty.clone())))?;
+                let local = self.temporary(&syn::Ident::new("assigned", span), ty.clone());
                 let value = Box::new(Expr::new(Kind::Local(local), ty.clone(), span));
                 steps.push(Expr::new(Kind::Assign(Box::new(place), value), Ty::unit(), span));
                 return Ok(Pattern::Bind(local, Mode::Value));
@@ -134,5 +133,5 @@ impl Checker<'_> {
 
 fn is_destructuring(left: &syn::Expr) -> bool {
     use syn::Expr::{Array, Call, Infer, Struct, Tuple};
-    matches!(left, Array(_) | Call(_) | Infer(_) | Struct(_) | Tuple(_))
+    matches!(unwrapped(left), Array(_) | Call(_) | Infer(_) | Struct(_) | Tuple(_))
 }

@@ -1,8 +1,10 @@
 //! Blocks, statements, branches and loops.
 
 use proc_macro2::Span;
+use quote::{format_ident, quote};
 use syn::{Error, Result, Stmt};
 
+use super::decisions::Name;
 use super::infer::Class;
 use super::tree::{Arm, Exit, Expr, Kind, RETURN};
 use super::{Checker, Target};
@@ -11,7 +13,11 @@ use crate::parse::ty::{BOOL, Shape, Ty};
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Result<Expr> {
-        self.scoped(|this| this.statements(block, None))
+        self.block_cast_to(block, None)
+    }
+
+    pub(super) fn block_cast_to(&mut self, block: &syn::Block, hint: Option<&Ty>) -> Result<Expr> {
+        self.scoped(|this| this.statements(block, hint))
     }
 
     fn statements(&mut self, block: &syn::Block, hint: Option<&Ty>) -> Result<Expr> {
@@ -22,6 +28,7 @@ impl Checker<'_> {
         let items: Vec<_> = items.collect();
         if !items.is_empty() {
             self.env.scope = self.program.add_block(self.env.scope, &items)?;
+            self.decide(Name::Items(quote!(#(#items)*)));
         }
         let mut steps = Vec::new();
         let mut has_value = false;
@@ -30,6 +37,8 @@ impl Checker<'_> {
             has_value = is_last && matches!(statement, Stmt::Expr(_, None));
             steps.push(match statement {
                 Stmt::Item(_) => continue,
+                // A lone `;`.
+                Stmt::Expr(syn::Expr::Verbatim(tokens), _) if tokens.is_empty() => continue,
                 Stmt::Local(local) => self.let_(local),
                 Stmt::Expr(expr, _) => self.expr_cast_to(expr, hint.filter(|_| has_value)),
                 Stmt::Macro(call) => {
@@ -71,9 +80,13 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn unsafe_block(&mut self, block: &syn::ExprUnsafe) -> Result<Expr> {
+    pub(super) fn unsafe_block(
+        &mut self,
+        block: &syn::ExprUnsafe,
+        hint: Option<&Ty>,
+    ) -> Result<Expr> {
         let outer = std::mem::replace(&mut self.in_unsafe, true);
-        let checked = self.block(&block.block);
+        let checked = self.block_cast_to(&block.block, hint);
         self.in_unsafe = outer;
         checked
     }
@@ -84,9 +97,10 @@ impl Checker<'_> {
         hint: Option<&Ty>,
     ) -> Result<Expr> {
         if block.label.is_none() {
-            return self.scoped(|this| this.statements(&block.block, hint));
+            return self.block_cast_to(&block.block, hint);
         }
-        let (body, target) = self.within(&block.label, false, &block.block)?;
+        let (body, target) =
+            self.within(&block.label, |this| this.block_cast_to(&block.block, hint))?;
         let ty = self.join(target.ty, &body)?;
         Ok(body.wrap(ty, |body| Kind::Block(target.exit, body)))
     }
@@ -133,38 +147,43 @@ impl Checker<'_> {
         Ok(Expr::new(Kind::Match(Box::new(value), arms), ty, choice.match_token.span))
     }
 
-    /// Checks the body of a loop or a labelled block.
+    /// Checks the inside of a loop or of a labelled block.
     fn within(
         &mut self,
         label: &Option<syn::Label>,
-        is_loop: bool,
-        block: &syn::Block,
+        check: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<(Expr, Target)> {
-        let (exit, next) = (Exit(self.exits), is_loop.then_some(Exit(self.exits + 1)));
-        self.exits += 2;
-        let label = label.as_ref().map(|label| label.name.ident.clone());
-        self.targets.push(Target { label, exit, next, ty: Ty::Never });
-        let body = self.block(block);
-        let target = self.targets.remove(self.targets.len() - 1);
-        Ok(match next {
-            Some(next) => (body?.wrap(Ty::unit(), |body| Kind::Block(next, body)), target),
-            None => (body?, target),
+        self.scoped(|this| {
+            let label =
+                label.as_ref().map(|label| this.declare(&variable(&label.name), Ty::unit()));
+            this.targets.push(Target { label, exit: Exit(this.exits), next: None, ty: Ty::Never });
+            this.exits += 1;
+            let inside = check(this);
+            let target = this.targets.remove(this.targets.len() - 1);
+            Ok((inside?, target))
         })
     }
 
+    /// Checks the body of the innermost target, which is a loop.
+    fn pass(&mut self, block: &syn::Block) -> Result<Expr> {
+        let (next, innermost) = (Exit(self.exits), self.targets.len() - 1);
+        self.exits += 1;
+        self.targets[innermost].next = Some(next);
+        Ok(self.block(block)?.wrap(Ty::unit(), |body| Kind::Block(next, body)))
+    }
+
     pub(super) fn endless_loop(&mut self, syntax: &syn::ExprLoop) -> Result<Expr> {
-        let (body, target) = self.within(&syntax.label, true, &syntax.body)?;
+        let (body, target) = self.within(&syntax.label, |this| this.pass(&syntax.body))?;
         Ok(Expr::new(Kind::Loop(target.exit, Box::new(body)), target.ty, syntax.loop_token.span))
     }
 
     pub(super) fn while_loop(&mut self, syntax: &syn::ExprWhile) -> Result<Expr> {
-        self.scoped(|this| {
-            let span = syntax.while_token.span;
-            let condition = this.condition(&syntax.cond)?;
-            let (body, target) = this.within(&syntax.label, true, &syntax.body)?;
-            let pass = branch(condition, body, jump(target.exit, Expr::unit(span)), Ty::unit());
-            Ok(Expr::new(Kind::Loop(target.exit, Box::new(pass)), Ty::unit(), span))
-        })
+        let span = syntax.while_token.span;
+        let (pass, target) = self.within(&syntax.label, |this| {
+            let leave = jump(this.targets[this.targets.len() - 1].exit, Expr::unit(span));
+            Ok(branch(this.condition(&syntax.cond)?, this.pass(&syntax.body)?, leave, Ty::unit()))
+        })?;
+        Ok(Expr::new(Kind::Loop(target.exit, Box::new(pass)), Ty::unit(), span))
     }
 
     pub(super) fn for_loop(&mut self, syntax: &syn::ExprForLoop) -> Result<Expr> {
@@ -174,15 +193,17 @@ impl Checker<'_> {
         self.unify(iterator.at.span, &Shape::Iter.of([item.clone()]), &iterator.ty)?;
         self.scoped(|this| {
             let pattern = this.pattern(&syntax.pat, &item, false)?;
-            let (body, Target { exit, .. }) = this.within(&syntax.label, true, &syntax.body)?;
+            let (body, Target { exit, .. }) =
+                this.within(&syntax.label, |this| this.pass(&syntax.body))?;
             let kind = Kind::For { exit, pattern, iterator, body: Box::new(body) };
             Ok(Expr::new(kind, Ty::unit(), syntax.for_token.span))
         })
     }
 
-    fn target(&self, label: &Option<syn::Lifetime>, span: Span) -> Result<usize> {
+    fn target(&mut self, label: &Option<syn::Lifetime>, span: Span) -> Result<usize> {
+        let label = label.as_ref().map(|label| self.local(&variable(label)));
         let found = self.targets.iter().rposition(|target| match label {
-            Some(label) => target.label.as_ref() == Some(&label.ident),
+            Some(label) => label.is_some() && target.label == label,
             None => target.next.is_some(),
         });
         found.ok_or_else(|| Error::new(span, "this is not inside the body of such a loop"))
@@ -201,9 +222,10 @@ impl Checker<'_> {
 
     pub(super) fn continue_(&mut self, syntax: &syn::ExprContinue) -> Result<Expr> {
         let span = syntax.continue_token.span;
-        match self.targets[self.target(&syntax.label, span)?].next {
+        let index = self.target(&syntax.label, span)?;
+        match self.targets[index].next {
             Some(next) => Ok(jump(next, Expr::unit(span))),
-            None => fail(syntax, "only a loop can be continued; use `break`"),
+            None => fail(syntax, "only a loop's body can be continued; use `break`"),
         }
     }
 
@@ -211,6 +233,11 @@ impl Checker<'_> {
         let value = self.jump_value(&syntax.expr, syntax.return_token.span)?;
         Ok(jump(RETURN, self.coerce(value, &self.output.clone())?))
     }
+}
+
+/// Labels have the scopes and the hygiene of variables, so each is looked up as one.
+fn variable(label: &syn::Lifetime) -> syn::Ident {
+    format_ident!("__label_{}", label.ident, span = label.ident.span())
 }
 
 fn jump(exit: Exit, value: Expr) -> Expr {

@@ -1,8 +1,8 @@
 //! Inference variables and unification.
 //!
 //! rustc checks the same bodies, so this has only to agree with it on programs that it accepts.
-//! It therefore ignores what does not change a value: mutability, and whether a borrowed array has
-//! become a slice.
+//! Unless it is choosing among functions, it therefore ignores what does not change a value:
+//! mutability, and whether a borrowed array has become a slice.
 
 use crate::ir::Scalar;
 use crate::parse::limits;
@@ -76,15 +76,32 @@ impl Table {
 
     /// Makes the types equal, or changes nothing and returns false.
     pub fn unify(&mut self, a: &Ty, b: &Ty) -> bool {
-        self.trail.clear();
-        let unified = self.join(a, b, &mut { limits::TYPE_SIZE });
-        while !unified && let Some((index, slot)) = self.trail.pop() {
-            self.slots[index] = slot;
-        }
+        let unified = self.join(a, b, false, &mut { limits::TYPE_SIZE });
+        self.finish(unified);
         unified
     }
 
-    fn join(&mut self, a: &Ty, b: &Ty, budget: &mut usize) -> bool {
+    /// Whether [`Table::unify`] would succeed.
+    pub fn could_coerce(&mut self, a: &Ty, b: &Ty) -> bool {
+        let unified = self.join(a, b, false, &mut { limits::TYPE_SIZE });
+        self.finish(false);
+        unified
+    }
+
+    /// Whether the types can become the very same.
+    pub fn could_be(&mut self, a: &Ty, b: &Ty) -> bool {
+        let unified = self.join(a, b, true, &mut { limits::TYPE_SIZE });
+        self.finish(false);
+        unified
+    }
+
+    fn finish(&mut self, keep: bool) {
+        for (index, slot) in self.trail.drain(..).rev().filter(|_| !keep) {
+            self.slots[index] = slot;
+        }
+    }
+
+    fn join(&mut self, a: &Ty, b: &Ty, exact: bool, budget: &mut usize) -> bool {
         let Some(left) = budget.checked_sub(1) else { return false };
         *budget = left;
         match (self.head(a), self.head(b)) {
@@ -97,11 +114,11 @@ impl Table {
             (Ty::Infer(index), other) | (other, Ty::Infer(index)) => self.solve(index, other),
             (Ty::Compound(a, a_parts), Ty::Compound(b, b_parts)) => {
                 let alike = match (a, b) {
-                    (Shape::Ref { .. }, Shape::Ref { .. }) => true,
-                    (Shape::Array, Shape::Slice) | (Shape::Slice, Shape::Array) => true,
+                    (Shape::Ref { .. }, Shape::Ref { .. }) if !exact => true,
+                    (Shape::Array, Shape::Slice) | (Shape::Slice, Shape::Array) => !exact,
                     _ => a == b && a_parts.len() == b_parts.len(),
                 };
-                alike && a_parts.iter().zip(&*b_parts).all(|(a, b)| self.join(a, b, budget))
+                alike && a_parts.iter().zip(&*b_parts).all(|(a, b)| self.join(a, b, exact, budget))
             }
             // Only rustc can compare these. Lowering checks a copy between such arrays.
             (Ty::Symbol(_), Ty::Symbol(_) | Ty::Known(_)) | (Ty::Known(_), Ty::Symbol(_)) => true,

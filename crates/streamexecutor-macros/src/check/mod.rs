@@ -1,10 +1,14 @@
 //! Checks that a function is in the kernel language, and infers its types as rustc does.
 
 mod access;
+mod builtins;
 mod calls;
+mod choice;
 mod control;
+pub mod decisions;
 mod infer;
 mod macros;
+mod methods;
 mod names;
 mod operators;
 mod outside;
@@ -15,7 +19,7 @@ mod values;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::Span;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -23,18 +27,24 @@ use syn::{Error, Result};
 
 use crate::parse::text::text;
 use crate::parse::ty::{Shape, Ty};
-use crate::parse::{Env, FunctionId, PRELUDE, Program, fail, limits};
+use crate::parse::{Env, FunctionId, PRELUDE, Program, ScopeId, fail, limits, rewriting_attribute};
+use choice::Pending;
+use decisions::{Decisions, Name, Node};
 use infer::{Class, Table};
 use outside::OutsideConstant;
-use tree::{Body, Exit, Expr, Kind, Local, Mode, Pattern, RETURN};
+use tree::{Body, Callee, Exit, Expr, Kind, Local, Mode, Pattern, RETURN};
 
 /// The checked body of a function that has one.
 pub fn body(program: &mut Program, id: FunctionId) -> Result<Rc<Body>> {
     let syntax = program.functions[id.0].syntax.clone();
     let check = |program: &mut Program| {
         let signature = program.signature(id)?;
-        let Some(block) = &syntax.block else { return fail(&syntax.sig, "this has no body") };
-        refuse_conditions(block.to_token_stream())?;
+        let Some(block) = syntax.block.clone() else {
+            return fail(&syntax.sig, "this has no body");
+        };
+        if let Some(attribute) = rewriting_attribute(&syntax.attributes) {
+            return fail(attribute, "kernels cannot see what this attribute does; remove it");
+        }
         let scope = program.functions[id.0].scope;
         let mut table = Table::default();
         table.generic_literals = program.module_of(scope) == PRELUDE;
@@ -49,10 +59,17 @@ pub fn body(program: &mut Program, id: FunctionId) -> Result<Rc<Body>> {
             exits: RETURN.0 + 1,
             output: signature.output.clone(),
             outside: Vec::new(),
+            callees: Vec::new(),
+            pending: Vec::new(),
+            conversions: Vec::new(),
+            decisions: Decisions::default(),
             in_unsafe: syntax.sig.unsafety.is_some(),
             depth: 0,
         };
-        checker.function(&syntax.sig, &signature.inputs, block).map(Rc::new)
+        let (body, decisions) = checker.function(&syntax.sig, &signature.inputs, &block)?;
+        program.functions[id.0].decisions =
+            Some(Decisions { statements: block.stmts, ..decisions });
+        Ok(Rc::new(body))
     };
     program.memoised(&syntax.sig.ident, |program| &mut program.functions[id.0].body, check)
 }
@@ -61,7 +78,7 @@ struct Checker<'a> {
     program: &'a mut Program,
     env: Env,
     table: Table,
-    locals: Vec<(syn::Ident, Ty)>,
+    locals: Vec<Variable>,
     /// The locals in scope under each name, innermost last.
     visible: HashMap<String, Vec<Local>>,
     /// The names in `visible`, in the order they were declared.
@@ -71,12 +88,26 @@ struct Checker<'a> {
     exits: usize,
     output: Ty,
     outside: Vec<OutsideConstant>,
+    /// For each call. That of a pending one is only a placeholder.
+    callees: Vec<Callee>,
+    pending: Vec<Pending>,
+    /// Types that must convert to others, as long as that may still give a literal its type.
+    conversions: Vec<(Ty, Ty)>,
+    decisions: Decisions,
     in_unsafe: bool,
     depth: usize,
 }
 
+struct Variable {
+    name: syn::Ident,
+    ty: Ty,
+    /// Items of blocks inside this scope hide it.
+    scope: ScopeId,
+    is_used: bool,
+}
+
 struct Target {
-    label: Option<syn::Ident>,
+    label: Option<Local>,
     exit: Exit,
     /// What `continue` leaves, for a loop.
     next: Option<Exit>,
@@ -85,24 +116,38 @@ struct Target {
 }
 
 impl Checker<'_> {
-    fn function(mut self, sig: &syn::Signature, inputs: &[Ty], block: &syn::Block) -> Result<Body> {
+    fn function(
+        mut self,
+        sig: &syn::Signature,
+        inputs: &[Ty],
+        block: &syn::Block,
+    ) -> Result<(Body, Decisions)> {
         let mut parameters = Vec::new();
         for (input, ty) in sig.inputs.iter().zip(inputs) {
             parameters.push(match input {
-                syn::FnArg::Typed(input) => self.pattern(&input.pat, ty, false)?,
+                syn::FnArg::Typed(input) => {
+                    self.decide(Name::Type(input.ty.to_token_stream(), ty.clone()));
+                    self.pattern(&input.pat, ty, false)?
+                }
                 syn::FnArg::Receiver(receiver) => {
+                    self.decide(Name::Type(receiver.ty.to_token_stream(), ty.clone()));
                     let mutable = receiver.mutability.is_some() && receiver.reference.is_none();
                     let local = self.declare(&receiver.self_token.into(), ty.clone());
                     Pattern::Bind(local, if mutable { Mode::Mutable } else { Mode::Value })
                 }
             });
         }
+        if let syn::ReturnType::Type(_, ty) = &sig.output {
+            self.decide(Name::Type(ty.to_token_stream(), self.output.clone()));
+        }
         let value = self.block(block)?;
         let value = self.coerce(value, &self.output.clone())?;
+        self.settle()?;
         let outside = self.settle_outside_constants()?;
-        self.table.fall_back();
-        let locals = self.locals.iter().map(|(name, _)| name.unraw().to_string()).collect();
-        Ok(Body { parameters, value, locals, outside, table: self.table })
+        self.settle_all()?;
+        let locals = self.locals.iter().map(|local| local.name.unraw().to_string()).collect();
+        let Checker { callees, table, decisions, .. } = self;
+        Ok((Body { parameters, value, locals, outside, callees, table }, decisions))
     }
 
     fn expr(&mut self, expr: &syn::Expr) -> Result<Expr> {
@@ -112,10 +157,35 @@ impl Checker<'_> {
     /// Checks an expression that `as` converts to `hint`, which is then the type of a bare literal.
     fn expr_cast_to(&mut self, expr: &syn::Expr, hint: Option<&Ty>) -> Result<Expr> {
         let checked = self.nested(expr, |this| this.dispatch(expr, hint))?;
+        self.settle()?;
+        if self.is_source_of_type(expr, &checked) {
+            self.node(expr).ty = Some(checked.ty.clone());
+        }
         match self.table.resolve(&checked.ty) {
             Some(_) => Ok(checked),
             None => fail(expr, format!("a type may have {} parts; use arrays", limits::TYPE_SIZE)),
         }
+    }
+
+    /// Whether rustc is to confirm the expression's type. All other types follow from these.
+    fn is_source_of_type(&mut self, expr: &syn::Expr, checked: &Expr) -> bool {
+        use syn::Expr as E;
+        match (expr, &checked.kind) {
+            (E::Path(_), Kind::Local(local)) => {
+                !std::mem::replace(&mut self.locals[local.0].is_used, true)
+            }
+            (E::Lit(_), _) => matches!(checked.ty, Ty::Infer(_)),
+            (E::Call(_) | E::MethodCall(_) | E::Cast(_) | E::Repeat(_) | E::Struct(_), _) => true,
+            _ => false,
+        }
+    }
+
+    fn decide(&mut self, name: Name) {
+        self.decisions.names.push(name);
+    }
+
+    fn node(&mut self, expr: &syn::Expr) -> &mut Node {
+        self.decisions.nodes.entry(expr).or_default()
     }
 
     fn nested<T>(
@@ -153,11 +223,11 @@ impl Checker<'_> {
             E::Cast(cast) => self.cast(cast),
             E::Assign(assign) => self.assign(assign),
             E::Call(call) => self.call(call),
-            E::MethodCall(call) => self.method_call(call),
+            E::MethodCall(call) => self.method_call(expr, call),
             E::Macro(call) => self.macro_call(&call.mac),
             E::Block(block) => self.labelled_block(block, hint),
-            E::Const(block) => self.block(&block.block),
-            E::Unsafe(block) => self.unsafe_block(block),
+            E::Const(block) => self.block_cast_to(&block.block, hint),
+            E::Unsafe(block) => self.unsafe_block(block, hint),
             E::If(branch) => self.branch(branch),
             E::Match(choice) => self.choice(choice),
             E::Loop(repeat) => self.endless_loop(repeat),
@@ -228,23 +298,39 @@ impl Checker<'_> {
         })
     }
 
-    fn written_ty(&mut self, ty: &syn::Type) -> Result<Ty> {
-        self.program.partial_ty(&self.env, ty, &mut || self.table.fresh(Class::Any))
+    fn written_ty(&mut self, written: &syn::Type) -> Result<Ty> {
+        let ty =
+            self.program.partial_ty(&self.env, written, &mut || self.table.fresh(Class::Any))?;
+        self.decide(Name::Type(written.to_token_stream(), ty.clone()));
+        Ok(ty)
+    }
+
+    /// A local that no name refers to.
+    fn temporary(&mut self, name: &syn::Ident, ty: Ty) -> Local {
+        self.locals.push(Variable {
+            name: name.clone(),
+            ty,
+            scope: self.env.scope,
+            is_used: false,
+        });
+        Local(self.locals.len() - 1)
     }
 
     fn declare(&mut self, name: &syn::Ident, ty: Ty) -> Local {
-        let local = Local(self.locals.len());
-        self.locals.push((name.clone(), ty));
+        let local = self.temporary(name, ty);
         let key = name.unraw().to_string();
         self.visible.entry(key.clone()).or_default().push(local);
         self.declared.push(key);
+        self.decide(Name::Binding(name.clone(), local));
         local
     }
 
     /// Forgets the locals and the items that `check` brings into scope.
     fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let (mark, scope) = (self.declared.len(), self.env.scope);
+        self.decide(Name::Enter);
         let result = check(self);
+        self.decide(Name::Leave);
         for name in self.declared.split_off(mark) {
             self.visible.entry(name).or_default().pop();
         }
@@ -253,23 +339,14 @@ impl Checker<'_> {
     }
 }
 
-/// A macro gets its input before `#[cfg]` is applied, and cannot evaluate the condition.
-fn refuse_conditions(tokens: TokenStream) -> Result<()> {
-    let mut in_attribute = false;
-    for token in tokens {
-        if let TokenTree::Group(group) = &token {
-            let first = group.stream().into_iter().next();
-            if in_attribute && matches!(first, Some(TokenTree::Ident(name)) if name == "cfg") {
-                return fail(
-                    group,
-                    "kernels cannot see `#[cfg]`; test a constant with `if` instead",
-                );
-            }
-            refuse_conditions(group.stream())?;
-        }
-        in_attribute = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '#');
+/// The expression inside any parentheses.
+fn unwrapped(mut expr: &syn::Expr) -> &syn::Expr {
+    while let syn::Expr::Group(syn::ExprGroup { expr: inner, .. })
+    | syn::Expr::Paren(syn::ExprParen { expr: inner, .. }) = expr
+    {
+        expr = inner;
     }
-    Ok(())
+    expr
 }
 
 fn borrow(place: Expr, mutable: bool) -> Expr {

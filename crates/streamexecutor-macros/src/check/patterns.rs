@@ -8,7 +8,7 @@ use syn::{Pat, Result, Token};
 
 use super::Checker;
 use super::infer::Class;
-use super::tree::{Mode, Pattern};
+use super::tree::{Expr, Mode, Pattern};
 use super::values::named_field;
 use crate::ir::CompareOp;
 use crate::parse::ty::{Shape, Ty};
@@ -80,7 +80,9 @@ impl Checker<'_> {
         let cases = choice.cases.iter().map(|case| self.subpattern(case, ty, context));
         let cases = cases.collect::<Result<_>>()?;
         match self.locals.get(locals) {
-            Some((name, _)) => fail(name, "kernels cannot bind inside `|`; write one arm for each"),
+            Some(local) => {
+                fail(&local.name, "kernels cannot bind inside `|`; write one arm for each")
+            }
             None => Ok(Pattern::Any(cases)),
         }
     }
@@ -122,19 +124,27 @@ impl Checker<'_> {
                 let below = if closed { CompareOp::Le } else { CompareOp::Lt };
                 for (op, bound) in [(CompareOp::Ge, &range.start), (below, &range.end)] {
                     if let Some(bound) = bound {
-                        parts.push(Pattern::Compare(op, Box::new(self.expect(bound, ty)?)));
+                        parts.push(Pattern::Compare(op, self.constant(bound, ty)?));
                     }
                 }
             }
             Pat::Lit(_) | Pat::Path(_) | Pat::Ident(_) => {
-                let constant = self.expect(&syn::parse2(pattern.to_token_stream())?, ty)?;
-                parts.push(Pattern::Compare(CompareOp::Eq, Box::new(constant)));
+                let constant = self.constant(&syn::parse2(pattern.to_token_stream())?, ty)?;
+                parts.push(Pattern::Compare(CompareOp::Eq, constant));
             }
             Pat::Reference(_) => return fail(pattern, "the value is not a reference; remove `&`"),
             Pat::Rest(_) => return fail(pattern, "kernels cannot bind `..`; slice the array"),
             _ => return fail(pattern, "this kind of pattern is not part of the kernel language"),
         }
         Ok(Pattern::All(parts))
+    }
+
+    /// A literal or a constant in a pattern. It has the value's type, so rustc need not confirm that.
+    fn constant(&mut self, constant: &syn::Expr, ty: &Ty) -> Result<Box<Expr>> {
+        let nodes = std::mem::take(&mut self.decisions.nodes);
+        let checked = self.expect(constant, ty);
+        self.decisions.nodes = nodes;
+        checked.map(Box::new)
     }
 
     /// The field types of a tuple or tuple struct that is matched against `written` patterns.

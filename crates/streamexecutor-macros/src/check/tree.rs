@@ -6,8 +6,8 @@ use proc_macro2::{Span, TokenStream};
 
 use super::infer::Table;
 use crate::ir::{BinaryOp, CompareOp, UnaryOp};
-use crate::parse::FunctionId;
 use crate::parse::ty::Ty;
+use crate::parse::{FunctionId, TraitRef};
 
 pub struct Body {
     pub parameters: Vec<Pattern>,
@@ -16,12 +16,39 @@ pub struct Body {
     pub locals: Vec<String>,
     /// What each [`Kind::Outside`] stands for.
     pub outside: Vec<TokenStream>,
+    /// What each [`Call`] calls.
+    pub callees: Vec<Callee>,
     /// The solution for the inference variables in the types.
     pub table: Table,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Local(pub usize);
+
+/// Indexes [`Body::callees`], since the function may depend on types that are inferred later.
+#[derive(Clone, Copy)]
+pub struct Call(pub usize);
+
+/// A function, with the types that it has in one call.
+#[derive(Clone)]
+pub struct Callee {
+    pub id: FunctionId,
+    /// As the call writes it.
+    pub name: syn::Ident,
+    pub definition: Definition,
+    pub generics: Vec<Ty>,
+    pub inputs: Vec<Ty>,
+    pub output: Ty,
+}
+
+/// Where Rust has a function.
+#[derive(Clone)]
+pub enum Definition {
+    /// In the module at this path.
+    Free(TokenStream),
+    Inherent(Ty),
+    Trait(Ty, TraitRef),
+}
 
 /// What a [`Kind::Break`] leaves.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -95,10 +122,11 @@ pub enum Kind {
         right: Box<Expr>,
     },
     Cast(Box<Expr>),
-    Call(FunctionId, Vec<Ty>, Vec<Expr>),
+    Call(Call, Vec<Expr>),
 
     Assign(Box<Expr>, Box<Expr>),
-    Update(BinaryOp, Box<Expr>, Box<Expr>),
+    /// A compound assignment. Its right side is given by reference if the flag is set.
+    Update(BinaryOp, Box<Expr>, Box<Expr>, bool),
     /// Binds the pattern's locals, and gives whether the value matches.
     Matches(Box<Expr>, Pattern),
     /// `let` without a value.

@@ -12,7 +12,7 @@ pub fn plumbing(source: &Source) -> TokenStream {
     let (id, name, paths) = (&source.id, &source.module.ident, &source.arguments.imports);
     let items = source.items().iter().filter(|item| match item {
         Item::Fn(function) => !function.attrs.iter().any(is_kernel_attribute),
-        Item::Mod(_) | Item::Macro(_) | Item::Trait(_) => false,
+        Item::Mod(_) | Item::Macro(_) => false,
         _ => true,
     });
     let items = without_dollars(quote!(#(#items)*));

@@ -8,9 +8,8 @@ use syn::{Error, Expr, GenericParam, ItemFn, Result, Token, Type, TypeParamBound
 use crate::emit::BLOCK_LIMIT;
 use crate::ir::{Len, Scalar};
 use crate::parse::source::is_kernel_attribute;
-use crate::parse::text::text;
 use crate::parse::ty::{BOOL, Shape, Ty};
-use crate::parse::{CURRENT, Env, Program, fail};
+use crate::parse::{CURRENT, Env, FunctionSyntax, Program, bounds, fail, rewriting_attribute};
 use crate::{emit, lower};
 
 const BOUNDS: [&str; 3] = ["Scalar", "Float", "FloatStorage"];
@@ -65,11 +64,25 @@ fn compile(
 ) -> Result<(Vec<TokenStream>, TokenStream)> {
     let (root, sig) = (program.root.clone(), &function.sig);
     check_signature(sig, generics)?;
-    let scope = program.add_item_scope(program.scope_of(CURRENT), &function.attrs);
-    let id = program.add_function(scope, sig.clone(), Some((*function.block).clone()), true);
+    let scope = program.scope_of(CURRENT);
+    // Any other attribute goes on the function that takes the kernel's place.
+    let attributes =
+        function.attrs.iter().filter(|a| rewriting_attribute(std::slice::from_ref(a)).is_none());
+    let syntax = FunctionSyntax {
+        attributes: attributes.cloned().collect(),
+        sig: sig.clone(),
+        block: Some((*function.block).clone()),
+    };
+    let id = program.add_function(scope, syntax, true);
     let env = Env { scope, generics: program.signature(id)?.generics.clone() };
     let extents = block_extents(function)?;
     let block = extents.as_ref().map(|extents| block(program, &env, extents)).transpose()?;
+    let known =
+        extents.iter().flatten().zip(block.iter().flatten()).filter_map(|pair| match pair {
+            (extent, len @ Len::Known(_)) => Some(quote!(let _: [(); #len] = [(); #extent];)),
+            _ => None,
+        });
+    let known: TokenStream = known.collect();
     let lowered = lower::kernel(program, id, generics.clone(), block)?;
     let compiled = emit::definition(lowered.kernel, &root)?;
 
@@ -82,6 +95,7 @@ fn compile(
         // The names in the user's signature must mean what the compiler took them to mean.
         let _: fn(#(#inputs),*) = #name::<#(#arguments),*>;
         #(let _: ::core::primitive::usize = #extents;)*
+        #known
         #assertions
         let compiled = #compiled;
         unsafe { #root::KernelDef::from_compiled(compiled) }
@@ -105,12 +119,7 @@ fn check_signature(sig: &syn::Signature, generics: &syn::Generics) -> Result<()>
         if syn::ext::IdentExt::unraw(&parameter.ident).to_string().starts_with("__") {
             return fail(&parameter.ident, "names that start with `__` are reserved; rename it");
         }
-        let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-        let elsewhere = predicates.filter_map(|predicate| match predicate {
-            WherePredicate::Type(p) if parameter.ident == text(&p.bounded_ty) => Some(&p.bounds),
-            _ => None,
-        });
-        if !parameter.bounds.iter().chain(elsewhere.flatten()).any(|b| number_bound(b).is_some()) {
+        if !bounds(generics, parameter).any(|bound| number_bound(bound).is_some()) {
             let message =
                 "a kernel's type parameter needs the bound `Scalar`, `Float` or `FloatStorage`";
             return fail(&parameter.ident, message);
@@ -119,9 +128,8 @@ fn check_signature(sig: &syn::Signature, generics: &syn::Generics) -> Result<()>
     Ok(())
 }
 
-fn number_bound(bound: &TypeParamBound) -> Option<syn::Ident> {
-    let TypeParamBound::Trait(bound) = bound else { return None };
-    let name = &bound.path.segments.last()?.ident;
+fn number_bound(bound: &syn::Path) -> Option<syn::Ident> {
+    let name = &bound.segments.last()?.ident;
     BOUNDS.iter().any(|known| name == known).then(|| name.clone())
 }
 
@@ -129,7 +137,9 @@ fn number_bound(bound: &TypeParamBound) -> Option<syn::Ident> {
 fn trusted_generics(written: &syn::Generics, root: &TokenStream) -> syn::Generics {
     let trust = |bounds: &mut Punctuated<TypeParamBound, Token![+]>| {
         for bound in bounds {
-            if let Some(name) = number_bound(bound) {
+            if let TypeParamBound::Trait(written) = bound
+                && let Some(name) = number_bound(&written.path)
+            {
                 let name = syn::Ident::new(&name.to_string(), Span::call_site());
                 *bound = syn::parse_quote!(#root::#name);
             }

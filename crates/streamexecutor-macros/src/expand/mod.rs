@@ -1,8 +1,10 @@
 //! What `#[kernels]` expands to.
 //!
-//! The first stage writes the module without its kernels. The second adds what needs the imported
-//! modules: the kernels, the hoisted constants, the structs' `Pod` and all errors.
+//! Once rustc has evaluated any `cfg`, the first stage writes the module without its kernels. The
+//! second adds what needs the imported modules: the kernels, the hoisted constants, the structs'
+//! `Pod`, the witnesses and all errors.
 
+mod cfg;
 mod imports;
 mod kernel;
 mod structs;
@@ -16,14 +18,14 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::ParseStream;
 use syn::parse::Parser;
-use syn::{Error, Item, Result};
+use syn::{Error, Item, ItemMod, Result};
 
-use crate::check;
 use crate::parse::source::{Linked, Source, hidden_name, is_kernel_attribute, link};
 use crate::parse::text::fingerprint;
 use crate::parse::{CURRENT, FunctionId, Program, fail, limits};
+use crate::{check, witness};
 
-/// The first stage, and the second too if there are no imports.
+/// The whole expansion, or the call that has rustc evaluate the module's conditions first.
 pub fn module(
     root: &TokenStream,
     arguments: TokenStream,
@@ -31,7 +33,7 @@ pub fn module(
 ) -> Result<TokenStream> {
     limits::check_nesting(quote!(#arguments; #item))?;
     let item = parenthesise(item);
-    let module = match syn::parse2(item.clone())? {
+    let mut module = match syn::parse2(item.clone())? {
         Item::Mod(module) if module.content.is_some() => module,
         Item::Mod(module) => return fail(module, "write the module's items here, in `{ .. }`"),
         _ => {
@@ -39,6 +41,26 @@ pub fn module(
             return Err(Error::new(Span::call_site(), message));
         }
     };
+    match cfg::questions(&mut module) {
+        questions if questions.is_empty() => first_stage(root, arguments, module),
+        questions => Ok(quote!(#[#root::__configured_kernels(#arguments)] #questions #item)),
+    }
+}
+
+/// Goes on with a module whose conditions rustc has evaluated.
+pub fn configured(
+    root: &TokenStream,
+    arguments: TokenStream,
+    item: TokenStream,
+) -> Result<TokenStream> {
+    let mut module = syn::parse2(item)?;
+    cfg::apply(&mut module)?;
+    first_stage(root, arguments, module)
+}
+
+/// The first stage, and the second too if there are no imports.
+fn first_stage(root: &TokenStream, arguments: TokenStream, module: ItemMod) -> Result<TokenStream> {
+    let item = module.to_token_stream();
     // Two modules can have the same tokens, as when one macro wrote both.
     static EXPANSIONS: AtomicUsize = AtomicUsize::new(0);
     let place = (std::env::var_os("CARGO_PKG_NAME"), EXPANSIONS.fetch_add(1, Ordering::Relaxed));
@@ -56,7 +78,7 @@ pub fn module(
     };
     rest.extend(proceed(root, std::slice::from_ref(&source), state)?);
 
-    let syn::ItemMod { attrs, vis, unsafety, mod_token, ident, .. } = &source.module;
+    let ItemMod { attrs, vis, unsafety, mod_token, ident, .. } = &source.module;
     let (inner, outer): (Vec<_>, Vec<_>) =
         attrs.iter().partition(|attribute| matches!(attribute.style, syn::AttrStyle::Inner(_)));
     let items = source.items().iter().map(|item| match item {
@@ -117,7 +139,8 @@ fn proceed(
             output.extend(kernel::definition(&mut program, function, &mut errors));
         }
     }
-    program.hoist_constants();
+    output.extend(witness::module(&mut program));
+    program.hoist_for_importers();
     let constants = program.hoisted.values();
     let hidden = hidden_name(&sources[0].module.ident);
     output.extend(quote! {
@@ -143,6 +166,14 @@ fn parenthesise(tokens: TokenStream) -> TokenStream {
             continue;
         };
         let inner = parenthesise(group.stream());
+        // The parser does not look into invisible brackets for a label, or for a statement's end.
+        if group.delimiter() == Delimiter::None
+            && (syn::parse2::<syn::Lifetime>(inner.clone()).is_ok()
+                || syn::parse2::<syn::Block>(inner.clone()).is_ok())
+        {
+            output.extend(inner);
+            continue;
+        }
         let is_receiver = matches!(tokens.peek(), Some(TokenTree::Punct(p)) if p.as_char() == '.');
         let needs_parentheses = group.delimiter() == Delimiter::None
             && match syn::parse2(inner.clone()) {

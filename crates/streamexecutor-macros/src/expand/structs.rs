@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::{Error, Item, ItemStruct, Result};
 
 use crate::parse::ty::Ty;
-use crate::parse::{CURRENT, Program, StructId, conditions, derives};
+use crate::parse::{CURRENT, Program, StructId, derives};
 
 /// The struct with `repr(C)`, `Clone` and `Copy`, where the user has not given it those.
 pub fn definition(item: &ItemStruct, module: &[Item]) -> TokenStream {
@@ -37,7 +37,6 @@ pub fn implementations(
         // With an error nothing is built, and the implementations only spare the user further ones.
         let proof = proof(program, id).map_err(|error| errors.push(error)).ok();
         let (root, name) = (&program.root, &item.ident);
-        let conditions = conditions(&item.attrs);
         let implement = |short: &str, path: TokenStream| {
             let wanted = lacks(&item, module, short) && item.generics.params.is_empty();
             wanted.then(|| quote!(unsafe impl #root::bytemuck::#path for self::#name {}))
@@ -45,7 +44,6 @@ pub fn implementations(
         let (zeroable, pod) =
             (implement("Zeroable", quote!(Zeroable)), implement("Pod", quote!(Pod)));
         output.extend(quote! {
-            #(#conditions)*
             #[allow(clippy::undocumented_unsafe_blocks)]
             const _: () = { #proof #zeroable #pod };
         });

@@ -163,6 +163,13 @@ fn definitions_that_are_circular_or_very_indirect_end() {
     assert_eq!(error_for(&format!("const C0: u32 = 0; {constants}"), "x[0] = C2000;"), None);
 }
 
+#[test]
+fn a_helper_that_a_macro_may_rewrite_is_for_the_host_alone() {
+    let helper = "#[unroll] fn f() -> u32 { 1 } #[inline] #[rustfmt::skip] fn g() -> u32 { 2 }";
+    assert_eq!(error_for(helper, "x[0] = g();"), None);
+    assert_refused(helper, "x[0] = f();", "what this attribute does");
+}
+
 /// A xorshift generator, so that a failure can be replayed from its seed.
 struct Random(u64);
 

@@ -37,9 +37,7 @@ impl Lowering<'_> {
             Ty::Struct(id) => *id,
             _ => return Ok(()),
         };
-        let members = self.program.members("clone");
-        let own = members.into_iter().find(|(owner, of_trait, _)| owner == ty && *of_trait);
-        let Some((.., Item::Function(clone))) = own else {
+        let Some(Item::Function(clone)) = self.program.own_method(ty, "Clone", "clone") else {
             let fields = self.program.fields(id)?;
             return fields.list.iter().try_for_each(|(_, field)| self.require_plain_clone(field));
         };

@@ -3,9 +3,8 @@
 use super::iterators::{Iter, Range, Source};
 use super::object::{Extent, Object};
 use super::{Flow, Lowering, Stop};
-use crate::check::tree::{Expr, Kind, Local};
+use crate::check::tree::{Call, Callee, Expr, Kind, Local};
 use crate::ir::{Check, Scalar, Value};
-use crate::parse::FunctionId;
 use crate::parse::ty::{Shape, Ty};
 
 impl Lowering<'_> {
@@ -44,9 +43,11 @@ impl Lowering<'_> {
             Kind::Binary(op, left, right) => self.binary_expr(expr, *op, left, right),
             Kind::Lazy { and, left, right } => self.lazy(*and, left, right),
             Kind::Cast(operand) => self.cast_expr(expr, operand),
-            Kind::Call(id, generics, arguments) => self.call(expr, *id, generics, arguments),
+            Kind::Call(call, arguments) => self.call(expr, *call, arguments),
             Kind::Assign(place, value) => self.assign(expr, place, value),
-            Kind::Update(op, place, value) => self.update(expr, *op, place, value),
+            Kind::Update(op, place, value, by_reference) => {
+                self.update(expr, *op, place, value, *by_reference)
+            }
             Kind::Matches(value, pattern) => self.let_(value, pattern),
             Kind::Declare(pattern, ty) => self.declare(pattern, ty),
             Kind::Sequence(steps) => steps.iter().try_fold(Object::unit(), |_, s| self.value(s)),
@@ -222,13 +223,9 @@ impl Lowering<'_> {
         self.scalar_type(&expr.ty).and_then(|ty| self.cast(value, ty)).map(Object::Value)
     }
 
-    fn call(
-        &mut self,
-        expr: &Expr,
-        id: FunctionId,
-        generics: &[Ty],
-        arguments: &[Expr],
-    ) -> Flow<Object> {
+    fn call(&mut self, expr: &Expr, call: Call, arguments: &[Expr]) -> Flow<Object> {
+        let body = self.frame().body.clone();
+        let Callee { id, ref generics, .. } = body.callees[call.0];
         let arguments = arguments.iter().map(|argument| self.value(argument));
         let arguments = arguments.collect::<Flow<Vec<_>>>()?;
         self.locate(&expr.at);

@@ -41,9 +41,11 @@ impl Lowering<'_> {
         op: BinaryOp,
         left: &Expr,
         right: &Expr,
+        by_reference: bool,
     ) -> Flow<Object> {
-        // Rust evaluates the right side first for primitive types, and last for all others.
-        let is_primitive = matches!(self.frame().body.table.head(&left.ty), Ty::Scalar(_));
+        // Rust evaluates the right side first if both are of primitive types, and otherwise last.
+        let is_primitive =
+            !by_reference && matches!(self.frame().body.table.head(&left.ty), Ty::Scalar(_));
         let early = is_primitive.then(|| self.value(right)).transpose()?;
         let place = self.place(left, true)?;
         let operand = early.map_or_else(|| self.value(right), Ok)?;

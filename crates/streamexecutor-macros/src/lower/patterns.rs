@@ -42,8 +42,8 @@ impl Lowering<'_> {
             Pattern::Wild => Ok(()),
             Pattern::Bind(local, Mode::Value | Mode::Mutable) => {
                 let name = self.frame().body.locals[local.0].clone();
-                // Only rustc refuses a read before the first assignment, and `#[cfg]` can hide this
-                // code from it. Range analysis must see every value that the variable may have.
+                // Only rustc refuses a read before the first assignment, and it may never have seen
+                // an import's tokens. Range analysis must see every value that the variable may have.
                 let zero = self.zeroed(model)?;
                 self.frame().locals[local.0] = Some(self.variable(&zero, Some(&name))?);
                 Ok(())

@@ -20,15 +20,42 @@ const KERNEL: &str =
 const ENUM: &str = "is not a struct; kernels have no enums or unions, so use integer constants";
 const GENERIC_ALIAS: &str = "is a generic alias, which kernels do not have; write the type out";
 const MUTABLE_STATIC: &str = "is a `static mut`; pass the kernel a `&mut [T]` instead";
-const TWICE: &str = "is defined twice, and kernels cannot see `#[cfg]`; put it on the whole module";
 
-/// Whether the item may be compiled out.
-pub fn is_conditional(attributes: &[Attribute]) -> bool {
-    conditions(attributes).next().is_some()
+/// The attributes of a function that are no macros.
+const INERT: &[&str] = &[
+    "allow",
+    "cfg",
+    "clippy",
+    "cold",
+    "deny",
+    "deprecated",
+    "doc",
+    "expect",
+    "export_name",
+    "forbid",
+    "inline",
+    "link_section",
+    "must_use",
+    "no_mangle",
+    "rustfmt",
+    "target_feature",
+    "track_caller",
+    "unsafe",
+    "warn",
+];
+
+/// The first attribute that may be a macro, which would give rustc another body.
+pub fn rewriting_attribute(attributes: &[Attribute]) -> Option<&syn::Path> {
+    let is_inert = |path: &syn::Path| {
+        path.segments.first().is_some_and(|first| INERT.iter().any(|name| first.ident == name))
+    };
+    attributes.iter().map(Attribute::path).find(|path| !is_inert(path))
 }
 
-pub fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"))
+/// Whether the item may be for the host alone, as a test is, and so may use all of Rust.
+fn may_be_for_the_host(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
+        || rewriting_attribute(attributes).is_some()
 }
 
 /// Whether the attributes derive the trait of this name.
@@ -58,7 +85,12 @@ impl Program {
             for item in group.items {
                 if let syn::TraitItem::Fn(function) = item {
                     let key = (group.ident.to_string(), function.sig.ident.to_string());
-                    let id = self.add_function(scope, function.sig, function.default, false);
+                    let syntax = FunctionSyntax {
+                        attributes: function.attrs,
+                        sig: function.sig,
+                        block: function.default,
+                    };
+                    let id = self.add_function(scope, syntax, false);
                     self.builtins.insert(key, id);
                 }
             }
@@ -91,13 +123,6 @@ impl Program {
         Ok(scope)
     }
 
-    /// The scope for the inside of an item with these attributes.
-    pub fn add_item_scope(&mut self, parent: ScopeId, attributes: &[Attribute]) -> ScopeId {
-        let scope = self.add_scope(self.module_of(parent), Some(parent));
-        self.scopes[scope.0].conditions = conditions(attributes).cloned().collect();
-        scope
-    }
-
     fn add_scope(&mut self, module: ModuleId, parent: Option<ScopeId>) -> ScopeId {
         self.scopes.push(Scope {
             module,
@@ -106,7 +131,7 @@ impl Program {
             uses: HashMap::new(),
             globs: Vec::new(),
             local_items: TokenStream::new(),
-            conditions: Vec::new(),
+            header: None,
         });
         ScopeId(self.scopes.len() - 1)
     }
@@ -118,17 +143,13 @@ impl Program {
                 (Value, &f.sig.ident, &f.vis, Item::Refused(KERNEL))
             }
             syn::Item::Fn(f) => {
-                let (block, checked) = (Some((*f.block).clone()), !is_conditional(&f.attrs));
-                let inside = self.add_item_scope(scope, &f.attrs);
-                let id = self.add_function(inside, f.sig.clone(), block, checked);
-                (Value, &f.sig.ident, &f.vis, Item::Function(id))
+                (Value, &f.sig.ident, &f.vis, self.add_helper(scope, &f.attrs, &f.sig, &f.block))
             }
             syn::Item::Const(c) if c.ident != "_" => {
-                let item = self.add_const(scope, &c.attrs, &c.ident, &c.ty, &c.expr);
-                (Value, &c.ident, &c.vis, item)
+                (Value, &c.ident, &c.vis, self.add_const(scope, &c.ident, &c.ty, &c.expr))
             }
             syn::Item::Static(s) if matches!(s.mutability, syn::StaticMutability::None) => {
-                (Value, &s.ident, &s.vis, self.add_const(scope, &s.attrs, &s.ident, &s.ty, &s.expr))
+                (Value, &s.ident, &s.vis, self.add_const(scope, &s.ident, &s.ty, &s.expr))
             }
             syn::Item::Static(s) => (Value, &s.ident, &s.vis, Item::Refused(MUTABLE_STATIC)),
             syn::Item::Struct(s) => {
@@ -144,6 +165,10 @@ impl Program {
                 (Type, &t.ident, &t.vis, self.add_alias(scope, &t.ty))
             }
             syn::Item::Type(t) => (Type, &t.ident, &t.vis, Item::Refused(GENERIC_ALIAS)),
+            syn::Item::Trait(t) => {
+                self.traits.push((self.module_of(scope), t.ident.clone()));
+                (Type, &t.ident, &t.vis, Item::Trait(self.traits.len() - 1))
+            }
             syn::Item::Enum(e) => (Type, &e.ident, &e.vis, Item::Refused(ENUM)),
             syn::Item::Union(u) => (Type, &u.ident, &u.vis, Item::Refused(ENUM)),
             syn::Item::Use(u) => return self.add_use(scope, &u.tree, Vec::new(), &u.vis),
@@ -153,34 +178,40 @@ impl Program {
         self.bind(scope, (namespace, name.unraw().to_string()), item, visibility);
     }
 
-    fn bind(&mut self, scope: ScopeId, key: (Namespace, String), item: Item, vis: &Visibility) {
-        let items = &mut self.scopes[scope.0].items;
-        let target = match item {
-            _ if !items.contains_key(&key) => item,
-            // rustc picks between the two, so the name holds under either condition.
-            Item::Const(id) => {
-                self.consts[id.0].scope = scope;
-                item
-            }
-            _ => Item::Refused(TWICE),
-        };
-        items.insert(key, Binding { target, exported: !matches!(vis, Visibility::Inherited) });
+    fn bind(&mut self, scope: ScopeId, key: (Namespace, String), target: Item, vis: &Visibility) {
+        self.scopes[scope.0].items.insert(key, Binding { target, exported: is_exported(vis) });
+    }
+
+    fn add_helper(
+        &mut self,
+        scope: ScopeId,
+        attributes: &[Attribute],
+        sig: &syn::Signature,
+        block: &syn::Block,
+    ) -> Item {
+        let header = self.scopes[scope.0].header.as_ref();
+        let attributes = [header.map_or(&[][..], |header| &header.attrs), attributes].concat();
+        // A trait such as `Display` is for the host, so only a kernel's call holds it to the language.
+        let of_trait = header.is_some_and(|header| header.trait_.is_some());
+        let checked = !of_trait && !may_be_for_the_host(&attributes);
+        let syntax = FunctionSyntax { attributes, sig: sig.clone(), block: Some(block.clone()) };
+        Item::Function(self.add_function(scope, syntax, checked))
     }
 
     pub fn add_function(
         &mut self,
         scope: ScopeId,
-        sig: syn::Signature,
-        block: Option<syn::Block>,
+        syntax: FunctionSyntax,
         always_checked: bool,
     ) -> FunctionId {
-        let syntax = Rc::new(FunctionSyntax { sig, block });
+        let syntax = Rc::new(syntax);
         self.functions.push(Function {
             syntax,
             scope,
             always_checked,
             signature: None,
             body: None,
+            decisions: None,
         });
         FunctionId(self.functions.len() - 1)
     }
@@ -188,19 +219,12 @@ impl Program {
     fn add_const(
         &mut self,
         scope: ScopeId,
-        attributes: &[Attribute],
-        path: impl ToTokens,
+        name: &syn::Ident,
         ty: &syn::Type,
         value: &syn::Expr,
     ) -> Item {
-        let scope = self.add_item_scope(scope, attributes);
-        self.consts.push(Const {
-            path: path.into_token_stream(),
-            ty: Rc::new(ty.clone()),
-            value: (!is_conditional(attributes)).then(|| Rc::new(value.clone())),
-            scope,
-            resolved: None,
-        });
+        let (name, ty, value) = (name.clone(), Rc::new(ty.clone()), Rc::new(value.clone()));
+        self.consts.push(Const { name, ty, value, scope, resolved: None });
         Item::Const(ConstId(self.consts.len() - 1))
     }
 
@@ -216,7 +240,7 @@ impl Program {
         mut path: Vec<String>,
         visibility: &Visibility,
     ) {
-        let exported = !matches!(visibility, Visibility::Inherited);
+        let exported = is_exported(visibility);
         let (last, rename) = match tree {
             syn::UseTree::Path(step) => {
                 path.push(step.ident.unraw().to_string());
@@ -232,6 +256,10 @@ impl Program {
                 return self.scopes[scope.0].globs.push(Binding { target: path, exported });
             }
             syn::UseTree::Name(name) => (&name.ident, None),
+            // Each `as _` needs a key of its own, which no path can spell.
+            syn::UseTree::Rename(name) if name.rename == "_" => {
+                (&name.ident, Some(self.scopes[scope.0].uses.len().to_string()))
+            }
             syn::UseTree::Rename(name) => (&name.ident, Some(name.rename.unraw().to_string())),
         };
         if last != "self" {
@@ -246,27 +274,20 @@ impl Program {
         if block.generics.lifetimes().count() < block.generics.params.len() {
             return;
         }
-        let scope = self.add_item_scope(parent, &block.attrs);
-        let (owner, private) = (&block.self_ty, &Visibility::Inherited);
-        let alias = self.add_alias(parent, owner);
+        let scope = self.add_scope(self.module_of(parent), Some(parent));
+        let private = &Visibility::Inherited;
+        let alias = self.add_alias(parent, &block.self_ty);
         self.bind(scope, (Namespace::Type, "Self".to_owned()), alias, private);
-        let of_trait = block.trait_.is_some();
-        // A trait such as `Display` is for the host, so only a kernel's call holds it to the language.
-        let checked = !of_trait && !is_conditional(&block.attrs);
+        let mut header = block.clone();
+        header.items.retain(|item| matches!(item, syn::ImplItem::Type(_)));
+        self.scopes[scope.0].header = Some(Rc::new(header));
         for item in &block.items {
-            let (name, item) = match item {
+            let (name, visibility, item) = match item {
                 syn::ImplItem::Fn(f) => {
-                    let checked = checked && !is_conditional(&f.attrs);
-                    let inside = self.add_item_scope(scope, &f.attrs);
-                    let id =
-                        self.add_function(inside, f.sig.clone(), Some(f.block.clone()), checked);
-                    (&f.sig.ident, Item::Function(id))
+                    (&f.sig.ident, &f.vis, self.add_helper(scope, &f.attrs, &f.sig, &f.block))
                 }
                 syn::ImplItem::Const(c) => {
-                    let (name, attributes) = (&c.ident, [&block.attrs[..], &c.attrs].concat());
-                    let via = block.trait_.as_ref().map(|(_, path, _)| quote!(as #path));
-                    let path = quote!(<#owner #via>::#name);
-                    (name, self.add_const(scope, &attributes, path, &c.ty, &c.expr))
+                    (&c.ident, &c.vis, self.add_const(scope, &c.ident, &c.ty, &c.expr))
                 }
                 syn::ImplItem::Type(t) => {
                     let alias = self.add_alias(scope, &t.ty);
@@ -276,8 +297,19 @@ impl Program {
                 }
                 _ => continue,
             };
-            let member = Member { scope, of_trait, item };
+            let exported = block.trait_.is_some()
+                || is_exported(visibility)
+                || self.module_of(scope) == PRELUDE;
+            let member = Member { scope, exported, item };
             self.members.entry(name.unraw().to_string()).or_default().push(member);
         }
+    }
+}
+
+fn is_exported(visibility: &Visibility) -> bool {
+    match visibility {
+        Visibility::Public(_) => true,
+        Visibility::Restricted(restricted) => !restricted.path.is_ident("self"),
+        Visibility::Inherited => false,
     }
 }

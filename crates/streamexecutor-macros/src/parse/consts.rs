@@ -1,91 +1,30 @@
 //! Constants. Plain integer arithmetic is evaluated here, and the rest is left to rustc.
 
-use std::hash::Hash;
-
 use proc_macro2::TokenStream;
-use quote::{ToTokens, TokenStreamExt, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{BinOp, Expr, Lit, Result, UnOp};
 
-use super::text::{fingerprint, text};
 use super::ty::{Shape, Ty, classify, integer_constant, is_integer, scalar_named, wrap};
-use super::{
-    CURRENT, ConstId, Constant, Env, Found, Item, Namespace, Program, ScopeId, fail, segments,
-};
+use super::{ConstId, Env, Found, Item, Namespace, Program, fail, segments};
 use crate::ir::Scalar;
 
 /// An exact integer, with its type if the expression shows it.
 type Evaluated = (i128, Option<Scalar>);
 
 impl Program {
-    pub fn constant(&mut self, id: ConstId) -> Result<(Ty, Constant)> {
+    /// A constant's type, and its value if that is an integer which is beyond doubt.
+    pub fn constant(&mut self, id: ConstId) -> Result<(Ty, Option<i128>)> {
         let item = &self.consts[id.0];
-        let (path, syntax, value) = (item.path.clone(), item.ty.clone(), item.value.clone());
+        let (name, syntax, value) = (item.name.clone(), item.ty.clone(), item.value.clone());
         let env = Env::from(item.scope);
-        let resolve = |this: &mut Self| {
-            let ty = this.ty(&env, &syntax)?;
-            if !is_nameable(&ty) {
-                return fail(&syntax, "kernels cannot use a constant of this type");
+        let resolve = |this: &mut Self| match this.ty(&env, &syntax)? {
+            ty if !is_nameable(&ty) => fail(&syntax, "kernels cannot use a constant of this type"),
+            ty @ Ty::Scalar(scalar) => {
+                Ok((ty, this.evaluate(&env, &value, Some(scalar)).map(|(value, _)| value)))
             }
-            if let (Ty::Scalar(scalar), Some(value)) = (&ty, value)
-                && let Some((value, _)) = this.evaluate(&env, &value, Some(*scalar))
-            {
-                return Ok((ty, Constant::Integer(value)));
-            }
-            let tokens = this.hoist(env.scope, &path, &ty);
-            Ok((ty, Constant::Tokens(tokens)))
+            ty => Ok((ty, None)),
         };
-        self.memoised(&path, |this| &mut this.consts[id.0].resolved, resolve)
-    }
-
-    /// Hoists the current module's constants, which another module may import.
-    pub fn hoist_constants(&mut self) {
-        for id in (0..self.consts.len()).map(ConstId) {
-            let item = &self.consts[id.0];
-            if self.module_of(item.scope) == CURRENT {
-                // One that only the host uses may have any type.
-                let _ = self.constant(id);
-            }
-        }
-    }
-
-    /// A path to the value that `expression` has in `scope`, usable in the current module.
-    ///
-    /// The expression may name what is private to a function or to another crate, so its own module
-    /// declares a hidden public constant for it. An importer checks the same tokens again, and so
-    /// arrives at the same name.
-    pub fn hoist(&mut self, scope: ScopeId, expression: impl ToTokens, ty: &Ty) -> TokenStream {
-        self.hoist_as(scope, text(&expression), expression.into_token_stream(), ty)
-    }
-
-    /// The same, with the name made from `key` in place of the expression.
-    pub fn hoist_as(
-        &mut self,
-        scope: ScopeId,
-        key: impl Hash,
-        mut value: TokenStream,
-        ty: &Ty,
-    ) -> TokenStream {
-        let mut context = Vec::new();
-        let mut conditions = TokenStream::new();
-        for id in self.enclosing(scope) {
-            conditions.append_all(&self.scopes[id.0].conditions);
-            let items = &self.scopes[id.0].local_items;
-            if !items.is_empty() {
-                value = quote!({ #items #value });
-                context.push(text(items));
-            }
-        }
-        let key = (key, context, text(&conditions), self.describe(ty, &[]));
-        let name = format_ident!("C{:016X}", fingerprint(key));
-        let module = self.module_of(scope);
-        if module == CURRENT {
-            let ty = self.rust_type(ty, &[]);
-            self.hoisted
-                .insert(name.to_string(), quote!(#conditions pub const #name: #ty = #value;));
-        }
-        let constants = &self.modules[module.0].constants;
-        quote!(#constants::#name)
+        self.memoised(name, |this| &mut this.consts[id.0].resolved, resolve)
     }
 
     /// The const argument that rustc finds by evaluating these tokens.
@@ -107,14 +46,15 @@ impl Program {
 
     pub fn const_argument(&mut self, env: &Env, argument: &Expr, ty: Scalar) -> Result<Ty> {
         let argument = unwrapped(argument);
-        if let Some(index) = const_parameter(env, argument) {
+        if let Some(index) = self.const_parameter(env, argument) {
             return Ok(Ty::Param(index));
         }
         if let Some((value, _)) = self.evaluate(env, argument, Some(ty)) {
             return Ok(Ty::Known(value));
         }
-        let tokens = match self.const_at(env, argument).map(|id| self.constant(id)).transpose()? {
-            Some((_, Constant::Tokens(tokens))) => tokens,
+        // All ways to name one constant give one symbol, so that the arrays have one type.
+        let tokens = match self.const_at(env, argument) {
+            Some(id) if self.constant(id)?.0 == Ty::Scalar(ty) => self.hoist_item(id, ty),
             _ => self.hoist(env.scope, argument, &Ty::Scalar(ty)),
         };
         Ok(self.symbol(tokens))
@@ -173,11 +113,14 @@ impl Program {
             Expr::Path(path) => {
                 if let Some(id) = self.const_at(env, expr) {
                     return match self.constant(id).ok()? {
-                        (Ty::Scalar(ty), Constant::Integer(value)) => Some((value, Some(ty))),
+                        (Ty::Scalar(ty), value) => Some((value?, Some(ty))),
                         _ => None,
                     };
                 }
                 let (Ty::Scalar(owner), name) = self.owner(env, path).ok()?? else { return None };
+                if path.qself.as_ref().is_some_and(|qself| qself.position > 0) {
+                    return None;
+                }
                 let ty = if name == "BITS" { Scalar::U32 } else { owner };
                 Some((integer_constant(owner, &name)?, Some(ty)))
             }
@@ -188,12 +131,15 @@ impl Program {
     /// The constant, declared in a `#[kernels]` module, that the expression names.
     fn const_at(&mut self, env: &Env, expression: &Expr) -> Option<ConstId> {
         let Expr::Path(path) = expression else { return None };
-        if const_parameter(env, expression).is_some() {
+        if self.const_parameter(env, expression).is_some() {
             return None;
         }
         let item = match self.find(env.scope, &segments(&path.path), Namespace::Value) {
             Found::Item(item) if path.qself.is_none() => item,
-            _ => self.owner(env, path).ok()?.and_then(|(ty, name)| self.member(&ty, &name))?,
+            _ => {
+                let (owner, name) = self.owner(env, path).ok()??;
+                self.associated_constant(env, path, &owner, &name).ok()??.item
+            }
         };
         match item {
             Item::Const(id) => Some(id),
@@ -212,12 +158,11 @@ impl Program {
         };
         Ok(owner.map(|owner| (owner, name)))
     }
-}
 
-fn const_parameter(env: &Env, expression: &Expr) -> Option<usize> {
-    let Expr::Path(path) = expression else { return None };
-    let name = path.path.get_ident()?.unraw();
-    env.generics.iter().position(|g| g.constant.is_some() && g.name.unraw() == name)
+    fn const_parameter(&self, env: &Env, expression: &Expr) -> Option<usize> {
+        let Expr::Path(path) = expression else { return None };
+        self.generic_named(env, &path.path.get_ident()?.unraw().to_string(), Namespace::Value)
+    }
 }
 
 /// Whether [`Program::rust_type`] can write the type as that of a constant.

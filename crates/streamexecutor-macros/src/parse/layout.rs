@@ -8,7 +8,7 @@ use syn::Result;
 use syn::ext::IdentExt;
 
 use super::ty::{Family, Shape, Ty, classify, family, scalar_name};
-use super::{Fields, PRELUDE, Program, StructId, fail, is_conditional, limits};
+use super::{Fields, PRELUDE, Program, StructId, fail, limits};
 use crate::ir::{Layout, Len, Record, Scalar};
 
 impl Program {
@@ -53,9 +53,6 @@ impl Program {
             })
         };
         for (index, field) in syntax.fields.iter().enumerate() {
-            if is_conditional(&field.attrs) {
-                return fail(field, "kernels cannot see `#[cfg]`; put it on the whole module");
-            }
             let ty = self.ty(&self.structs[id.0].scope.into(), &field.ty)?;
             let Some((size, align, weight)) = self.measure(&ty)? else {
                 let message = "a field must be plain data: a number, a struct or an array of them \
@@ -142,12 +139,16 @@ impl Program {
         }
     }
 
-    /// Names a type so that nothing the user declares can change its meaning.
-    pub fn rust_type(&self, ty: &Ty, kernel_types: &[syn::Ident]) -> TokenStream {
+    /// Names a type so that nothing the user declares can change its meaning. The names are those of
+    /// the function's generics, or, in a kernel's IR, of its type parameters alone.
+    pub fn rust_type(&self, ty: &Ty, generics: &[syn::Ident]) -> TokenStream {
         let root = &self.root;
         let (shape, parts) = match ty {
-            Ty::Scalar(Scalar::Generic(index)) => {
-                return kernel_types.get(*index).to_token_stream();
+            Ty::Scalar(Scalar::Generic(index)) | Ty::Param(index) if *index < generics.len() => {
+                return generics[*index].to_token_stream();
+            }
+            Ty::Scalar(Scalar::Generic(_)) | Ty::Never | Ty::Param(_) | Ty::Infer(_) => {
+                return quote!(_);
             }
             Ty::Scalar(scalar) => {
                 let name = syn::Ident::new(scalar_name(*scalar), Span::call_site());
@@ -164,20 +165,20 @@ impl Program {
             }
             Ty::Known(value) => return Literal::i128_unsuffixed(*value).into_token_stream(),
             Ty::Symbol(index) => return self.symbols[*index].clone(),
-            Ty::Never | Ty::Param(_) | Ty::Infer(_) => return quote!(_),
             Ty::Compound(shape, parts) => (shape, parts),
         };
-        let list = parts.iter().map(|part| self.rust_type(part, kernel_types));
+        let list = parts.iter().map(|part| self.rust_type(part, generics));
         match (shape, parts.first().and_then(Ty::parts)) {
             (Shape::Tuple, _) => quote!((#(#list,)*)),
             (Shape::Array | Shape::Slice, _) => quote!([#(#list);*]),
             (Shape::Ref { mutable: true }, _) => quote!(&mut #(#list)*),
             (Shape::Ref { mutable: false }, _) => quote!(&#(#list)*),
             (Shape::Shared, Some((Shape::Slice, [element]))) => {
-                let element = self.rust_type(element, kernel_types);
+                let element = self.rust_type(element, generics);
                 quote!(#root::SharedMemory<#element>)
             }
-            (Shape::Shared | Shape::Iter, _) => quote!(_),
+            (Shape::Shared, _) => quote!(#root::thread::Shared<#(#list)*>),
+            (Shape::Iter, _) => quote!(_),
         }
     }
 

@@ -5,6 +5,8 @@
 
 mod collect;
 mod consts;
+mod hoist;
+mod impls;
 mod layout;
 pub mod limits;
 mod paths;
@@ -21,12 +23,15 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Error, Result};
 
+use crate::check::decisions::Decisions;
 use crate::check::tree::Body;
 use crate::ir::{Record, Scalar};
-pub use collect::{conditions, derives, is_conditional};
+pub use collect::{derives, rewriting_attribute};
+pub use impls::{Associated, Trait, TraitRef};
 pub use paths::{Found, Namespace, segments};
 use source::Source;
 use ty::Ty;
+pub use types::bounds;
 
 /// An error on the given tokens.
 pub fn fail<T>(tokens: impl ToTokens, message: impl Display) -> Result<T> {
@@ -36,7 +41,7 @@ pub fn fail<T>(tokens: impl ToTokens, message: impl Display) -> Result<T> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ModuleId(pub usize);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ScopeId(usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +67,7 @@ pub struct Program {
     pub structs: Vec<Struct>,
     consts: Vec<Const>,
     aliases: Vec<Alias>,
+    traits: Vec<(ModuleId, syn::Ident)>,
     /// The items of all `impl` blocks, by name.
     members: HashMap<String, Vec<Member>>,
     /// The prelude's functions, by group and name.
@@ -85,7 +91,7 @@ struct Module {
     imports: Vec<(Vec<String>, ModuleId)>,
 }
 
-/// The names of a module, an `impl` block, a block with items, or an item under `#[cfg]`.
+/// The names of a module, an `impl` block, or a block with items.
 struct Scope {
     module: ModuleId,
     parent: Option<ScopeId>,
@@ -94,8 +100,8 @@ struct Scope {
     globs: Vec<Binding<Vec<String>>>,
     /// The items of a block, which a constant that is moved out of it takes along.
     local_items: TokenStream,
-    /// The `#[cfg]` attributes that such a constant takes along too.
-    conditions: Vec<syn::Attribute>,
+    /// The `impl` block that this is the scope of, with only its associated types.
+    header: Option<Rc<syn::ItemImpl>>,
 }
 
 #[derive(Clone)]
@@ -111,6 +117,8 @@ pub enum Item {
     Const(ConstId),
     Struct(StructId),
     Alias(usize),
+    /// The index of its name among the program's traits.
+    Trait(usize),
     /// Declared, but of no use to kernels. The text says why.
     Refused(&'static str),
 }
@@ -119,7 +127,8 @@ pub enum Item {
 struct Member {
     /// The scope of the `impl` block, which defines `Self`.
     scope: ScopeId,
-    of_trait: bool,
+    /// Whether other modules can use it.
+    exported: bool,
     item: Item,
 }
 
@@ -130,9 +139,13 @@ pub struct Function {
     pub always_checked: bool,
     signature: Lazy<Rc<Signature>>,
     pub body: Lazy<Rc<Body>>,
+    /// What checking the body decided, until a witness is written for it.
+    pub decisions: Option<Decisions>,
 }
 
 pub struct FunctionSyntax {
+    /// With those of its `impl` block.
+    pub attributes: Vec<syn::Attribute>,
     pub sig: syn::Signature,
     /// `None` for an intrinsic of the prelude.
     pub block: Option<syn::Block>,
@@ -149,6 +162,8 @@ pub struct Generic {
     pub name: syn::Ident,
     /// The type of a const parameter.
     pub constant: Option<Scalar>,
+    /// The traits that bound a type parameter, in its declaration or in a `where` clause.
+    pub bounds: Vec<syn::Path>,
 }
 
 /// Where a name is looked up.
@@ -185,20 +200,11 @@ pub struct Fields {
 }
 
 struct Const {
-    /// Names it in its scope.
-    path: TokenStream,
+    name: syn::Ident,
     ty: Rc<syn::Type>,
-    /// `None` if `#[cfg]` may put another definition in its place.
-    value: Option<Rc<syn::Expr>>,
+    value: Rc<syn::Expr>,
     scope: ScopeId,
-    resolved: Lazy<(Ty, Constant)>,
-}
-
-#[derive(Clone)]
-pub enum Constant {
-    Integer(i128),
-    /// An expression for rustc to evaluate in the current module.
-    Tokens(TokenStream),
+    resolved: Lazy<(Ty, Option<i128>)>,
 }
 
 struct Alias {
@@ -221,6 +227,7 @@ impl Program {
             structs: Vec::new(),
             consts: Vec::new(),
             aliases: Vec::new(),
+            traits: Vec::new(),
             members: HashMap::new(),
             builtins: HashMap::new(),
             symbols: Vec::new(),
@@ -240,6 +247,15 @@ impl Program {
 
     pub fn scope_of(&self, module: ModuleId) -> ScopeId {
         self.modules[module.0].scope
+    }
+
+    /// Leads from the current module to this one's items.
+    pub fn prefix(&self, module: ModuleId) -> TokenStream {
+        self.modules[module.0].prefix.clone()
+    }
+
+    pub fn is_builtin(&self, id: FunctionId) -> bool {
+        self.module_of(self.functions[id.0].scope) == PRELUDE
     }
 
     pub fn builtin(&self, group: &str, name: &str) -> Option<FunctionId> {

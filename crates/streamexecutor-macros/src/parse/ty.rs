@@ -193,3 +193,15 @@ pub fn integer_constant(scalar: Scalar, name: &str) -> Option<i128> {
         _ => None,
     }
 }
+
+/// Whether the type has an inherent constant of this name, which comes before any trait's.
+pub fn is_std_constant(scalar: Scalar, name: &str) -> bool {
+    match family(scalar) {
+        Family::Signed | Family::Unsigned => matches!(name, "MIN" | "MAX" | "BITS"),
+        Family::Float => matches!(
+            name,
+            "MIN" | "MAX" | "INFINITY" | "NEG_INFINITY" | "NAN" | "EPSILON" | "MIN_POSITIVE"
+        ),
+        _ => false,
+    }
+}

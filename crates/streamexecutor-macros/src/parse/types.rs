@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use syn::ext::IdentExt;
+use quote::ToTokens;
 use syn::{GenericArgument, GenericParam, PathArguments, Result};
 
+use super::text::text;
 use super::ty::{Shape, Ty, is_integer, scalar_name, scalar_named};
 use super::{
-    Env, Found, FunctionId, Generic, Item, Namespace, PRELUDE, Program, Signature, fail,
-    is_conditional, limits, segments,
+    Env, Found, FunctionId, Generic, Item, Namespace, PRELUDE, Program, Signature, fail, limits,
+    segments,
 };
 use crate::ir::Scalar;
 
@@ -85,17 +86,13 @@ impl Program {
         at: &syn::Path,
     ) -> Result<Option<Ty>> {
         if let [name] = path
-            && let Some(index) = env.generics.iter().position(|g| g.name.unraw() == name)
+            && let Some(index) = self.generic_named(env, name, Namespace::Type)
         {
-            return Ok(env.generics[index].constant.is_none().then_some(Ty::Param(index)));
+            return Ok(Some(Ty::Param(index)));
         }
         let name = match self.find(env.scope, path, Namespace::Type) {
             Found::Item(Item::Struct(id)) => return Ok(Some(Ty::Struct(id))),
-            Found::Item(Item::Alias(id)) => {
-                let (ty, env) = (self.aliases[id].ty.clone(), self.aliases[id].scope.into());
-                let resolve = |this: &mut Self| this.ty(&env, &ty);
-                return self.memoised(at, |this| &mut this.aliases[id].resolved, resolve).map(Some);
-            }
+            Found::Item(Item::Alias(id)) => return self.alias(id, at).map(Some),
             Found::Item(Item::Refused(why)) => {
                 return fail(at, format!("`{}` {why}", path.join("::")));
             }
@@ -123,6 +120,12 @@ impl Program {
         })
     }
 
+    pub(super) fn alias(&mut self, id: usize, at: impl ToTokens) -> Result<Ty> {
+        let (ty, env) = (self.aliases[id].ty.clone(), self.aliases[id].scope.into());
+        let resolve = |this: &mut Self| this.ty(&env, &ty);
+        self.memoised(at, |this| &mut this.aliases[id].resolved, resolve)
+    }
+
     pub fn signature(&mut self, id: FunctionId) -> Result<Rc<Signature>> {
         let (syntax, scope) = (self.functions[id.0].syntax.clone(), self.functions[id.0].scope);
         let resolve = |this: &mut Self| this.resolve_signature(scope.into(), &syntax.sig);
@@ -137,20 +140,22 @@ impl Program {
         for parameter in &sig.generics.params {
             generics.push(match parameter {
                 GenericParam::Lifetime(_) => continue,
-                GenericParam::Type(ty) => Generic { name: ty.ident.clone(), constant: None },
+                GenericParam::Type(ty) => {
+                    let bounds = bounds(&sig.generics, ty).cloned().collect();
+                    Generic { name: ty.ident.clone(), constant: None, bounds }
+                }
                 GenericParam::Const(constant) => match self.ty(&env, &constant.ty)? {
-                    Ty::Scalar(ty) if ty == Scalar::Bool || is_integer(ty) => {
-                        Generic { name: constant.ident.clone(), constant: Some(ty) }
-                    }
+                    Ty::Scalar(ty) if ty == Scalar::Bool || is_integer(ty) => Generic {
+                        name: constant.ident.clone(),
+                        constant: Some(ty),
+                        bounds: Vec::new(),
+                    },
                     _ => return fail(&constant.ty, "use an integer type or `bool` here"),
                 },
             });
         }
         env.generics = generics.into();
         let inputs = sig.inputs.iter().map(|input| match input {
-            syn::FnArg::Typed(input) if is_conditional(&input.attrs) => {
-                fail(input, "kernels cannot see `#[cfg]`; put it on the whole kernel or module")
-            }
             syn::FnArg::Typed(input) => self.ty(&env, &input.ty),
             syn::FnArg::Receiver(receiver) => self.ty(&env, &receiver.ty),
         });
@@ -188,6 +193,22 @@ impl Program {
             (Shape::Iter, _) => format!("impl Iterator<Item = {}>", list.concat()),
         }
     }
+}
+
+/// The traits that bound a type parameter, in its declaration or in the `where` clause.
+pub fn bounds<'a>(
+    generics: &'a syn::Generics,
+    parameter: &'a syn::TypeParam,
+) -> impl Iterator<Item = &'a syn::Path> {
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let elsewhere = predicates.filter_map(|predicate| match predicate {
+        syn::WherePredicate::Type(p) if parameter.ident == text(&p.bounded_ty) => Some(&p.bounds),
+        _ => None,
+    });
+    parameter.bounds.iter().chain(elsewhere.flatten()).filter_map(|bound| match bound {
+        syn::TypeParamBound::Trait(bound) => Some(&bound.path),
+        _ => None,
+    })
 }
 
 fn unknown_type(name: &str) -> &'static str {

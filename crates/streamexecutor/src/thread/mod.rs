@@ -7,7 +7,7 @@
 mod atomic;
 mod block;
 mod index;
-mod scalar;
+pub(crate) mod scalar;
 mod shared;
 mod vector;
 

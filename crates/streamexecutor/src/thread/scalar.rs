@@ -75,7 +75,7 @@ pub trait FloatStorage: Lane + std::fmt::Debug + Default {
 
 /// These traits hold the methods that share a name with one of `Ord`'s or of a number's own. A bound
 /// reaches them, but no import does, so `i.min(j)` on a `usize` does not become ambiguous.
-mod sealed {
+pub(crate) mod sealed {
     use std::fmt::Debug;
     use std::ops::{
         Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
@@ -87,6 +87,10 @@ mod sealed {
         Float(f64),
     }
 
+    #[allow(missing_docs, reason = "described on `Scalar`")]
+    #[diagnostic::on_unimplemented(
+        message = "kernels have this method only for a `{Self}: Scalar`"
+    )]
     pub trait Arithmetic:
         Copy
         + Debug
@@ -115,6 +119,8 @@ mod sealed {
 
     macro_rules! real {
         ($($($name:ident)* : $arguments:tt -> $output:ty;)*) => {
+            #[allow(missing_docs, reason = "described on `Float`")]
+            #[diagnostic::on_unimplemented(message = "kernels have this method only for a `{Self}: Float`")]
             pub trait Real: Neg<Output = Self> + Copy {
                 $($(real!(@declare $name $arguments $output);)*)*
             }

@@ -1,4 +1,4 @@
-//! The user's names, traits and conditions cannot change what the generated unsafe code does.
+//! The user's names and traits cannot change what the generated unsafe code does.
 
 use streamexecutor::{Device, Dims, ErrorKind, Result, kernels};
 
@@ -10,10 +10,6 @@ trait Size: Sized {
 
 impl<T> Size for T {}
 
-fn pick(_: usize) -> usize {
-    0
-}
-
 struct __S;
 
 impl __S {
@@ -22,7 +18,7 @@ impl __S {
 
 #[kernels]
 mod odd {
-    use super::{__S, Size, pick};
+    use super::{__S, Size};
     use streamexecutor::thread::*;
 
     pub struct Pair {
@@ -41,22 +37,6 @@ mod odd {
     #[kernel(block = 1)]
     pub fn alike(p: Pair, p_0_at: usize, out: &mut [usize]) {
         out[0] = p_0_at + p.b;
-    }
-
-    // rustc sees the other `pick`, and so does not refuse this one's read of an unset variable.
-    #[cfg(any())]
-    fn pick(n: usize) -> usize {
-        let x: usize;
-        if n > 5 {
-            x = 1_000_000 + (n & 1);
-        }
-        x - 1_000_000
-    }
-
-    #[kernel(block = 1)]
-    pub fn unset(n: usize) {
-        let mut tile = shared::<[u32; 2]>();
-        tile[pick(n)] = 1;
     }
 
     #[kernel(block = (1, __S::LANES))]
@@ -85,11 +65,8 @@ fn traits_and_names_in_scope_change_nothing() -> Result<()> {
 #[test]
 fn code_that_misleads_the_compiler_faults() -> Result<()> {
     let device = Device::open("host")?;
-    let [first, second] = [device.create_stream()?, device.create_stream()?];
-    first.launch(&device.load(odd::unset())?, Dims::grid(1), (0,))?;
-    second.launch(&device.load(odd::captured())?, Dims::grid(1), (&mut device.zeros(4)?,))?;
-    for stream in [first, second] {
-        assert_eq!(stream.synchronize().unwrap_err().kind(), ErrorKind::Fault);
-    }
+    let stream = device.create_stream()?;
+    stream.launch(&device.load(odd::captured())?, Dims::grid(1), (&mut device.zeros(4)?,))?;
+    assert_eq!(stream.synchronize().unwrap_err().kind(), ErrorKind::Fault);
     Ok(())
 }

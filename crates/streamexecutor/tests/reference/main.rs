@@ -6,11 +6,14 @@
 #![deny(warnings)]
 #![allow(clippy::all, reason = "the rules cover much that is bad style")]
 
+mod coercions;
 mod control;
+mod dispatch;
 mod guards;
 mod harness;
 mod iterators;
 mod literals;
+mod names;
 mod operators;
 mod patterns;
 mod places;

@@ -95,8 +95,8 @@ mod kernels {
 
     #[kernel]
     pub fn conditional(x: &mut [u32]) {
-        #[cfg(any())]
-        let x = &mut x[1..];
+        let n = x[0];
+        assert!([#[cfg(false)] 1, n][0] > 0);
         x[0] = 1;
     }
 

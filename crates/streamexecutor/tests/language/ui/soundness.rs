@@ -38,32 +38,6 @@ mod unchecked {
     }
 }
 
-// The struct that rustc sees only derefs to one with that field.
-#[derive(Clone, Copy)]
-pub struct Borrowed(&'static u64);
-
-impl std::ops::Deref for Borrowed {
-    type Target = Bits;
-
-    fn deref(&self) -> &Bits {
-        &Bits { bits: 0 }
-    }
-}
-
-pub struct Bits {
-    pub bits: u64,
-}
-
-#[streamexecutor::kernels]
-mod swapped {
-    use super::Borrowed;
-
-    #[cfg_attr(all(), cfg(any()))]
-    pub struct Borrowed {
-        pub bits: u64,
-    }
-}
-
 #[streamexecutor::kernels]
 mod reserved {
     #[kernel]

@@ -1,0 +1,118 @@
+//! Constant expressions that rustc evaluates in the scope where they were written.
+//!
+//! Such an expression may name what is private to a function or to another crate, so its own module
+//! declares a hidden public constant for it. An importer checks the same tokens again, and so
+//! arrives at the same name.
+
+use std::hash::Hash;
+
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+
+use super::text::{fingerprint, text};
+use super::ty::Ty;
+use super::{CURRENT, ConstId, Namespace, Program, ScopeId};
+use crate::ir::Scalar;
+
+impl Program {
+    /// Hoists what only an importer may come to ask for: the lengths of arrays.
+    pub fn hoist_for_importers(&mut self) {
+        // What only the host uses may have any type, so errors do not count.
+        for id in (0..self.consts.len()).map(ConstId) {
+            if self.module_of(self.consts[id.0].scope) == CURRENT
+                && let Ok((Ty::Scalar(ty), None)) = self.constant(id)
+            {
+                self.hoist_item(id, ty);
+            }
+        }
+        for id in 0..self.aliases.len() {
+            if self.module_of(self.aliases[id].scope) == CURRENT {
+                let _ = self.alias(id, self.aliases[id].ty.clone());
+            }
+        }
+    }
+
+    /// A path to the value of a declared constant.
+    pub(super) fn hoist_item(&mut self, id: ConstId, ty: Scalar) -> TokenStream {
+        let (scope, name) = (self.consts[id.0].scope, &self.consts[id.0].name);
+        let path = match self.scopes[scope.0].header.as_ref().map(|header| &header.trait_) {
+            Some(Some((_, path, _))) => quote!(<Self as #path>::#name),
+            Some(None) => quote!(Self::#name),
+            None => quote!(#name),
+        };
+        self.hoist(scope, path, &Ty::Scalar(ty))
+    }
+
+    /// A path to the value that a path has in `scope`.
+    pub fn hoist_path(&mut self, scope: ScopeId, path: &syn::ExprPath, ty: &Ty) -> TokenStream {
+        // Each use of a table is to give the same tokens, or a kernel would hold it twice.
+        let scope = match (path.path.get_ident(), ty) {
+            (Some(name), Ty::Struct(_) | Ty::Compound(..)) if path.qself.is_none() => {
+                let name = name.unraw().to_string();
+                let may_bind = |id: &ScopeId| {
+                    !self.scopes[id.0].globs.is_empty()
+                        || self.bound_here(*id, &name, Namespace::Value)
+                };
+                self.enclosing(scope).find(may_bind).unwrap_or(scope)
+            }
+            _ => scope,
+        };
+        self.hoist(scope, path, ty)
+    }
+
+    /// A path to the value that `expression` has in `scope`, usable in the current module.
+    pub fn hoist(&mut self, scope: ScopeId, expression: impl ToTokens, ty: &Ty) -> TokenStream {
+        self.hoist_as(scope, text(&expression), expression.into_token_stream(), ty)
+    }
+
+    /// The same, with the name made from `key` in place of the expression.
+    pub fn hoist_as(
+        &mut self,
+        scope: ScopeId,
+        key: impl Hash,
+        value: TokenStream,
+        ty: &Ty,
+    ) -> TokenStream {
+        let mut names_self = false;
+        let mut value = without_self(value, &mut names_self);
+        let mut context = Vec::new();
+        for id in self.enclosing(scope) {
+            let mut items = self.scopes[id.0].local_items.clone();
+            if let Some(header) = &self.scopes[id.0].header {
+                let owner = &header.self_ty;
+                items.extend(names_self.then(|| quote!(type __Self = #owner;)));
+                items.extend(self.trait_import(id));
+            }
+            if !items.is_empty() {
+                value = quote!({ #items #value });
+                context.push(text(items));
+            }
+        }
+        let name = format_ident!("C{:016X}", fingerprint((key, context, self.describe(ty, &[]))));
+        let module = self.module_of(scope);
+        if module == CURRENT {
+            let ty = self.rust_type(ty, &[]);
+            self.hoisted.insert(name.to_string(), quote!(pub const #name: #ty = #value;));
+        }
+        let constants = &self.modules[module.0].constants;
+        quote!(#constants::#name)
+    }
+}
+
+/// The tokens with `__Self` in place of `Self`, which means another type where they are going.
+fn without_self(tokens: TokenStream, found: &mut bool) -> TokenStream {
+    let replace = |token| match token {
+        TokenTree::Ident(name) if name == "Self" => {
+            *found = true;
+            Ident::new("__Self", name.span()).into()
+        }
+        TokenTree::Group(group) => {
+            let mut copy = Group::new(group.delimiter(), without_self(group.stream(), found));
+            copy.set_span(group.span());
+            copy.into()
+        }
+        token => token,
+    };
+    tokens.into_iter().map(replace).collect()
+}

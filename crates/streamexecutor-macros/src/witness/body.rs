@@ -1,0 +1,113 @@
+//! The part of a witness that confirms types: a copy of the body, with checks in it.
+//!
+//! A check must not tell inference anything, or it would confirm itself.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Token};
+
+use super::{Witness, at, span_of};
+use crate::check::decisions::{Decisions, Node, Operands, Target};
+use crate::parse::ty::Ty;
+
+impl Witness<'_> {
+    pub(super) fn statements(&mut self, mut decisions: Decisions) -> TokenStream {
+        let mut statements = std::mem::take(&mut decisions.statements);
+        let mut copy = Copy { witness: self, decisions };
+        statements.iter_mut().for_each(|statement| copy.visit_stmt_mut(statement));
+        quote!(#(#statements)*)
+    }
+
+    /// A reference to the expression, which must have this type.
+    pub(super) fn borrowed(&mut self, expr: impl ToTokens, ty: &Ty, span: Span) -> TokenStream {
+        let expected = self.expected(ty, span);
+        self.compare("place", quote_spanned!(at(span)=> &(#expr), #expected), span)
+    }
+
+    fn typed(&mut self, expr: &Expr, ty: &Ty, span: Span) -> TokenStream {
+        if !matches!(expr, Expr::Lit(_)) {
+            let borrowed = self.borrowed(expr, ty, span);
+            return quote_spanned!(at(span)=> (*#borrowed));
+        }
+        // Unlike a call, a block passes on to its last expression the type that `as` is to give.
+        let expected = self.expected(ty, span);
+        let other = self.compare("inferred", quote!(#expected), span);
+        let label = syn::Lifetime::new("'__literal", Span::mixed_site());
+        quote_spanned!(at(span)=> (#label: { break #label #other; #expr }))
+    }
+}
+
+/// Rewrites the statements in place, from the leaves up, so that a node is still where it was checked.
+struct Copy<'a, 'b> {
+    witness: &'a mut Witness<'b>,
+    decisions: Decisions,
+}
+
+impl VisitMut for Copy<'_, '_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let node = self.decisions.nodes.remove(&(expr as *const Expr));
+        let span = node.as_ref().map(|_| location(expr));
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Const(syn::ExprConst { block, .. }) = expr {
+            *expr = Expr::Verbatim(quote!(#block));
+        }
+        let Some((Node { ty, target }, span)) = node.zip(span) else { return };
+        if let Some(target) = target {
+            *expr = Expr::Verbatim(match (target, &*expr) {
+                (Target::Method(method), Expr::MethodCall(call)) => {
+                    self.witness.method(&method, call)
+                }
+                (Target::Method(_), _) => return,
+                (Target::Path(call), path) => self.witness.callee(call, path, span),
+                (Target::Constructor(ty), path) => {
+                    let constructor = self.witness.rust_type(&ty);
+                    self.witness.function_value(path, &constructor, span)
+                }
+            });
+        }
+        if let Some(ty) = ty.filter(|ty| self.witness.resolve(ty) != Ty::Never) {
+            *expr = Expr::Verbatim(self.witness.typed(expr, &ty, span));
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        let Some(Operands { mut expressions, pattern }) =
+            self.decisions.macros.remove(&(call as *const syn::Macro))
+        else {
+            return;
+        };
+        expressions.iter_mut().for_each(|expr| self.visit_expr_mut(expr));
+        call.tokens = match (pattern, &expressions[..]) {
+            (Some(pattern), [value, guard @ ..]) => quote!(#value, #pattern #(if #guard)*),
+            _ => quote!(#(#expressions),*),
+        };
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        field.colon_token.get_or_insert_with(<Token![:]>::default);
+        visit_mut::visit_field_value_mut(self, field);
+    }
+
+    /// Rust allows few attributes on what is no longer a whole statement.
+    fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
+        self.witness.allow(&std::mem::take(attributes));
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// The token of an expression that an error is to point at.
+fn location(expr: &Expr) -> Span {
+    match expr {
+        Expr::MethodCall(call) => call.method.span(),
+        Expr::Call(call) => location(&call.func),
+        Expr::Struct(literal) => span_of(&literal.path),
+        Expr::Cast(cast) => span_of(&cast.ty),
+        Expr::Binary(binary) => span_of(binary.op),
+        Expr::Path(path) => {
+            path.path.segments.last().map_or_else(Span::call_site, |s| s.ident.span())
+        }
+        _ => span_of(expr),
+    }
+}

@@ -1,0 +1,139 @@
+//! The part of a witness that confirms names.
+//!
+//! It repeats the function's scopes, with a value of a type of its own for each variable.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+
+use super::{Witness, at, relocated, span_of};
+use crate::check::decisions::Name;
+use crate::ir::Scalar;
+use crate::parse::ty::{Ty, is_std_constant};
+
+impl Witness<'_> {
+    pub(super) fn names(&mut self, names: Vec<Name>) -> TokenStream {
+        let (mut outer, mut statements) = (Vec::new(), TokenStream::new());
+        for name in names {
+            let statement = match name {
+                Name::Enter => {
+                    outer.push(std::mem::take(&mut statements));
+                    continue;
+                }
+                Name::Leave => {
+                    let inner = std::mem::replace(&mut statements, outer.pop().unwrap_or_default());
+                    quote!({ #inner })
+                }
+                name => self.name(name),
+            };
+            statements.extend(statement);
+        }
+        statements
+    }
+
+    fn name(&mut self, name: Name) -> TokenStream {
+        let library = &self.library;
+        match name {
+            Name::Enter | Name::Leave => TokenStream::new(),
+            Name::Binding(name, _) | Name::Variable(name, _) if name == "self" => {
+                TokenStream::new()
+            }
+            Name::Items(items) => items,
+            // A constant of this name would be a pattern of another type.
+            Name::Binding(name, local) => {
+                let (library, number) = (relocated(library, name.span()), local.0);
+                quote_spanned!(at(name.span())=> let #name = #library::Variable::<#number>;)
+            }
+            Name::Variable(name, local) => {
+                let (library, number) = (relocated(library, name.span()), local.0);
+                quote_spanned!(at(name.span())=> let _: #library::Variable<#number> = #name;)
+            }
+            Name::Item(name) => quote!(const _: () = { let _ = #name; };),
+            Name::Type(written, ty) => self.same_type(&written, &ty),
+            Name::Integer(written, ty, Ty::Param(index)) => self.parameter(&written, ty, index),
+            Name::Integer(written, ty, value) => {
+                let (ty, value) = (self.rust_type(&Ty::Scalar(ty)), self.rust_type(&value));
+                self.same_value(
+                    &quote!(::core::convert::identity::<#ty>(#written)),
+                    &value,
+                    &written,
+                )
+            }
+            Name::Associated(path, owner) => self.associated(&path, &owner),
+            Name::Operator(call, definition) => {
+                let callee = self.body.callees[call.0].clone();
+                let name = callee.name.to_token_stream();
+                let [by_rust, meant] =
+                    [&definition, &callee.definition].map(|d| self.path(d, &name));
+                let by_rust = self.bind(&by_rust).into_token_stream();
+                self.same_function(&by_rust, &meant, callee.name.span())
+            }
+            Name::Macro(name) => {
+                let library = relocated(library, name.span());
+                quote_spanned!(at(name.span())=> { use #library::macros::*; use #name as _; })
+            }
+        }
+    }
+
+    fn same_value(
+        &mut self,
+        found: &TokenStream,
+        meant: &TokenStream,
+        written: impl ToTokens,
+    ) -> TokenStream {
+        let span = span_of(written);
+        let library = relocated(&self.library, span);
+        let [found, meant] = [found, meant].map(|value| {
+            quote_spanned!(at(span)=> #library::type_of(#library::Value::<{ (#value) as ::core::primitive::i128 }>))
+        });
+        let check = self.compare("same", quote!(#found, #meant), span);
+        quote!(#check;)
+    }
+
+    /// Confirms that an expression is the const parameter of this number.
+    fn parameter(&mut self, written: &TokenStream, ty: Scalar, index: usize) -> TokenStream {
+        let (holder, ty) =
+            (format_ident!("__Parameter{}", self.bound), self.rust_type(&Ty::Scalar(ty)));
+        let (name, written) = (&self.generics[index].name, without_braces(written));
+        self.preamble.extend(quote!(struct #holder<const __VALUE: #ty>;));
+        self.same_function(
+            &quote!(#holder::<{ #written }>),
+            &quote!(#holder::<{ #name }>),
+            span_of(&written),
+        )
+    }
+
+    /// Confirms that a path is the built-in constant of a float type or of a type parameter.
+    fn associated(&mut self, path: &syn::ExprPath, owner: &Ty) -> TokenStream {
+        let (mut prefix, ty) = (path.path.clone(), self.rust_type(owner));
+        let Some(name) = prefix.segments.pop().map(|last| last.into_value().ident) else {
+            return TokenStream::new();
+        };
+        prefix.segments.pop_punct();
+        let is_of_all = matches!(&*name.to_string(), "ZERO" | "ONE" | "MIN" | "MAX");
+        let of_trait =
+            self.program.library_trait(if is_of_all { "Scalar" } else { "Float" }, []).path;
+        if let Ty::Scalar(scalar) = owner {
+            let via = (!is_std_constant(*scalar, &name.to_string())).then(|| quote!(as #of_trait));
+            let meant = quote!(<#ty>::to_bits(<#ty #via>::#name));
+            return self.same_value(&quote!(<#ty>::to_bits(#path)), &meant, path);
+        }
+        // Were the name in two of a parameter's bounds, rustc would call it ambiguous.
+        self.bind(&relocated(&quote!(<#ty as #of_trait>::#name), name.span()));
+        let Some(qself) = &path.qself else { return self.same_type(&quote!(#prefix), owner) };
+        let mut checks = self.same_type(&qself.ty.to_token_stream(), owner);
+        if qself.position > 0 {
+            checks.extend(quote!({
+                fn __implies<__T: #prefix>() { (__T::#name, <__T as #of_trait>::#name); }
+            }));
+        }
+        checks
+    }
+}
+
+/// A const argument may be written as `{ N }`, but Rust allows only one pair around a parameter.
+fn without_braces(tokens: &TokenStream) -> TokenStream {
+    match tokens.clone().into_iter().next() {
+        Some(proc_macro2::TokenTree::Group(group)) => without_braces(&group.stream()),
+        _ => tokens.clone(),
+    }
+}
