@@ -65,7 +65,7 @@ mod big {
     }
 
     const SIGNS: [[i8; 3]; 2] = [[1, -1, 1], [-1, 1, -1]];
-    const SQUARES: [u64; 9000] = super::squares();
+    static SQUARES: [u64; 9000] = super::squares();
 
     #[kernel]
     pub fn look_up(x: &mut [i64]) {

@@ -218,7 +218,7 @@ mod work {
     use crate::thread::*;
 
     const ODD: [u32; 3] = [1, 3, 5];
-    const SEVENS: [u32; 16_381] = super::multiples(7);
+    static SEVENS: [u32; 16_381] = super::multiples(7);
 
     /// Its tables take 64 KiB together.
     #[kernel]
