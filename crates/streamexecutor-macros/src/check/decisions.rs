@@ -63,13 +63,11 @@ pub struct Method {
     /// The receiver's type as written, and as the method takes it.
     pub receiver: Ty,
     pub adjusted: Ty,
-    /// What Rust tries first, none of which may have a method of this name.
-    pub earlier: Vec<Adjustment>,
     pub adjustment: Adjustment,
 }
 
 /// One of the forms in which Rust tries a receiver.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Adjustment {
     pub derefs: usize,
     /// Whether an array then becomes a slice.

@@ -47,7 +47,6 @@ impl Checker<'_> {
             None => return Err(self.no_such_method(&innermost, &name, call.method.span())),
         };
 
-        forms.truncate(index + 1);
         let (adjustment, adjusted) = forms.remove(index);
         value.ty = steps[0].clone();
         for target in &steps[1..=adjustment.derefs] {
@@ -64,9 +63,8 @@ impl Checker<'_> {
             value = self.auto_deref(value)?;
         }
         let (call, result) = self.apply(callees, Some(value), &call.args, call)?;
-        let earlier = forms.into_iter().map(|(adjustment, _)| adjustment).collect();
         let scope = self.env.scope;
-        let method = Method { call, scope, receiver, adjusted, earlier, adjustment };
+        let method = Method { call, scope, receiver, adjusted, adjustment };
         self.node(expr).target = Some(Target::Method(method));
         Ok(result)
     }

@@ -15,7 +15,7 @@ use crate::check::decisions::{Adjustment, Method};
 use crate::check::tree::{Call, Callee, Definition};
 use crate::ir::Scalar;
 use crate::parse::TraitRef;
-use crate::parse::ty::Ty;
+use crate::parse::ty::{Shape, Ty};
 
 /// The decoys of a module, by the method's name and its number of arguments.
 #[derive(Default)]
@@ -114,9 +114,10 @@ impl Witness<'_> {
         let module = self.decoys.get(name, args.len()).module.clone();
 
         let mut checks = TokenStream::new();
+        let earlier = earlier(&self.resolve(&method.receiver), method.adjustment);
         let key = (method.scope, name.to_string(), self.resolve(&method.receiver));
-        if !method.earlier.is_empty() && self.probed.insert(key) {
-            let earlier = method.earlier.iter().map(|form| adjusted(&receiver, *form));
+        if !earlier.is_empty() && self.probed.insert(key) {
+            let earlier = earlier.into_iter().map(|form| adjusted(&receiver, form));
             let probes = earlier.map(|receiver| self.probe(&receiver, name, args.len()));
             checks = quote!({ use #module::*; #(#probes)* });
         }
@@ -209,6 +210,20 @@ impl Witness<'_> {
         };
         generics.map(argument).collect()
     }
+}
+
+/// The forms in which Rust tries a receiver before this one. They are not taken from the checker,
+/// whose order is one of the things to confirm.
+fn earlier(receiver: &Ty, chosen: Adjustment) -> Vec<Adjustment> {
+    let steps = std::iter::successors(Some(receiver), |ty| ty.target()).enumerate();
+    let steps =
+        steps.map(|(derefs, ty)| (derefs, false, !matches!(ty.parts(), Some((Shape::Slice, _)))));
+    let forms =
+        steps.chain([(chosen.derefs, true, false)]).flat_map(|(derefs, unsizes, is_sized)| {
+            let borrows = [None, Some(false), Some(true)].into_iter().skip(usize::from(!is_sized));
+            borrows.map(move |borrow| Adjustment { derefs, unsizes, borrow })
+        });
+    forms.take_while(|form| *form != chosen).collect()
 }
 
 /// The receiver in one of its forms, given a reference to it.

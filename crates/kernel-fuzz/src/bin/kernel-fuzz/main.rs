@@ -2,6 +2,8 @@
 
 mod batch;
 mod generate;
+mod misreadings;
+mod patch;
 mod plants;
 mod target;
 mod toolchain;
@@ -34,7 +36,8 @@ enum Command {
     Planted {
         #[command(flatten)]
         options: Options,
-        /// Which faults to plant, one at a time [default: all].
+        /// Which faults to plant, one at a time; `misreadings` is all those that rustc must
+        /// catch [default: all].
         #[arg(long, value_delimiter = ',')]
         plants: Vec<String>,
     },

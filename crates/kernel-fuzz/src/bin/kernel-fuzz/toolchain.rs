@@ -12,12 +12,15 @@ use serde_json::Value;
 
 use crate::Result;
 
+/// The variable that tells a patched compiler which of its faults to have.
+pub const SWITCH: &str = "KERNEL_FUZZ_PLANT";
+
 pub struct Toolchain {
     /// Holds this run's programs, and copies of the libraries so that a rebuild cannot disturb it.
     pub scratch: PathBuf,
     libraries: HashMap<String, PathBuf>,
-    /// The fault that a patched compiler is to switch on.
-    pub plant: Option<&'static str>,
+    /// The faults that a patched compiler is to switch on.
+    pub plants: Vec<&'static str>,
 }
 
 /// The folder for all that this tool writes: `target/kernel-fuzz`.
@@ -47,7 +50,7 @@ impl Toolchain {
             fs::copy(file, &copy)?;
             libraries.insert(name.to_owned(), copy);
         }
-        Ok(Self { scratch, libraries, plant: None })
+        Ok(Self { scratch, libraries, plants: Vec::new() })
     }
 
     /// Compiles `main.rs` to `main`, with the arithmetic of a release build.
@@ -59,7 +62,7 @@ impl Toolchain {
         for name in ["streamexecutor", "kernel_fuzz"] {
             rustc.arg(format!("--extern={name}={}", self.libraries[name].display()));
         }
-        rustc.envs(self.plant.map(|plant| (crate::plants::SWITCH, plant)));
+        rustc.env(SWITCH, self.plants.join(","));
         rustc.env_remove("CARGO_MANIFEST_DIR").current_dir(folder).output()
     }
 
