@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use super::engine::Worker;
 use super::kernel::{Kernel, Shape};
 use super::memory::{self, address};
 use super::queue::Queue;
+use super::worker::Worker;
 use crate::backend::{Arg, Command, Fault, FaultRecord, Launch, MAX_ALIGN, Place, Tags, downcast};
 use crate::codegen::HostArg;
 use crate::sync::lock;
@@ -181,8 +181,8 @@ impl Batch {
                     memory::fill(to, byte_len, &self.bytes[pattern.clone()], worker);
                 }
                 Step::Replay { graph, first_tag } => {
-                    (0..(*graph).len())
-                        .for_each(|i| (*graph).run_step(i, first_tag, fault, worker));
+                    let run = |i, worker: &mut _| (*graph).run_step(i, first_tag, fault, worker);
+                    worker.each_command((*graph).len(), run);
                 }
                 Step::Stamp(ref stamp) => *lock(stamp) = Some(Instant::now()),
                 Step::Wait(..) => {}

@@ -4,16 +4,20 @@
 //! asleep, fences, and looks for work. One of the two sees the other.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use super::job::{Body, Job, Task};
+use super::job::{Job, Task};
 use super::kernel::Locals;
 use super::queue::Queue;
 use super::sync::{
     AtomicBool, AtomicUsize, Condvar, Mutex, Padded, WORKER_SPIN, back_off, fence, lock,
     spin_until, wait,
 };
+use super::urgency::{Tally, Urgency};
+use super::worker::Worker;
+use crate::Priority;
 
 pub struct Engine {
     /// One for each worker, and a last one for a caller that copies on its own thread.
@@ -31,19 +35,12 @@ pub struct Engine {
 /// What idle workers poll.
 #[derive(Default)]
 struct Signals {
-    ready_queues: AtomicUsize,
-    open_jobs: AtomicUsize,
+    /// That of the first ready queue.
+    ready: Urgency,
+    open_jobs: Tally,
     /// Where to look first for an open job.
     last_job: AtomicUsize,
     stopping: AtomicBool,
-}
-
-/// A thread that runs steps.
-pub struct Worker<'a> {
-    pub engine: &'a Engine,
-    /// Its place to offer work, if it has one.
-    job: Option<usize>,
-    pub locals: Locals,
 }
 
 impl Engine {
@@ -59,18 +56,19 @@ impl Engine {
         }
     }
 
-    fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         self.jobs.len() - 1
     }
 
     /// The life of worker `index`.
     pub fn serve(&self, index: usize) {
-        let mut worker = Worker { engine: self, job: Some(index), locals: Locals::default() };
+        let mut worker = Worker::new(self, Some(index));
         loop {
             if let Some(queue) = self.take_ready() {
+                worker.take_up(queue.priority);
                 queue.run(&mut worker);
-            } else if self.signals.open_jobs.load(Relaxed) > 0 {
-                self.help(&mut worker.locals);
+            } else if let Some(priority) = self.signals.open_jobs.most_urgent() {
+                self.help(priority, &mut worker.locals);
             } else if self.signals.stopping.load(Relaxed) {
                 return;
             } else if !spin_until(WORKER_SPIN, || self.has_work()) {
@@ -89,7 +87,7 @@ impl Engine {
     pub fn as_caller(&self, run: impl FnOnce(&mut Worker<'_>)) {
         let claim = self.caller_job.try_lock().ok();
         let job = claim.as_ref().map(|_| self.threads());
-        run(&mut Worker { engine: self, job, locals: Locals::default() });
+        run(&mut Worker::new(self, job));
     }
 
     /// Gives a queue that has work to the next free worker.
@@ -97,7 +95,7 @@ impl Engine {
         let mut ready = lock(&self.ready);
         let place = ready.partition_point(|other| other.priority >= queue.priority);
         ready.insert(place, queue);
-        self.signals.ready_queues.store(ready.len(), Relaxed);
+        self.signals.ready.set(ready.front().map(|first| first.priority));
         drop(ready);
         self.wake(1);
     }
@@ -108,28 +106,48 @@ impl Engine {
         }
         let mut ready = lock(&self.ready);
         let queue = ready.pop_front();
-        self.signals.ready_queues.store(ready.len(), Relaxed);
+        self.signals.ready.set(ready.front().map(|first| first.priority));
         queue
+    }
+
+    /// The highest priority among the queues that have work and no worker.
+    #[inline]
+    pub fn most_urgent_ready(&self) -> Option<Priority> {
+        self.signals.ready.get()
     }
 
     #[inline]
     pub fn has_ready_queue(&self) -> bool {
-        self.signals.ready_queues.load(Relaxed) > 0
+        self.most_urgent_ready().is_some()
     }
 
     #[inline]
     pub fn has_work(&self) -> bool {
         self.has_ready_queue()
-            || self.signals.open_jobs.load(Relaxed) > 0
+            || self.signals.open_jobs.most_urgent().is_some()
             || self.signals.stopping.load(Relaxed)
     }
 
-    /// Helps with one job, but leaves it for a queue that has no worker at all.
-    fn help(&self, locals: &mut Locals) {
-        let (before, from_last) = self.jobs.split_at(self.signals.last_job.load(Relaxed));
-        let help = |job: &Padded<Job>| {
-            job.help(locals, &self.signals.open_jobs, || self.has_ready_queue())
-        };
+    /// Offers a task to the other workers as job `index`. See [`Job::run`].
+    pub fn run_job(
+        &self,
+        index: usize,
+        task: &Task<'_>,
+        locals: &mut Locals,
+        leave: impl FnMut() -> bool,
+        left: &mut Vec<Range<usize>>,
+    ) {
+        self.signals.last_job.store(index, Relaxed);
+        let announce = || self.wake(task.threads - 1);
+        self.jobs[index].run(task, locals, &self.signals.open_jobs, announce, leave, left);
+    }
+
+    /// Helps with one job, but leaves it for a more urgent one, or a queue that has no worker at all.
+    fn help(&self, priority: Priority, locals: &mut Locals) {
+        let Signals { open_jobs, last_job, .. } = &*self.signals;
+        let (before, from_last) = self.jobs.split_at(last_job.load(Relaxed));
+        let leave = || self.has_ready_queue() || open_jobs.most_urgent() > Some(priority);
+        let help = |job: &Padded<Job>| job.help(priority, locals, open_jobs, leave);
         if !from_last.iter().chain(before).any(help) {
             back_off();
         }
@@ -166,22 +184,5 @@ impl Engine {
         } else {
             (0..count).for_each(|_| self.woken.notify_one());
         }
-    }
-}
-
-impl Worker<'_> {
-    /// Runs `body` over `0..len`, in chunks, on as many threads as are free.
-    #[inline]
-    pub fn share(&mut self, len: usize, body: Body<'_>) {
-        let (engine, threads) = (self.engine, self.engine.threads().min(len));
-        let Some(index) = self.job.filter(|_| threads > 1) else {
-            body(0..len, &mut self.locals);
-            return;
-        };
-        let signals = &engine.signals;
-        signals.last_job.store(index, Relaxed);
-        let task = Task { body, len, threads };
-        let announce = || engine.wake(threads - 1);
-        engine.jobs[index].run(&task, &mut self.locals, &signals.open_jobs, announce);
     }
 }

@@ -5,11 +5,15 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 use super::batch::Base;
-use super::engine::Worker;
 use super::memory::Unshared;
+use super::worker::Worker;
 use crate::backend::{self, Fault, FaultRecord, ForeignBlock, HostFunction, KernelLimits};
 use crate::codegen::{Halt, HostArg, HostEntry, HostLaunch, Scratch};
 use crate::sync::catch_panic;
+
+/// The most threads that a worker runs before it looks for other work. Fewer makes way sooner where
+/// blocks differ in cost, and enters the kernel more often.
+const SLICE_THREADS: usize = 1 << 14;
 
 pub struct Kernel {
     pub code: Code,
@@ -71,7 +75,8 @@ impl Kernel {
         // SAFETY: blocks may run at once on any threads, by the contracts of both kinds of kernel.
         let args = unsafe { Unshared::new(args) };
         let halt = Halt::default();
-        worker.share(shape.grid.iter().product(), &|blocks, locals| {
+        let max_slice = SLICE_THREADS.div_ceil(shape.block.iter().product());
+        worker.share(shape.grid.iter().product(), max_slice, &|blocks, locals| {
             let args = args.get();
             let run = || match &self.code {
                 Code::Generated(entry) => {
@@ -87,7 +92,7 @@ impl Kernel {
                 }
             };
             let failure = match catch_panic(run) {
-                Ok(Ok(())) => return true,
+                Ok(Ok(())) => return !halt.is_raised(),
                 Ok(Err(record)) => Fault::Check(FaultRecord { tag, ..record }),
                 Err(message) => Fault::Other { tag, message: format!("it panicked: {message}") },
             };

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
 use super::allocation::{Owner, allocate};
-use super::engine::Worker;
+use super::worker::Worker;
 use crate::backend::{self, Region, downcast};
 use crate::error::error;
 use crate::sync::lock;
@@ -100,7 +100,7 @@ fn in_parts(
     if byte_len < SHARE_FROM_BYTES {
         return part(0, byte_len);
     }
-    worker.share(byte_len.div_ceil(piece), &|pieces, _| {
+    worker.share(byte_len.div_ceil(piece), usize::MAX, &|pieces, _| {
         let start = pieces.start * piece;
         part(start, byte_len.min(pieces.end * piece) - start);
         true

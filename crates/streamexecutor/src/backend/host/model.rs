@@ -9,8 +9,11 @@ use loom::thread;
 
 use super::batch::Step;
 use super::engine::Engine;
-use super::kernel::{Code, Kernel};
+use super::job::{Job, Task};
+use super::kernel::{Code, Kernel, Locals};
 use super::queue::Queue;
+use super::slices::Body;
+use super::urgency::Tally;
 use crate::Priority;
 use crate::backend::{Command, ForeignBlock, KernelLimits, Launch};
 
@@ -150,7 +153,9 @@ fn share_jobs(digits: &[u32], expected: u32) {
     rig.beside_a_worker(|| {
         rig.engine.as_caller(|owner| {
             for &digit in digits {
-                owner.share(2, &|items, _| cells[items].iter().all(|cell| cell.append(digit) > 0));
+                owner.share(2, 1, &|items, _| {
+                    cells[items].iter().all(|cell| cell.append(digit) > 0)
+                });
             }
         });
         assert_eq!(cells.each_ref().map(|cell| cell.append(0)), [expected; 2]);
@@ -165,4 +170,23 @@ fn each_item_of_a_job_runs_once_before_its_owner_returns() {
 #[test]
 fn a_late_helper_does_not_mix_two_jobs_up() {
     explore(1, || share_jobs(&[1, 2], 120));
+}
+
+#[test]
+fn what_threads_give_up_reaches_the_owner_and_has_not_run() {
+    explore(2, || {
+        let shared = Arc::new((Job::default(), Tally::default()));
+        let (other, priority) = (shared.clone(), Priority::Normal);
+        let helper = thread::spawn(move || {
+            other.0.help(priority, &mut Locals::default(), &other.1, || true);
+        });
+        let (cells, mut left) = (<[Cell; 4]>::default(), Vec::new());
+        let body: Body<'_> = &|items, _| cells[items].iter().all(|cell| cell.append(1) > 0);
+        // The first chunk has two items, and slices of one keep the clock out of the model.
+        let task = Task { body, items: 0..4, max_slice: 1, threads: 1, priority };
+        shared.0.run(&task, &mut Locals::default(), &shared.1, || (), || true, &mut left);
+        left.into_iter().for_each(|items| _ = body(items, &mut Locals::default()));
+        assert_eq!(cells.each_ref().map(|cell| cell.append(0)), [10; 4]);
+        helper.join().unwrap();
+    });
 }

@@ -8,11 +8,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::batch::{Batch, Step};
-use super::engine::{Engine, Worker};
+use super::engine::Engine;
 use super::sync::{
     AtomicU64, CALLER_SPIN, Condvar, Mutex, Padded, WORKER_SPIN, fence, lock, pause_until,
     spin_until, wait,
 };
+use super::worker::{Bookmark, Worker};
 use crate::Priority;
 use crate::backend::Fault;
 
@@ -52,6 +53,8 @@ struct Inbox {
 struct Running {
     batch: Batch,
     next: usize,
+    /// Where that step goes on, if it has paused.
+    bookmark: Option<Bookmark>,
     finished: u64,
 }
 
@@ -66,7 +69,12 @@ impl Queue {
             inbox: Padded(Mutex::new(Inbox { batch: batch(), is_scheduled: false })),
             pushed: Padded::default(),
             wanted: Padded::default(),
-            running: Padded(Mutex::new(Running { batch: batch(), next: 0, finished: 0 })),
+            running: Padded(Mutex::new(Running {
+                batch: batch(),
+                next: 0,
+                bookmark: None,
+                finished: 0,
+            })),
             finished: Padded::default(),
             wake_at: Padded(AtomicU64::new(u64::MAX)),
             parked: Mutex::new(Vec::with_capacity(4)),
@@ -150,11 +158,16 @@ impl Queue {
             if running.next == running.batch.len() && !self.refill(&mut running) {
                 return;
             }
-            if turn >= STEPS_PER_TURN && self.engine.has_ready_queue() {
+            let waiting = self.engine.most_urgent_ready();
+            let has_paused = turn > 0 && running.bookmark.is_some();
+            if has_paused
+                || waiting > Some(self.priority)
+                || (turn >= STEPS_PER_TURN && waiting.is_some())
+            {
                 drop(running);
                 return self.engine.schedule(self.clone());
             }
-            let Running { batch, next, finished } = &mut *running;
+            let Running { batch, next, bookmark, finished } = &mut *running;
             if let Step::Wait(other, count) = batch.step(*next)
                 && !other.has_finished(*count)
                 && other.park(*count, &self)
@@ -163,9 +176,13 @@ impl Queue {
             }
             // SAFETY: the batch is sealed, and the stream's contract keeps what its steps use valid
             // and unshared until they are counted as finished.
-            unsafe { batch.run_step(*next, 0, &self.fault, worker) };
-            (*next, *finished) = (*next + 1, *finished + 1);
-            self.set_finished(*finished);
+            worker.resume(bookmark, |worker| unsafe {
+                batch.run_step(*next, 0, &self.fault, worker)
+            });
+            if bookmark.is_none() {
+                (*next, *finished) = (*next + 1, *finished + 1);
+                self.set_finished(*finished);
+            }
         }
     }
 
