@@ -2,6 +2,7 @@
 //! threshold, each a kernel. The result is checked against plain Rust.
 
 mod kernels;
+mod output;
 mod picture;
 mod reference;
 #[cfg(test)]
@@ -12,9 +13,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use image::{ColorType, ImageFormat};
+use image::GrayImage;
 use streamexecutor::{Device, Dims};
 
+use output::Output;
 use picture::Picture;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -25,7 +27,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Options {
     /// A PNG or JPEG of up to 500 megapixels [default: a picture that a kernel renders]
     image: Option<PathBuf>,
-    /// The PNG to write
+    /// The PNG or JPEG to write, as its extension says
     #[arg(short, long, default_value = "edges.png")]
     output: PathBuf,
     /// Such as host, opencl:0 or cuda:0; repeat it to compare devices [default: the best one]
@@ -81,6 +83,8 @@ fn detect(device: &Device, picture: &Picture) -> Result<Detection> {
 }
 
 fn run(options: &Options) -> Result<()> {
+    let cannot_write = |error| format!("cannot write {}: {error}", options.output.display());
+    let output = Output::plan(&options.output, options.image.as_deref()).map_err(cannot_write)?;
     let named = options.device.iter().map(|name| Device::open(name));
     let mut devices = named.collect::<streamexecutor::Result<Vec<_>>>()?;
     if devices.is_empty() {
@@ -91,6 +95,7 @@ fn run(options: &Options) -> Result<()> {
             .map_err(|error| format!("cannot read {} as a PNG or JPEG: {error}", path.display()))?,
         None => Picture::render(&devices[0], options.size)?,
     };
+    output.check_size(picture.width, picture.height).map_err(cannot_write)?;
 
     let expected = reference::edges(&picture);
     let mut edges = Vec::new();
@@ -108,10 +113,10 @@ fn run(options: &Options) -> Result<()> {
         edges = found.edges;
     }
 
-    let (path, width, height) = (&options.output, picture.width as u32, picture.height as u32);
-    image::save_buffer_with_format(path, &edges, width, height, ColorType::L8, ImageFormat::Png)
-        .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-    println!("wrote {} ({width}x{height})", path.display());
+    let (width, height) = (picture.width as u32, picture.height as u32);
+    let edges = GrayImage::from_raw(width, height, edges).expect("there is a byte for each pixel");
+    output.write(&edges).map_err(cannot_write)?;
+    println!("wrote {} ({width}x{height})", options.output.display());
     Ok(())
 }
 
