@@ -8,6 +8,7 @@ use super::fault::Mailboxes;
 use super::kernel::Kernel;
 use super::memory::{Memory, Pinned};
 use super::module::Modules;
+use super::pieces::HighStreams;
 use super::platform::Adapter;
 use super::stream::Stream;
 use super::sys::{self, Api, Raw};
@@ -21,6 +22,7 @@ pub struct Context {
     pub service_queue: Object,
     /// The bytes that there are for the private memory of a block.
     pub private_room: usize,
+    pub high_streams: HighStreams,
     handle: Object,
 }
 
@@ -29,7 +31,13 @@ impl Context {
         let service_queue = create_queue(adapter, &handle, 0)?;
         let private_room =
             adapter.stack_owner.map_or(Ok(usize::MAX), |owner| owner.room(&service_queue))?;
-        Ok(Arc::new(Self { adapter, service_queue, private_room, handle }))
+        Ok(Arc::new(Self {
+            adapter,
+            service_queue,
+            private_room,
+            high_streams: HighStreams::default(),
+            handle,
+        }))
     }
 
     #[inline]
@@ -99,8 +107,8 @@ impl Device {
 // SAFETY: queues are in-order and flushed after every command, a launch holds its kernel's lock
 // from the first argument to the enqueue, and a wait that fails drains the queue.
 unsafe impl backend::Device for Device {
-    fn create_stream(&self, _: Priority) -> Result<Box<dyn backend::Stream>> {
-        Ok(Box::new(Stream::create(&self.context, &self.mailboxes)?))
+    fn create_stream(&self, priority: Priority) -> Result<Box<dyn backend::Stream>> {
+        Ok(Box::new(Stream::create(&self.context, &self.mailboxes, priority)?))
     }
 
     fn alloc(&self, byte_len: usize) -> Result<Box<dyn backend::Memory>> {

@@ -10,6 +10,7 @@ use super::driver::{Answer, Object, failure, query};
 use super::memory::Memory;
 use super::module::{Module, Modules};
 use super::overflow::Overflow;
+use super::pieces::Piecewise;
 use super::platform::Driver;
 use super::stack;
 use super::sys::{self, Raw};
@@ -56,13 +57,21 @@ pub struct Generated {
     pub overflow: Overflow,
     /// About the private memory of one thread.
     pub thread_bytes: usize,
-    pub turned: Option<Box<Turned>>,
+    pub copies: Option<Box<Copies>>,
+}
+
+/// The other forms of a generated kernel that PoCL may be given.
+pub struct Copies {
+    pub turned: Turned,
+    pub piecewise: Piecewise,
 }
 
 impl Kernel {
     pub fn generated(context: &Arc<Context>, compiled: &Compiled) -> Result<Self> {
-        let turned = (context.adapter.driver == Driver::Pocl).then(|| Turned::new(compiled));
-        Self::build(context, compiled, "", turned)
+        let copies = || {
+            Box::new(Copies { turned: Turned::new(compiled), piecewise: Piecewise::new(compiled) })
+        };
+        Self::build(context, compiled, "", (context.adapter.driver == Driver::Pocl).then(copies))
     }
 
     /// Compiles a generated kernel with `preamble` in front of its source.
@@ -70,7 +79,7 @@ impl Kernel {
         context: &Arc<Context>,
         compiled: &Compiled,
         preamble: &str,
-        turned: Option<Box<Turned>>,
+        copies: Option<Box<Copies>>,
     ) -> Result<Self> {
         let (source, info) = ((compiled.source)(Dialect::OpenCl), &context.adapter.info);
         let lacks = |feature| Err(error!(Unsupported, "{} has no {feature}", info.name));
@@ -97,7 +106,7 @@ impl Kernel {
         let text = [preamble, &overflow.adapt(source.text)].concat();
         let module = Arc::new(Module::build(context, &text, &options)?);
         let thread_bytes = stack::thread_bytes(footprint, overflow.copied_bytes(footprint));
-        let generated = Generated { can_fault: source.can_fault, overflow, thread_bytes, turned };
+        let generated = Generated { can_fault: source.can_fault, overflow, thread_bytes, copies };
         let mut kernel = Self::new(module, &source.entry, Origin::Generated(generated))?;
         let max_threads = &mut kernel.limits.max_block_threads;
         *max_threads = (context.private_room / thread_bytes).min(*max_threads);

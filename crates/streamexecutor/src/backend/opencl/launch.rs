@@ -9,6 +9,7 @@ use super::driver::{call, drain, finish};
 use super::kernel::{Arguments, Generated, Kernel, Origin};
 use super::memory::Memory;
 use super::overflow::Overflow;
+use super::pieces::Cut;
 use super::stack;
 use super::stream::Stream;
 use crate::backend::{AddressSpace, Arg, INLINE_ARGS, Launch, Region, ReportedParam, downcast};
@@ -28,21 +29,28 @@ impl Stream {
         let kernel: &Kernel = downcast(launch.kernel);
         let threads = self.global_size(launch)?;
         match &kernel.origin {
-            Origin::Generated(Generated { can_fault, overflow, thread_bytes, turned }) => {
+            Origin::Generated(Generated { can_fault, overflow, thread_bytes, copies }) => {
                 if *can_fault {
                     self.may_fault.store(true, Ordering::Relaxed);
                 }
                 let (mut kernel, mut threads, mut block) = (kernel, threads, launch.block);
-                if let Some(turned) = turned
-                    && let Some(axis @ 1..) = block.iter().position(|&count| count > 1)
-                {
-                    kernel = turned.kernel(&self.context, axis)?;
-                    threads.swap(0, axis);
-                    block.swap(0, axis);
+                let mut cut = None;
+                if let Some(copies) = copies {
+                    if let Some(axis @ 1..) = block.iter().position(|&count| count > 1) {
+                        kernel = copies.turned.kernel(&self.context, axis)?;
+                        threads.swap(0, axis);
+                        block.swap(0, axis);
+                    } else if let Some(pieces) = self.rank.cut(&self.context, launch.grid) {
+                        (kernel, cut) = (copies.piecewise.kernel(&self.context)?, Some(pieces));
+                    }
                 }
-                // SAFETY: the caller's contract.
+                // SAFETY: the caller's contract, and only the piecewise copy is given pieces.
                 let queue = || unsafe {
-                    self.launch_generated(kernel, overflow, launch.args, threads, block, tag)
+                    let list = self.set_generated(kernel, overflow, launch.args, tag)?;
+                    match cut {
+                        None => self.enqueue(&list, None, threads, block),
+                        Some(cut) => self.enqueue_pieces(&list, cut, block),
+                    }
                 };
                 let block_bytes = thread_bytes * block.iter().product::<usize>();
                 match self.context.adapter.stack_owner {
@@ -78,19 +86,19 @@ impl Stream {
         Ok(threads)
     }
 
+    /// Sets the arguments of a generated kernel.
+    ///
     /// # Safety
     ///
     /// As for [`Stream::launch`].
     #[inline]
-    unsafe fn launch_generated(
+    unsafe fn set_generated<'k>(
         &self,
-        kernel: &Kernel,
+        kernel: &'k Kernel,
         overflow: &Overflow,
         args: &[Arg<'_>],
-        threads: [usize; 3],
-        block: [usize; 3],
         tag: u32,
-    ) -> Result<()> {
+    ) -> Result<Arguments<'k>> {
         let mut list = kernel.arguments();
         let mut sizes = SmallVec::<[usize; 2 * INLINE_ARGS + 1]>::new();
         // SAFETY: the caller's contract, and this is the list that `codegen::abi` lays down.
@@ -120,8 +128,8 @@ impl Stream {
             if let Some(tables) = &overflow.tables {
                 list.buffer(Some(tables))?;
             }
-            self.enqueue(list, threads, block)
         }
+        Ok(list)
     }
 
     /// A foreign kernel takes a pointer alone, and a `cl_mem` has no offset. So a slice becomes a
@@ -180,7 +188,7 @@ impl Stream {
             for &(index, region, _) in &staged {
                 self.copy_region(region, copy_of(index))?;
             }
-            self.enqueue(list, threads, launch.block)?;
+            self.enqueue(&list, None, threads, launch.block)?;
             for &(index, region, _) in staged.iter().filter(|(.., writable)| *writable) {
                 self.copy_region(copy_of(index), region)?;
             }
@@ -244,16 +252,34 @@ impl Stream {
 
     /// # Safety
     ///
+    /// As for [`Stream::enqueue`].
+    #[inline(never)]
+    unsafe fn enqueue_pieces(
+        &self,
+        list: &Arguments<'_>,
+        cut: Cut,
+        block: [usize; 3],
+    ) -> Result<()> {
+        // SAFETY: the caller's contract.
+        let enqueue =
+            |(offset, threads)| unsafe { self.enqueue(list, Some(&offset), threads, block) };
+        cut.pieces(block).try_for_each(enqueue).inspect_err(|_| drain(&self.queue))
+    }
+
+    /// # Safety
+    ///
     /// Every argument has been set, and what they name is valid until the kernel has run.
     #[inline]
     unsafe fn enqueue(
         &self,
-        list: Arguments<'_>,
+        list: &Arguments<'_>,
+        offset: Option<&[usize; 3]>,
         threads: [usize; 3],
         block: [usize; 3],
     ) -> Result<()> {
         // A kernel can ask for the number of axes, so those that are not used are left out.
-        let axes = threads.iter().rposition(|&count| count > 1).map_or(1, |last| last as u32 + 1);
+        let used = threads.iter().rposition(|&count| count > 1).map_or(1, |last| last as u32 + 1);
+        let (axes, offset) = offset.map_or((used, null()), |offset| (3, offset.as_ptr()));
         let (queue, threads, block) = (self.queue.raw(), threads.as_ptr(), block.as_ptr());
         // SAFETY: the caller's contract, and both sizes have three axes.
         unsafe {
@@ -263,7 +289,7 @@ impl Stream {
                     queue,
                     list.kernel(),
                     axes,
-                    null(),
+                    offset,
                     threads,
                     block,
                     0,

@@ -14,6 +14,7 @@ mod library;
 mod memory;
 mod module;
 mod overflow;
+mod pieces;
 mod platform;
 mod stack;
 mod stream;

@@ -10,11 +10,12 @@ use super::event::{Clock, Event, Signal};
 use super::fault::{Mailbox, Mailboxes};
 use super::launch::Staging;
 use super::memory::Memory;
+use super::pieces::Rank;
 use super::sys::{self, Raw};
 use crate::backend::{self, Command, Event as _, Fault, FaultRecord, Stream as _, downcast};
 use crate::error::error;
 use crate::process::exit;
-use crate::{RawHandle, Result};
+use crate::{Priority, RawHandle, Result};
 
 pub struct Stream {
     pub queue: Arc<Object>,
@@ -22,6 +23,7 @@ pub struct Stream {
     pub gate: Memory,
     /// Whether a kernel with checks has been queued. Until then the gate need not be read.
     pub may_fault: AtomicBool,
+    pub rank: Rank,
     staging: Mutex<Staging>,
     clock: Clock,
     mailboxes: Arc<Mailboxes>,
@@ -29,9 +31,13 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn create(context: &Arc<Context>, mailboxes: &Arc<Mailboxes>) -> Result<Self> {
+    pub fn create(
+        context: &Arc<Context>,
+        mailboxes: &Arc<Mailboxes>,
+        priority: Priority,
+    ) -> Result<Self> {
         let properties = sys::CL_QUEUE_PROFILING_ENABLE;
-        Self::new(context, mailboxes, context.create_queue(properties)?, properties)
+        Self::new(context, mailboxes, context.create_queue(properties)?, properties, priority)
     }
 
     /// # Safety
@@ -62,7 +68,7 @@ impl Stream {
         if properties & sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
             return Err(error!(InvalidArgument, "the queue is out-of-order; a stream is in-order"));
         }
-        Self::new(context, mailboxes, queue, properties)
+        Self::new(context, mailboxes, queue, properties, Priority::Normal)
     }
 
     fn new(
@@ -70,6 +76,7 @@ impl Stream {
         mailboxes: &Arc<Mailboxes>,
         queue: Object,
         properties: u64,
+        priority: Priority,
     ) -> Result<Self> {
         let queue = Arc::new(queue);
         #[cfg(target_os = "linux")]
@@ -80,6 +87,7 @@ impl Stream {
             queue,
             gate: Memory::holding(context, &[0; size_of::<FaultRecord>()])?,
             may_fault: AtomicBool::new(false),
+            rank: Rank::new(context, priority),
             staging: Mutex::default(),
             clock: if has_clock { Clock::Device } else { Clock::Host },
             mailboxes: Arc::clone(mailboxes),

@@ -4,9 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
 use super::library;
-use super::platform::{Adapter, adapters};
+use super::platform::{Adapter, Driver, adapters};
 use super::sys::{self, Raw, Status};
-use crate::{ArgList, Device, DeviceKind, Dims, ErrorKind, In, KernelSpec, Platform, Result};
+use crate::{
+    ArgList, Device, DeviceKind, Dims, ErrorKind, In, KernelSpec, Platform, Priority, Result,
+    kernels,
+};
 
 thread_local! {
     /// The next call of this function fails, and does nothing.
@@ -67,6 +70,13 @@ fn gpu(change: impl FnOnce(&mut Adapter)) -> Option<Device> {
             return sys::CL_SUCCESS;
         }
     );
+    wrap!(
+        clEnqueueNDRangeKernel(
+            queue: Raw, kernel: Raw, axes: u32, offset: *const usize, global: *const usize,
+            local: *const usize, count: u32, list: *const Raw, event: *mut Raw
+        ) -> Status,
+        FULL
+    );
     wrap!(clCreateBuffer(context: Raw, flags: u64, size: usize, host: *mut c_void, status: *mut Status) -> Raw, {
         status.write(FULL);
         std::ptr::null_mut()
@@ -123,7 +133,7 @@ fn a_full_device_makes_the_pool_trim_and_retry() -> Result<()> {
 #[test]
 fn a_timer_is_not_a_marker() -> Result<()> {
     let Some(device) = gpu(|adapter| adapter.has_timer = true) else { return Ok(()) };
-    let mut stream = device.backend()?.create_stream(crate::Priority::Normal)?;
+    let mut stream = device.backend()?.create_stream(Priority::Normal)?;
     let timer = stream.create_event(true)?;
     CALLS.take();
     // SAFETY: the stream is borrowed exclusively, and the event is new.
@@ -152,4 +162,46 @@ fn a_constant_argument_past_the_limit_is_refused() -> Result<()> {
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
     assert!(error.message().contains("68 bytes, and the device allows 64"), "{error}");
     launch(x.slice(..16)?)?.synchronize()
+}
+
+#[kernels]
+mod work {
+    use crate::thread::*;
+
+    #[kernel]
+    pub fn locate(out: &mut [[usize; 5]]) {
+        let (at, block, grid) = (global_idx(), block_idx(), grid_dim());
+        let (width, height) = (grid.x * block_dim().x, grid.y * block_dim().y);
+        let threads = block_sum(1u32) as usize;
+        out[(at.z * height + at.y) * width + at.x] = [block.x, block.y, block.z, grid.z, threads];
+    }
+}
+
+#[test]
+fn pocl_gets_the_grids_of_an_outranked_stream_in_pieces() -> Result<()> {
+    let two_cores =
+        |cpu: &mut Adapter| (cpu.info.kind, cpu.info.compute_units) = (DeviceKind::Cpu, 2);
+    let is_pocl = first_adapter().is_some_and(|adapter| adapter.driver == Driver::Pocl);
+    let Some(device) = is_pocl.then(|| gpu(two_cores)).flatten() else { return Ok(()) };
+    let locate = device.load(work::locate())?;
+    let commands = |priority, (x, y, z): (usize, usize, usize)| -> Result<usize> {
+        let (stream, mut out) =
+            (device.create_stream_with_priority(priority)?, device.zeros(6 * x * y * z)?);
+        CALLS.take();
+        stream.launch(&locate, Dims::grid((x, y, z)).block((3, 2)), (&mut out,))?;
+        let count = CALLS.take().iter().filter(|&&call| call == "clEnqueueNDRangeKernel").count();
+        let expected = |i: usize| [i / 3 % x, i / (6 * x) % y, i / (6 * x * y), z, 6];
+        assert!(out.to_vec()?.into_iter().eq((0..out.len()).map(expected)), "{x} by {y} by {z}");
+        Ok(count)
+    };
+    assert_eq!(commands(Priority::Low, (7, 1, 1))?, 1);
+    assert_eq!(commands(Priority::Low, (1021, 1, 1))?, 64);
+    assert_eq!(commands(Priority::Low, (2, 9, 3))?, 9);
+    assert_eq!(commands(Priority::Low, (1, 1, 21))?, 5);
+
+    assert_eq!(commands(Priority::Normal, (1021, 1, 1))?, 1);
+    assert_eq!(commands(Priority::High, (1021, 1, 1))?, 1);
+    let _high = device.create_stream_with_priority(Priority::High)?;
+    assert_eq!(commands(Priority::Normal, (1021, 1, 1))?, 64);
+    Ok(())
 }

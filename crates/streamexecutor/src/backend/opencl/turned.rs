@@ -18,8 +18,8 @@ pub struct Turned {
 }
 
 impl Turned {
-    pub fn new(compiled: &Compiled) -> Box<Self> {
-        Box::new(Self { compiled: *compiled, kernels: Default::default() })
+    pub fn new(compiled: &Compiled) -> Self {
+        Self { compiled: *compiled, kernels: Default::default() }
     }
 
     /// The copy to launch once x has been swapped with `axis`, which is 1 or 2.
