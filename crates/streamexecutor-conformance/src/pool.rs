@@ -175,6 +175,9 @@ fn an_allocation_waits_for_queued_work_before_it_refuses(device: &Device) -> Che
             stream.callback(|| std::thread::sleep(std::time::Duration::from_millis(5)))?;
         }
         stream.copy(batch.slice(..1)?, out.slice_mut(i..=i)?)?;
+        if i % 4 == 3 {
+            stream.callback(move || drop(batch))?;
+        }
     }
     assert_eq!(out.to_vec()?, Vec::from_iter(0..12));
     Ok(())

@@ -128,6 +128,7 @@ impl State {
             let Context { device, is_primary, retains, .. } = *context;
             *context = Context { device, is_primary, retains, ..Context::default() };
         }
+        self.unpark(..);
         self.wake_waiters();
     }
 

@@ -2,10 +2,12 @@
 //!
 //! A thread that waits for a point runs the work before that point itself, on whichever streams it
 //! depends on, and nothing else. Workers do the same for points that were polled or whose alarm
-//! rang, and only they call host functions. A stream has at most one worker and there is no limit on
-//! workers, so a host function that blocks holds up only what depends on it.
+//! rang, and only they call host functions. A stream has at most one worker, and gives it up
+//! while it waits for another stream. There is no limit on workers, so a host function that blocks
+//! holds up only what depends on it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeBounds;
 use std::sync::Condvar;
 use std::time::{Duration, Instant};
 
@@ -27,6 +29,9 @@ static ALARMS: Condvar = Condvar::new();
 pub struct Threads {
     /// Streams that need a worker.
     jobs: VecDeque<Handle>,
+    /// Streams that need one once another stream has finished that many items.
+    parked: BTreeMap<(Handle, u64), Vec<Handle>>,
+    /// Workers that are asleep or starting.
     idle_workers: usize,
     waiters: usize,
     has_timer: bool,
@@ -42,19 +47,25 @@ fn worker() {
     let mut driver = Driver::lock();
     loop {
         let Some(handle) = driver.threads.jobs.pop_front() else {
-            driver.threads.idle_workers += 1;
             driver.sleep(&JOBS, None);
-            driver.threads.idle_workers -= 1;
             continue;
         };
+        driver.threads.idle_workers -= 1;
         while let Some(stream) = driver.streams.get_mut(&handle) {
             if stream.finished >= stream.wanted {
                 stream.has_worker = false;
                 break;
             }
-            let point = Point { stream: handle, count: stream.wanted };
-            driver.run_to(point, true);
+            if let Some(point) = driver.awaited_by(handle) {
+                driver.threads.parked.entry((point.stream, point.count)).or_default().push(handle);
+                driver.start(point);
+                break;
+            }
+            // The item may take any time.
+            driver.call_worker();
+            driver.step(handle, true);
         }
+        driver.threads.idle_workers += 1;
     }
 }
 
@@ -70,7 +81,8 @@ fn timer() {
         let alarms = driver.streams.values().flat_map(|stream| stream.alarms).flatten();
         let next = alarms.map(|alarm| alarm.0).min();
         driver.threads.next_alarm = next;
-        driver.sleep(&ALARMS, next.map(|next| next - now));
+        // A look goes through every stream, so alarms that are close together share one.
+        driver.sleep(&ALARMS, next.map(|next| SHORT_DELAY.max(next - now)));
     }
 }
 
@@ -108,33 +120,48 @@ impl State {
             return;
         }
         self.threads.jobs.push_back(point.stream);
-        if self.threads.jobs.len() > self.threads.idle_workers {
-            spawn(worker);
-        } else {
-            JOBS.notify_one();
-        }
+        self.call_worker();
     }
 
-    /// The stream whose next item is the first thing that `handle` needs.
-    fn first_needed(&self, mut handle: Handle) -> Handle {
-        while let Some(stream) = self.streams.get(&handle).filter(|stream| !stream.is_running)
-            && let Some(item) = stream.queue.front()
-            && let Some(point) = item.after.iter().find(|point| !self.has_reached(**point))
-        {
-            handle = point.stream;
+    /// Sees that a worker will look at the jobs, if there are any.
+    fn call_worker(&mut self) {
+        if self.threads.jobs.is_empty() {
+            return;
         }
-        handle
+        if self.threads.idle_workers == 0 {
+            self.threads.idle_workers = 1;
+            spawn(worker);
+        }
+        JOBS.notify_one();
+    }
+
+    /// A point that the next item of a stream is waiting for.
+    fn awaited_by(&self, handle: Handle) -> Option<Point> {
+        let item = self.streams.get(&handle).filter(|stream| !stream.is_running)?.queue.front()?;
+        item.after.iter().copied().find(|point| !self.has_reached(*point))
+    }
+
+    /// Gives workers back to the streams that were waiting for these points, if they are reached.
+    pub(super) fn unpark(&mut self, points: impl RangeBounds<(Handle, u64)>) {
+        let is_reached = |&(stream, count): &(Handle, u64), _: &mut _| {
+            self.streams.get(&stream).is_none_or(|stream| stream.finished >= count)
+        };
+        let Threads { parked, jobs, .. } = &mut self.threads;
+        jobs.extend(parked.extract_if(points, is_reached).flat_map(|(_, waiting)| waiting));
+        self.call_worker();
     }
 
     fn finish_item(&mut self, handle: Handle) {
         if let Some(stream) = self.streams.get_mut(&handle) {
             (stream.is_running, stream.finished) = (false, stream.finished + 1);
+            let finished = stream.finished;
             if stream.is_idle() {
                 stream.alarms = [None; 2];
                 if stream.role == Role::Destroyed {
                     self.streams.remove(&handle);
                 }
             }
+            self.unpark((handle, 0)..=(handle, finished));
         }
         self.wake_waiters();
     }
@@ -143,24 +170,32 @@ impl State {
 impl Driver {
     /// Blocks the caller until the point is reached, or its stream is gone with its context.
     pub fn wait(&mut self, point: Point) {
-        self.run_to(point, false);
+        // Each point is the first thing that the one before it needs.
+        let mut needed = vec![point];
+        while let Some(&next) = needed.last() {
+            if self.has_reached(next) || self.has_reached(point) {
+                needed.pop();
+            } else if let Some(earlier) = self.awaited_by(next.stream) {
+                needed.push(earlier);
+            } else {
+                self.step(next.stream, false);
+            }
+        }
     }
 
-    fn run_to(&mut self, point: Point, is_worker: bool) {
-        while !self.has_reached(point) {
-            let handle = self.first_needed(point.stream);
-            let stream = &self.streams[&handle];
-            let (context, next) = (stream.context, stream.finished + 1);
-            let is_healthy = self.check_health(context).is_ok();
-            match stream.queue.front().filter(|_| !stream.is_running).map(|item| &item.work) {
-                None => self.await_progress(None),
-                Some(work) if is_healthy && !work.is_ready() => self.await_progress(Some(POLL)),
-                Some(Work::Host(_)) if !is_worker => {
-                    self.start(Point { stream: handle, count: next });
-                    self.await_progress(None);
-                }
-                Some(_) => self.run_next(handle, context),
+    /// Runs the next item of a stream that waits for no other, or lets another thread get on with it.
+    fn step(&mut self, handle: Handle, is_worker: bool) {
+        let stream = &self.streams[&handle];
+        let (context, next) = (stream.context, stream.finished + 1);
+        let is_healthy = self.check_health(context).is_ok();
+        match stream.queue.front().filter(|_| !stream.is_running).map(|item| &item.work) {
+            None => self.await_progress(None),
+            Some(work) if is_healthy && !work.is_ready() => self.await_progress(Some(POLL)),
+            Some(Work::Host(_)) if !is_worker => {
+                self.start(Point { stream: handle, count: next });
+                self.await_progress(None);
             }
+            Some(_) => self.run_next(handle, context),
         }
     }
 

@@ -42,6 +42,14 @@ pub const TAG_LIMIT: u32 = 1 << 31;
 /// About the most submissions that one thread can have unfinished on a stream.
 pub(crate) const MAX_IN_FLIGHT: usize = 6 * 1024;
 
+/// The submissions that a new stream makes room for, so that queueing them does not allocate.
+///
+/// Where there are many streams, each starts small and grows on demand. Otherwise going from one to
+/// the next would miss the cache on a dozen distant pages.
+pub(crate) fn initial_capacity(open_streams: usize) -> usize {
+    if open_streams <= 32 { MAX_IN_FLIGHT } else { 16 }
+}
+
 /// The most parameters of a generated kernel. A launch with no more needs no heap.
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 const INLINE_ARGS: usize = 16;

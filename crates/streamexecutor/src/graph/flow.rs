@@ -15,13 +15,13 @@ pub fn pauses(ops: &[OwnedOp]) -> BTreeSet<usize> {
     let (mut pauses, mut doubtful, mut may_have_faulted) =
         (BTreeSet::new(), BTreeSet::new(), false);
     for_each_op(ops, |index, op| {
-        let mut reads_doubtful = false;
+        let (gating, mut reads_doubtful) = (ops[index].gating(), false);
         op.for_each_span(|span, _| reads_doubtful |= doubtful.contains(&span.block.slot));
-        if reads_doubtful && op.gating().ignores_gate {
+        if reads_doubtful && gating.ignores_gate {
             pauses.insert(index);
             (doubtful, may_have_faulted) = Default::default();
         }
-        may_have_faulted |= op.gating().can_fault;
+        may_have_faulted |= gating.can_fault;
         op.for_each_span(|span, mode| {
             if may_have_faulted && mode.writes() {
                 doubtful.insert(span.block.slot);

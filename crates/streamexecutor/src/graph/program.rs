@@ -38,7 +38,8 @@ impl Program {
         leases: &[Kept],
         device: &dyn backend::Device,
     ) -> Self {
-        let (pauses, mut gating) = (flow::pauses(&ops), Gating::default());
+        let pauses = flow::pauses(&ops);
+        let gating = ops.iter().map(OwnedOp::gating).fold(Gating::default(), Gating::and);
         let (mut hulls, mut command_count, mut needs_host) =
             (BTreeMap::new(), 0, !pauses.is_empty());
         for op in &ops {
@@ -46,7 +47,6 @@ impl Program {
             let op = op.borrow(&bounds);
             command_count += tag_count(&op);
             needs_host |= op.needs_host(device);
-            gating = gating.and(op.gating());
             op.for_each_span(|span, mode| {
                 let usage = span.usage(if mode.writes() { Mode::Update } else { Mode::Read });
                 let old = hulls.entry((span.block.slot, mode.writes())).or_insert(usage);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::backend::{self, Fault, FaultRecord, KernelLimits, Launch};
-use crate::codegen::{Compiled, Lean, MAX_BLOCK_THREADS, Site, SiteKind};
+use crate::codegen::{Compiled, Dialect, Lean, MAX_BLOCK_THREADS, Site, SiteKind, Source};
 use crate::error::error;
 use crate::order::Gating;
 use crate::{Device, Error, Result};
@@ -12,7 +12,8 @@ pub struct Loaded {
     pub name: String,
     pub backend: Box<dyn backend::Kernel>,
     pub limits: KernelLimits,
-    pub gating: Gating,
+    gating: Gating,
+    lean_can_fault: bool,
     sites: &'static [Site],
     lean: Option<(Lean, Box<dyn backend::Kernel>)>,
 }
@@ -34,11 +35,12 @@ impl Loaded {
             let (own, whole) = (kernel.limits(), loaded.limits);
             let takes_as_much = own.max_block_threads >= whole.max_block_threads
                 && own.max_dynamic_shared_bytes >= whole.max_dynamic_shared_bytes;
+            loaded.lean_can_fault = can_fault(lean.source);
             loaded.lean = takes_as_much.then_some((lean, kernel));
         }
         loaded.limits.max_block_threads = loaded.limits.max_block_threads.min(MAX_BLOCK_THREADS);
         (loaded.limits.block, loaded.sites) = (compiled.block, compiled.sites);
-        loaded.gating.can_fault |= !compiled.sites.is_empty();
+        loaded.gating.can_fault = loaded.gating.can_fault || can_fault(compiled.source);
         loaded.gating.ignores_gate = false;
         Ok(Arc::new(loaded))
     }
@@ -57,7 +59,15 @@ impl Loaded {
         // nothing of the gate.
         let is_c = device.backend().is_ok_and(backend::Device::compiles_c);
         let gating = Gating { has_kernel: true, can_fault: !is_c, ignores_gate: is_c };
-        Self { name: name.into(), backend, limits, gating, sites: &[], lean: None }
+        Self {
+            name: name.into(),
+            backend,
+            limits,
+            gating,
+            lean_can_fault: false,
+            sites: &[],
+            lean: None,
+        }
     }
 
     /// The launch, with the form of the kernel that has the fewest checks and is safe for it.
@@ -68,6 +78,15 @@ impl Loaded {
                 Launch { kernel: &**kernel, ..launch }
             }
             _ => launch,
+        }
+    }
+
+    /// How a launch from [`Loaded::leanest`] and its stream's gate affect each other.
+    #[inline]
+    pub fn gating(&self, launch: &Launch<'_>) -> Gating {
+        match std::ptr::addr_eq(launch.kernel, &*self.backend) {
+            true => self.gating,
+            false => Gating { can_fault: self.lean_can_fault, ..self.gating },
         }
     }
 
@@ -95,4 +114,8 @@ impl Loaded {
         };
         format!("{what}, at {file}:{line}")
     }
+}
+
+fn can_fault(source: fn(Dialect) -> Source) -> bool {
+    [Dialect::Cuda, Dialect::OpenCl].into_iter().any(|dialect| source(dialect).can_fault)
 }

@@ -183,7 +183,7 @@ impl Drop for Lease {
     fn drop(&mut self) {
         match &self.origin {
             _ if fork::is_cut_off() => std::mem::forget(self.block.clone()),
-            Origin::Own => self.device.pool().watch(&self.block),
+            Origin::Own => self.device.pool().leaving.add(&self.block),
             Origin::Pool(used_bytes) => self.device.pool().give_back(&self.block, *used_bytes),
             Origin::Recording(owned, spares) => {
                 // What was put there from outside the recording is the graph's input.

@@ -73,7 +73,8 @@ impl Device {
                 return Err(no_room());
             }
             if byte_len > 0
-                && let Some(pinned) = self.pool().pin(|| self.backend()?.alloc_host(byte_len))?
+                && let Some(pinned) =
+                    self.pool().leaving.make_way_for(|| self.backend()?.alloc_host(byte_len))?
             {
                 let start = pinned.start();
                 // SAFETY: the back end allocated that many bytes, and nothing else has them yet.
@@ -94,7 +95,7 @@ impl Device {
     fn pin<T: Pod>(&self, mut values: Vec<T>) -> Result<HostMemory<T>> {
         let byte_len = byte_len_of::<T>(values.len())?;
         let start = NonNull::new(values.as_mut_ptr()).expect("a vector is never null").cast();
-        self.pool().catch_up();
+        self.pool().leaving.catch_up();
         let pinned = match byte_len {
             0 => None,
             // SAFETY: the vector is kept beside the result, is dropped after it, and never grows.

@@ -8,6 +8,7 @@ mod host;
 mod operand;
 mod owned;
 mod pool;
+mod pressure;
 mod shared;
 mod slice;
 mod span;

@@ -3,17 +3,16 @@
 //! Blocks are reused whole and never split: OpenCL leaves it undefined when two queues write one
 //! buffer, and a raw handle should be an allocation of its own.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use super::cache::Cache;
+use super::pressure::{self, LAST_PATIENCE, Leaving, PATIENCE, is_full};
 use super::{Backing, Block, Lease};
 use crate::error::error;
 use crate::order::{Lane, Pending, ledger, poll_each, wait_for_any};
 use crate::process::fork;
 use crate::sync::lock;
-use crate::{Device, ErrorKind, Result};
+use crate::{Device, Result};
 
 /// The smallest block.
 const MIN_BYTES: usize = 256;
@@ -29,16 +28,6 @@ const GROWING_FLOOR_BYTES: usize = 4 << 20;
 
 /// For how many allocations after a new peak use counts as growing.
 const GROWING_FOR: usize = 256;
-
-/// The dropped blocks of about one size that queued work may hold before an allocation waits for
-/// it. With fewer, the device runs dry while the next batch is uploaded.
-const BATCHES_AHEAD: usize = 3;
-
-/// How long a callback may run before an allocation takes more memory rather than wait for it.
-const PATIENCE: Duration = Duration::from_millis(250);
-
-/// The same, before an allocation fails.
-const LAST_PATIENCE: Duration = Duration::from_secs(1);
 
 /// How much of a device's memory this library holds. Host memory and imports are not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,14 +47,14 @@ pub struct MemoryStats {
 }
 
 #[derive(Default)]
-pub struct Pool(Mutex<State>);
+pub struct Pool {
+    state: Mutex<State>,
+    pub(super) leaving: Leaving,
+}
 
 #[derive(Default)]
 struct State {
     cache: Cache,
-    /// Storage that is not the pool's and is freed once its work retires, with its size.
-    leaving: VecDeque<(Pending, usize)>,
-    leaving_bytes: usize,
     /// Counts allocations down from [`GROWING_FOR`].
     growing_for: usize,
     stats: MemoryStats,
@@ -74,7 +63,7 @@ struct State {
 impl Device {
     /// How much of the device's memory is in use, and how much is kept for reuse.
     pub fn memory_stats(&self) -> MemoryStats {
-        if fork::is_cut_off() { MemoryStats::default() } else { lock(&self.pool().0).stats }
+        if fork::is_cut_off() { MemoryStats::default() } else { lock(&self.pool().state).stats }
     }
 
     /// Gives the driver back all memory that is kept for reuse and has no unfinished work, and
@@ -82,7 +71,7 @@ impl Device {
     pub fn trim(&self) -> Result<()> {
         fork::check()?;
         let released = self.pool().release_unused().map(drop);
-        let stats = &mut lock(&self.pool().0).stats;
+        let stats = &mut lock(&self.pool().state).stats;
         (stats.peak_used_bytes, stats.peak_reserved_bytes) =
             (stats.used_bytes, stats.reserved_bytes);
         released.map_err(|error| error.during("trim"))
@@ -94,7 +83,7 @@ impl Device {
         if fork::is_cut_off() {
             return;
         }
-        let mut state = lock(&self.pool().0);
+        let mut state = lock(&self.pool().state);
         state.stats.limit_bytes = bytes;
         let evicted = state.evict(bytes.unwrap_or(usize::MAX));
         drop(state);
@@ -120,7 +109,7 @@ impl Device {
             Some(reused) => reused,
             None => self.grow(byte_len, class_of(byte_len).min(largest), lane)?,
         };
-        let mut state = lock(&pool.0);
+        let mut state = lock(&pool.state);
         state.growing_for = state.growing_for(byte_len).saturating_sub(1);
         let stats = &mut state.stats;
         stats.used_bytes += byte_len;
@@ -144,14 +133,22 @@ impl Device {
             }
         }
         let mut result = self.reserve(class);
-        let mut may_wait = true;
-        while may_wait && is_full(&result) {
-            if let Some(reused) = pool.reuse(byte_len, lane) {
-                return Ok(reused);
+        if is_full(&result) {
+            // A callback may own memory, and drop it when it runs.
+            let backend = &self.context()?.backend;
+            let mut callbacks = ledger().pending_callbacks(backend);
+            let most = self.memory_stats().limit_bytes.unwrap_or(self.info().memory_bytes);
+            loop {
+                callbacks.retain(|work| !ledger().is_retired(*work));
+                if let Some(reused) = pool.reuse(byte_len, lane) {
+                    return Ok(reused);
+                }
+                let pending = [&pool.release_unused()?[..], &callbacks].concat();
+                result = self.reserve(byte_len);
+                if !is_full(&result) || byte_len > most || !wait_for_any(&pending, LAST_PATIENCE) {
+                    break;
+                }
             }
-            let pending = pool.release_unused()?;
-            result = self.reserve(byte_len);
-            may_wait = is_full(&result) && wait_for_any(&pending, LAST_PATIENCE);
         }
         let result = result.map(|block| (block, false));
         result.map_err(|error| {
@@ -164,7 +161,7 @@ impl Device {
     }
 
     fn reserve(&self, byte_len: usize) -> Result<Arc<Block>> {
-        let (context, mut state) = (self.context()?, lock(&self.pool().0));
+        let (context, mut state) = (self.context()?, lock(&self.pool().state));
         let (reserved, capacity) = (state.stats.reserved_bytes, self.info().memory_bytes);
         let total = reserved.saturating_add(byte_len);
         if let Some(limit) = state.stats.limit_bytes.filter(|&limit| total > limit) {
@@ -177,68 +174,30 @@ impl Device {
         drop(state);
         let memory = context.backend.alloc(byte_len);
         let memory =
-            memory.inspect_err(|_| lock(&self.pool().0).stats.reserved_bytes -= byte_len)?;
+            memory.inspect_err(|_| lock(&self.pool().state).stats.reserved_bytes -= byte_len)?;
         Ok(Block::new(context, Backing::Device(memory), byte_len))
     }
 }
 
 impl Pool {
     pub(super) fn give_back(&self, block: &Arc<Block>, used_bytes: usize) {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         state.stats.used_bytes -= used_bytes;
         state.cache.put(block, used_bytes);
     }
 
-    /// Notes that a block which is not the pool's is to be freed.
-    pub(super) fn watch(&self, block: &Block) {
-        let pending = ledger().any_pending(block.slot, None);
-        if let Some(work) = pending {
-            let mut state = lock(&self.0);
-            state.forget_freed();
-            state.leaving.push_back((work, block.byte_len));
-            state.leaving_bytes += block.byte_len;
-        }
-    }
-
-    /// Waits while more than a few batches that are not the pool's are yet to be freed.
-    pub(super) fn catch_up(&self) {
-        loop {
-            let mut state = lock(&self.0);
-            state.forget_freed();
-            let is_behind =
-                state.leaving.len() >= BATCHES_AHEAD && state.leaving_bytes >= FLOOR_BYTES;
-            let ends = [state.leaving.front(), state.leaving.back()];
-            let work: Vec<_> = ends.into_iter().flatten().map(|(work, _)| *work).collect();
-            drop(state);
-            poll_each(&work);
-            if !is_behind || !wait_for_any(&work[..1], PATIENCE) {
-                return;
-            }
-        }
-    }
-
-    /// Gets host memory from a driver, after waiting for what is yet to be freed if it must.
-    pub(super) fn pin<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
-        self.catch_up();
-        loop {
-            let (pending, result) = (lock(&self.0).leaving_work(), allocate());
-            if !is_full(&result) || !wait_for_any(&pending, LAST_PATIENCE) {
-                return result;
-            }
-        }
-    }
-
     /// Stops counting a block that is in use.
     pub(super) fn disown(&self, block: &Block, used_bytes: usize) {
-        let stats = &mut lock(&self.0).stats;
+        let stats = &mut lock(&self.state).stats;
         stats.used_bytes -= used_bytes;
         stats.reserved_bytes -= block.byte_len;
     }
 
     fn reuse(&self, byte_len: usize, lane: Option<&Lane>) -> Option<(Arc<Block>, bool)> {
         let (class, mut pending) = (class_of(byte_len), Vec::new());
-        let take =
-            |pending: &mut _| lock(&self.0).cache.take(byte_len..=class + class / 4, lane, pending);
+        let take = |pending: &mut _| {
+            lock(&self.state).cache.take(byte_len..=class + class / 4, lane, pending)
+        };
         let found = take(&mut pending);
         if found.is_none() && !pending.is_empty() && poll_each(&pending) {
             return take(&mut pending);
@@ -250,7 +209,7 @@ impl Pool {
     /// growing, if there is any.
     fn make_room(&self, byte_len: usize, class: usize, lane: Option<&Lane>) -> Vec<Pending> {
         loop {
-            let mut state = lock(&self.0);
+            let mut state = lock(&self.state);
             let target = state.budget(byte_len).saturating_sub(class);
             let evicted = state.evict(target);
             let is_over = state.stats.reserved_bytes > target;
@@ -266,9 +225,8 @@ impl Pool {
             }
 
             let batches = || busy.iter().filter(|blocks| like.contains(&blocks.byte_len));
-            let is_behind = batches().map(|blocks| blocks.count).sum::<usize>() >= BATCHES_AHEAD
-                && batches().map(|blocks| blocks.count * blocks.byte_len).sum::<usize>()
-                    >= FLOOR_BYTES;
+            let bytes = batches().map(|blocks| blocks.count * blocks.byte_len).sum();
+            let is_behind = pressure::is_behind(batches().map(|blocks| blocks.count).sum(), bytes);
             let mut awaited = Vec::new();
             for blocks in &busy {
                 let is_batch = is_behind && like.contains(&blocks.byte_len);
@@ -287,8 +245,7 @@ impl Pool {
     /// Frees every block whose work has finished, and lists work that holds other unused memory.
     fn release_unused(&self) -> Result<Vec<Pending>> {
         loop {
-            let mut state = lock(&self.0);
-            let mut pending = state.leaving_work();
+            let (mut pending, mut state) = (self.leaving.work(), lock(&self.state));
             let unused = state.cache.evict_all(&mut pending);
             state.stats.reserved_bytes -= bytes_of(&unused);
             drop(state);
@@ -323,27 +280,10 @@ impl State {
         self.stats.reserved_bytes -= bytes_of(&evicted);
         evicted
     }
-
-    fn forget_freed(&mut self) {
-        let ledger = ledger();
-        while let Some((_, bytes)) = self.leaving.pop_front_if(|(work, _)| ledger.is_retired(*work))
-        {
-            self.leaving_bytes -= bytes;
-        }
-    }
-
-    fn leaving_work(&self) -> Vec<Pending> {
-        let (work, ledger) = (self.leaving.iter().map(|(work, _)| *work), ledger());
-        work.filter(|work| !ledger.is_retired(*work)).collect()
-    }
 }
 
 fn bytes_of(blocks: &[Arc<Block>]) -> usize {
     blocks.iter().map(|block| block.byte_len).sum()
-}
-
-fn is_full<T>(result: &Result<T>) -> bool {
-    result.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfMemory)
 }
 
 /// The size of the block that is allocated for a request.

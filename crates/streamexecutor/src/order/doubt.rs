@@ -4,16 +4,16 @@
 //! is told to wait for it, is in *doubt* until its next kernel. Before that kernel the device passes
 //! the other gate on, or else the host waits for the work and looks.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::access::Access;
+use super::frontier::Frontier;
 use super::lane::{Lane, Point};
 use super::ledger::Ledger;
-use super::{Mode, Use};
-use crate::backend::{MAX_IN_FLIGHT, Tags};
+use super::{Gating, Mode, Use};
+use crate::backend::Tags;
 
 /// What another lane can know of whether a submission failed, before it retires.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,11 +38,11 @@ pub(super) struct Doubts {
     /// The last submission that was booked in doubt.
     last_doubted: u64,
     /// Submissions of other lanes, whose failure would be this lane's without its gate closing.
-    sources: Vec<(u32, u64)>,
+    sources: Frontier,
     /// It may also have failed in a way that no gate shows.
     is_opaque: bool,
     /// For each lane index, the last submission whose failure is already known to be this lane's.
-    shared: BTreeMap<u32, u64>,
+    shared: Frontier,
 }
 
 impl Doubts {
@@ -87,7 +87,6 @@ impl Doubts {
 
 /// What must happen before a kernel may run.
 pub(super) enum Precaution {
-    None,
     /// The gate must close if one of these commands closed that of its own lane.
     Inherit(SmallVec<[(Point, Tags); 1]>),
     /// The lane must retire up to this number, and the host must then look for taint.
@@ -134,13 +133,12 @@ impl Ledger {
         let is_near = || Arc::ptr_eq(&self.timelines[source].lane().device, &lane.device);
         let can_inherit = trust == Trust::Gated && is_exact && lane.inherits_faults && is_near();
         let doubts = &mut self.timelines[lane.index].doubts;
-        if trust == Trust::Sure || doubts.shared.get(&source) >= Some(&seq) {
+        if trust == Trust::Sure || doubts.shared.covers(source, seq) {
             return;
         }
-        // A stream of copies alone never settles its doubts.
-        if can_inherit && doubts.sources.len() < MAX_IN_FLIGHT {
-            doubts.shared.insert(source, seq);
-            doubts.sources.push((source, seq));
+        if can_inherit {
+            doubts.shared.advance(source, seq);
+            doubts.sources.advance(source, seq);
         } else {
             doubts.is_opaque = true;
         }
@@ -170,20 +168,20 @@ impl Ledger {
         }
     }
 
-    /// Ends the doubts of `lane`, for a kernel that is booked next.
+    /// Whether work that is booked next must [settle](Ledger::settle) first.
     #[inline]
-    pub(super) fn settle(&mut self, lane: &Lane, may_inherit: bool) -> Precaution {
-        if self.timelines[lane.index].doubts.is_open() {
-            self.settle_open(lane, may_inherit)
-        } else {
-            Precaution::None
-        }
+    pub(super) fn must_settle(&self, lane: &Lane, gating: Gating) -> bool {
+        gating.ignores_gate || gating.has_kernel && self.timelines[lane.index].doubts.is_open()
     }
 
-    fn settle_open(&mut self, lane: &Lane, may_inherit: bool) -> Precaution {
+    /// Ends the doubts of `lane`, for a kernel that is booked next.
+    pub(super) fn settle(&mut self, lane: &Lane, may_inherit: bool) -> Precaution {
         let doubts = &self.timelines[lane.index].doubts;
+        if !doubts.is_open() {
+            return Precaution::Inherit(SmallVec::new());
+        }
         let (mut gates, mut must_look) = (SmallVec::new(), doubts.is_opaque || !may_inherit);
-        for &(source, seq) in &doubts.sources {
+        for (source, seq) in doubts.sources.iter() {
             let timeline = &self.timelines[source];
             match self.trust(source, seq) {
                 Trust::Sure => {}
@@ -218,6 +216,6 @@ impl Ledger {
         if let Precaution::Look(seq) = self.settle(lane, false) {
             look = look.max(Some(seq));
         }
-        look.map_or(Precaution::None, Precaution::Look)
+        look.map_or(Precaution::Inherit(SmallVec::new()), Precaution::Look)
     }
 }

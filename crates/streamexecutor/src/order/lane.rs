@@ -10,7 +10,7 @@ use super::backlog::Step;
 use super::crew::{self, Job};
 use super::ledger::{Points, ledger};
 use super::watch::Watch;
-use crate::backend::{self, MAX_IN_FLIGHT};
+use crate::backend::{self, MAX_IN_FLIGHT, initial_capacity};
 use crate::sync::lock;
 use crate::trace::{Label, Track};
 use crate::{Error, Result};
@@ -129,16 +129,17 @@ impl Lane {
         lane
     }
 
-    /// Makes room for a full queue of usual launches, so that submitting does not allocate.
+    /// Makes room for a queue of usual launches, so that submitting does not allocate.
     pub fn reserve(&self) -> Result<()> {
         let mut queue = self.lock();
         queue.milestones.reserve(MILESTONES_AHEAD + 1);
         for _ in 0..MILESTONES_AHEAD + 2 {
             queue.markers.push_front(self.spare_marker()?);
         }
-        let timeline = &mut ledger().timelines[self.index];
-        timeline.entries.reserve(MAX_IN_FLIGHT);
-        timeline.uses.reserve(4 * MAX_IN_FLIGHT);
+        let timelines = &mut ledger().timelines;
+        let capacity = initial_capacity(timelines.claimed());
+        timelines[self.index].entries.reserve(capacity);
+        timelines[self.index].uses.reserve(4 * capacity);
         Ok(())
     }
 

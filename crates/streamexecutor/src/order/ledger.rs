@@ -3,18 +3,19 @@
 //! One lock covers every stream and block, so a submission books all its arguments at once, and
 //! any two submissions have an order. It is held for bookkeeping only.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::ops::{Index, IndexMut};
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use smallvec::SmallVec;
 
 use super::access::{Access, Progress};
 use super::doubt::{Doubts, Trust};
+use super::frontier::Frontier;
 use super::lane::{Lane, Marker, Point};
+use super::slab::Slab;
 use super::slot::{Mode, Slot, SlotId, Use};
 use crate::Result;
-use crate::backend::TAG_LIMIT;
+use crate::backend::{self, TAG_LIMIT};
 use crate::error::error;
 use crate::graph::Program;
 use crate::kernel::Loaded;
@@ -67,7 +68,7 @@ pub(super) struct Timeline {
     /// The last submission that may have to wait for a user's code.
     pub epoch: u64,
     /// For each lane index, the last submission that later work here is known to follow.
-    pub followed: BTreeMap<u32, u64>,
+    pub followed: Frontier,
     pub doubts: Doubts,
     last_tag: u32,
 }
@@ -169,6 +170,14 @@ impl Ledger {
         self.pending(slot).find(is_other).map(|&Access { lane, seq, .. }| Pending { lane, seq })
     }
 
+    /// The last unretired callback of each lane of a device.
+    pub fn pending_callbacks(&self, device: &Arc<dyn backend::Device>) -> Vec<Pending> {
+        let pending = self.timelines.iter().filter(|timeline| timeline.epoch > timeline.retired);
+        (pending.filter(|timeline| Arc::ptr_eq(&timeline.lane().device, device)))
+            .map(|timeline| Pending { lane: timeline.lane().index, seq: timeline.epoch })
+            .collect()
+    }
+
     pub fn is_retired(&self, Pending { lane, seq }: Pending) -> bool {
         seq <= self.timelines[lane].retired
     }
@@ -201,7 +210,7 @@ impl Ledger {
     ) -> Result<()> {
         let is_followed = |lane: &Lane, access: &Access| {
             lane.index == access.lane
-                || self.timelines[lane.index].followed.get(&access.lane) >= Some(&access.seq)
+                || self.timelines[lane.index].followed.covers(access.lane, access.seq)
         };
         for usage in uses {
             let slot = &self.slots[usage.slot.0];
@@ -264,8 +273,7 @@ impl Ledger {
         let is_on_device = matches!(kind, EntryKind::Wait { .. });
         let is_open_ended = !is_on_device && self.may_wait_for_callback(point);
         let timeline = &mut self.timelines[lane.index];
-        let followed = timeline.followed.entry(point.lane.index).or_default();
-        *followed = point.seq.max(*followed);
+        timeline.followed.advance(point.lane.index, point.seq);
         if is_on_device {
             timeline.doubts.last_wait = timeline.booked() + 1;
         } else if is_open_ended {
@@ -361,43 +369,4 @@ impl Ledger {
 fn keep_latest(points: &mut Points) {
     points.sort_unstable_by_key(|point| (Arc::as_ptr(&point.lane), u64::MAX - point.seq));
     points.dedup_by_key(|point| point.lane.index);
-}
-
-/// A vector whose vacated places are claimed again, with their values as they were left.
-pub(super) struct Slab<T> {
-    values: Vec<T>,
-    vacant: Vec<u32>,
-}
-
-impl<T: Default> Slab<T> {
-    const fn new() -> Self {
-        Self { values: Vec::new(), vacant: Vec::new() }
-    }
-
-    pub fn claim(&mut self) -> u32 {
-        self.vacant.pop().unwrap_or_else(|| {
-            self.values.push(T::default());
-            u32::try_from(self.values.len() - 1).expect("fewer than 2^32 objects are alive")
-        })
-    }
-
-    pub fn vacate(&mut self, index: u32) {
-        self.vacant.push(index);
-    }
-}
-
-impl<T> Index<u32> for Slab<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, index: u32) -> &T {
-        &self.values[index as usize]
-    }
-}
-
-impl<T> IndexMut<u32> for Slab<T> {
-    #[inline]
-    fn index_mut(&mut self, index: u32) -> &mut T {
-        &mut self.values[index as usize]
-    }
 }

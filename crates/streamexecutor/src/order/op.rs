@@ -74,12 +74,13 @@ impl<'a> Op<'a> {
         if let Op::Launch { kernel, .. } = self { Some(kernel) } else { None }
     }
 
+    /// `command` is its own, which says what form of a kernel runs.
     #[inline]
-    pub fn gating(&self) -> Gating {
-        match self {
-            Op::Launch { kernel, .. } => kernel.gating,
-            Op::Replay(program) => program.gating(),
-            Op::Copy { .. } | Op::Fill { .. } | Op::Renew(_) => Gating::default(),
+    pub fn gating(&self, command: Option<&Command<'_>>) -> Gating {
+        match (self, command) {
+            (Op::Launch { kernel, .. }, Some(Command::Launch(launch))) => kernel.gating(launch),
+            (Op::Replay(program), _) => program.gating(),
+            _ => Gating::default(),
         }
     }
 
@@ -241,6 +242,13 @@ impl OwnedOp {
             Self::Fill { to, .. } | Self::Renew(to) => visit(&mut to.0),
             Self::Replay(_) => {}
         }
+    }
+
+    pub fn gating(&self) -> Gating {
+        let (bounds, mut args) = (self.bounds(), Packed::new());
+        let op = self.borrow(&bounds);
+        let shared_bytes = op.pack(&mut args);
+        op.gating(op.command(&args, shared_bytes).as_ref())
     }
 
     /// The arguments for [`OwnedOp::borrow`].

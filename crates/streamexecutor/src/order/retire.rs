@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Release;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::lane::{Lane, Point};
+use super::lane::Lane;
 use super::ledger::{Entry, EntryKind, Ledger, ledger};
 use super::taint::{Cause, Taint};
 use super::{Mode, SlotId, Use, Uses};
@@ -34,35 +34,7 @@ impl Lane {
         self.retire_finished(seq, outcome);
     }
 
-    /// Lost work may not have got as far as its waits. It stands for the work that they were for,
-    /// so that must finish first.
-    #[cold]
-    fn finish_awaited(&self, seq: u64) {
-        let mut open: Vec<(Point, Option<(u64, Outcome)>)> =
-            ledger().awaited(self, seq).map(|point| (point, None)).collect();
-        while let Some((point, finished)) = open.pop() {
-            if let Some((seq, outcome)) = finished {
-                point.lane.retire_finished(seq, outcome);
-            } else if let Some((seq, outcome)) = point.finish_on_device() {
-                let (lane, is_lost) = (point.lane.clone(), outcome.is_err());
-                open.push((point, Some((seq, outcome))));
-                if is_lost {
-                    // A wait is for earlier work, but a marker can cover later work too.
-                    let is_open = |point: &Point| {
-                        std::ptr::eq(&*point.lane, self)
-                            || open.iter().any(|(old, finished)| {
-                                finished.is_some() && Arc::ptr_eq(&old.lane, &point.lane)
-                            })
-                    };
-                    let awaited: Vec<_> = ledger().awaited(&lane, seq).collect();
-                    let new: Vec<_> = awaited.into_iter().filter(|point| !is_open(point)).collect();
-                    open.extend(new.into_iter().map(|point| (point, None)));
-                }
-            }
-        }
-    }
-
-    fn retire_finished(&self, seq: u64, outcome: Outcome) {
+    pub(super) fn retire_finished(&self, seq: u64, outcome: Outcome) {
         // First, because a thread that sees the work retired may end the process.
         self.flush_trace(seq);
         if outcome.is_ok() && seq <= self.retired() {
@@ -83,16 +55,6 @@ impl Lane {
 }
 
 impl Ledger {
-    /// The unretired work that a lane waits for on the device, up to `seq`.
-    fn awaited(&self, lane: &Lane, seq: u64) -> impl Iterator<Item = Point> {
-        let count = seq.saturating_sub(lane.retired()) as usize;
-        self.timelines[lane.index].entries.iter().take(count).filter_map(|entry| {
-            let EntryKind::Wait { marker, upto, .. } = &entry.kind else { return None };
-            let other = &self.timelines[marker.lane];
-            (other.retired < *upto).then(|| other.lane().at(*upto))
-        })
-    }
-
     fn retire(&mut self, lane: u32, seq: u64, outcome: Outcome, garbage: &mut Garbage) {
         // Lost work may not have got as far as its waits, so they say nothing of other lanes.
         let has_waited = outcome.is_ok();

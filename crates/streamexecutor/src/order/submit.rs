@@ -1,23 +1,23 @@
-//! Booking submissions, adding the waits that they need, and issuing them.
+//! Booking submissions and issuing them.
 
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::backlog::Work;
 use super::doubt::Precaution;
+use super::follow::Locked;
 use super::lane::{Lane, MILESTONE, MILESTONES_AHEAD, Point, Queue};
-use super::ledger::{EntryKind, Ledger, Points, Ticket, ledger};
+use super::ledger::{EntryKind, Ledger, Ticket, ledger};
 use super::op::Packed;
 use super::{Gating, Op, Use};
 use crate::Result;
-use crate::backend::{Event, Tags};
+use crate::backend::{Command, Event, Tags};
 use crate::graph::Program;
 use crate::trace::Label;
 
-type Locked<'a> = MutexGuard<'a, Queue>;
-
-type LockedLanes<'a> = SmallVec<[(&'a Arc<Lane>, Locked<'a>); 4]>;
+/// Gates to pass on: each with its lane, the tags that count, and the tag to close this one with.
+type Inherited = SmallVec<[(Arc<Lane>, Tags, u32); 1]>;
 
 impl Lane {
     /// Queues work behind all that conflicts with it. `uses` are the op's.
@@ -28,28 +28,20 @@ impl Lane {
     #[inline]
     pub unsafe fn submit(self: &Arc<Self>, op: &Op<'_>, uses: &[Use]) -> Result<()> {
         self.status()?;
-        let (needs_host, gating) = (op.needs_host(&*self.device), op.gating());
+        let mut args = Packed::new();
+        let shared_bytes = op.pack(&mut args);
+        let command = op.command(&args, shared_bytes);
+        let (needs_host, gating) = (op.needs_host(&*self.device), op.gating(command.as_ref()));
         self.when_ordered(uses, |mut queue, mut ledger| {
             // Retiring may have ended a doubt since, by finding a fault that left the gate open.
             self.status()?;
-            ledger.doubt_inputs(self, uses, !matches!(op, Op::Replay(_)));
-            let precaution = match gating {
-                Gating { has_kernel: false, .. } => Precaution::None,
-                Gating { ignores_gate: true, .. } => ledger.settle_ungated(self, uses),
-                _ => ledger.settle(self, !queue.held && !needs_host),
-            };
-            let after = if let Precaution::Look(seq) = precaution { Some(seq) } else { None };
-            if (needs_host || after.is_some())
-                && let Err(error) = self.hold(&mut queue)
-            {
-                ledger.reopen_doubts(self);
-                return Err(error);
+            if needs_host {
+                self.hold(&mut queue)?;
             }
-            let gates = if let Precaution::Inherit(gates) = &precaution { &gates[..] } else { &[] };
-            let mut inherited = SmallVec::<[Ticket; 1]>::new();
-            for (point, _) in gates {
-                ledger.note_risk(self);
-                inherited.push(ledger.book(self, EntryKind::Inherit(point.clone()), &[], false));
+            ledger.doubt_inputs(self, uses, !matches!(op, Op::Replay(_)));
+            let (mut after, mut inherited) = (0, Inherited::new());
+            if ledger.must_settle(self, gating) {
+                after = self.settle(&mut queue, &mut ledger, uses, gating, &mut inherited)?;
             }
             if gating.can_fault {
                 ledger.note_risk(self);
@@ -62,13 +54,17 @@ impl Lane {
             let ticket = ledger.book(self, kind, uses, queue.held);
             drop(ledger);
             if queue.held {
-                queue.defer(ticket, Work::op(op, after.unwrap_or(0)));
+                queue.defer(ticket, Work::op(op, after));
             } else {
-                // SAFETY: all is booked, the waits are issued, and the caller checked the rest.
-                let issued = unsafe {
-                    self.inherit(gates, &inherited)
-                        .and_then(|()| self.issue(&mut queue, op, ticket))
+                let inherit = |(source, tags, tag): &(Arc<Lane>, _, _)| {
+                    // SAFETY: the lane is locked and follows the source, which is of this device
+                    // and is kept by the tag's entry.
+                    unsafe { self.stream.inherit_fault(source.backend(), *tags, *tag) }
                 };
+                let issued = inherited.iter().try_for_each(inherit).and_then(|()| {
+                    // SAFETY: the op is booked, its waits are issued, and the caller checked the rest.
+                    unsafe { self.issue_packed(&mut queue, op, command.as_ref(), ticket) }
+                });
                 queue.booked = ticket.seq;
                 // A refused command did nothing, but a replay may have stopped half way.
                 if let Err(error) = &issued {
@@ -85,17 +81,35 @@ impl Lane {
         })
     }
 
-    /// Has the device pass other lanes' gates on to this one's.
-    ///
-    /// # Safety
-    ///
-    /// The lane is locked, and follows each point. Each has its ticket's entry, which keeps its lane.
-    #[inline]
-    unsafe fn inherit(&self, gates: &[(Point, Tags)], tickets: &[Ticket]) -> Result<()> {
-        gates.iter().zip(tickets).try_for_each(|((point, tags), ticket)| {
-            // SAFETY: the caller's contract, and only lanes of this device are doubted this way.
-            unsafe { self.stream.inherit_fault(point.lane.backend(), *tags, ticket.tag) }
-        })
+    /// Readies the lane for a kernel that is booked next. It either books the gates to pass on, or
+    /// holds the lane and gives the submission that must retire before the host looks for taint.
+    #[inline(never)]
+    fn settle(
+        self: &Arc<Self>,
+        queue: &mut Queue,
+        ledger: &mut Ledger,
+        uses: &[Use],
+        gating: Gating,
+        inherited: &mut Inherited,
+    ) -> Result<u64> {
+        let precaution = match gating.ignores_gate {
+            true => ledger.settle_ungated(self, uses),
+            false => ledger.settle(self, !queue.held),
+        };
+        match precaution {
+            Precaution::Look(seq) => {
+                self.hold(queue).inspect_err(|_| ledger.reopen_doubts(self)).map(|()| seq)
+            }
+            Precaution::Inherit(gates) => {
+                for (point, tags) in gates {
+                    let source = point.lane.clone();
+                    ledger.note_risk(self);
+                    let ticket = ledger.book(self, EntryKind::Inherit(point), &[], false);
+                    inherited.push((source, tags, ticket.tag));
+                }
+                Ok(0)
+            }
+        }
     }
 
     /// Queues a function to run on a library thread, once earlier work has finished.
@@ -149,136 +163,6 @@ impl Lane {
         self.mark(queue, seq).map(drop)
     }
 
-    /// Makes later work follow `point`, and share its fault.
-    pub fn follow(self: &Arc<Self>, point: &Point) -> Result<()> {
-        self.status()?;
-        if Arc::ptr_eq(self, &point.lane) || (point.is_retired() && point.status().is_ok()) {
-            return Ok(());
-        }
-        let lanes = [self.clone(), point.lane.clone()];
-        let (mut queue, mut others) = self.lock_with(&lanes);
-        self.add_wait(&mut queue, point, &mut others[0].1, true)?;
-        drop(others);
-        self.pace(queue);
-        Ok(())
-    }
-
-    /// Calls `then` with this lane and the ledger locked, once nothing remains to wait for.
-    #[inline]
-    pub(super) fn when_ordered<T>(
-        self: &Arc<Self>,
-        uses: &[Use],
-        then: impl FnOnce(Locked<'_>, MutexGuard<'_, Ledger>) -> Result<T>,
-    ) -> Result<T> {
-        let mut blockers = Points::new();
-        let (queue, ledger) = (self.lock(), ledger());
-        ledger.add_blockers(Some(self), uses, &mut blockers)?;
-        if blockers.is_empty() {
-            return then(queue, ledger);
-        }
-        drop(ledger);
-        self.when_waits_are_added(queue, uses, &blockers, then)
-    }
-
-    /// The other lanes stay locked until the work is booked, so they cannot add conflicts faster
-    /// than this adds waits.
-    #[inline(never)]
-    fn when_waits_are_added<T>(
-        self: &Arc<Self>,
-        mut queue: Locked<'_>,
-        uses: &[Use],
-        first: &Points,
-        then: impl FnOnce(Locked<'_>, MutexGuard<'_, Ledger>) -> Result<T>,
-    ) -> Result<T> {
-        let mut blockers = Points::new();
-        // Usually there is one other lane, and it is free. Trying a lock needs no order.
-        if let [point] = &first[..]
-            && let Ok(mut other) = point.lane.queue.try_lock()
-        {
-            self.add_wait(&mut queue, point, &mut other, false)?;
-            let ledger = ledger();
-            ledger.add_blockers(Some(self), uses, &mut blockers)?;
-            if blockers.is_empty() {
-                drop(other);
-                return then(queue, ledger);
-            }
-        } else {
-            blockers.clone_from(first);
-        }
-        drop(queue);
-        let mut lanes: SmallVec<[_; 4]> = smallvec![self.clone()];
-        loop {
-            lanes.extend(blockers.iter().map(|point| point.lane.clone()));
-            let (mut queue, mut others) = self.lock_with(&lanes);
-            'locked: loop {
-                for point in &blockers {
-                    let address = Arc::as_ptr(&point.lane);
-                    let found =
-                        others.binary_search_by_key(&address, |(lane, _)| Arc::as_ptr(lane));
-                    let Ok(index) = found else { break 'locked };
-                    self.add_wait(&mut queue, point, &mut others[index].1, false)?;
-                }
-                blockers.clear();
-                let ledger = ledger();
-                ledger.add_blockers(Some(self), uses, &mut blockers)?;
-                if blockers.is_empty() {
-                    drop(others);
-                    return then(queue, ledger);
-                }
-            }
-        }
-    }
-
-    /// Locks lanes, this one among them, and lists the others in the lock order.
-    fn lock_with<'a>(&self, lanes: &'a [Arc<Lane>]) -> (Locked<'a>, LockedLanes<'a>) {
-        let mut sorted: SmallVec<[_; 4]> = lanes.iter().collect();
-        sorted.sort_unstable_by_key(|lane| Arc::as_ptr(lane));
-        sorted.dedup_by_key(|lane| Arc::as_ptr(lane));
-        let mut locked: SmallVec<[_; 4]> =
-            sorted.into_iter().map(|lane| (lane, lane.lock())).collect();
-        let is_self = |(lane, _): &(&Arc<Lane>, _)| std::ptr::eq(&***lane, self);
-        let own = locked.iter().position(is_self).expect("the list has this lane");
-        (locked.remove(own).1, locked)
-    }
-
-    /// Waits on the device if the back end has both sides, and on a library thread if not.
-    fn add_wait(
-        self: &Arc<Self>,
-        queue: &mut Queue,
-        point: &Point,
-        other: &mut Queue,
-        inherit: bool,
-    ) -> Result<()> {
-        let is_retired = point.is_retired();
-        if is_retired && !inherit {
-            return Ok(());
-        }
-        let is_reachable = Arc::ptr_eq(&self.device, &point.lane.device)
-            || self.device.is_peer(&*point.lane.device);
-        if queue.held || is_retired || other.issued < point.seq || !is_reachable {
-            self.hold(queue)?;
-            let ticket = ledger().book_wait(self, EntryKind::Plain, point);
-            queue.defer(ticket, Work::Wait { point: point.clone(), inherit });
-            return Ok(());
-        }
-        let (marker, upto) = point.lane.marker_for_wait(other, point.seq)?;
-        let seq = queue.booked + 1;
-        // SAFETY: the lane is locked, the event is recorded on this device or a peer, and the entry
-        // booked below keeps it until the wait has retired.
-        let wait = || unsafe { self.stream.wait(&*marker.event) };
-        self.traced(queue, seq, || Label::wait(point.lane.track.as_ref(), inherit), wait)?;
-        let mut ledger = ledger();
-        if inherit {
-            ledger.doubt(self, point.lane.index, point.seq, true);
-        }
-        let inherit = inherit.then(|| point.clone());
-        ledger.book_wait(self, EntryKind::Wait { marker, upto, inherit }, point);
-        drop(ledger);
-        queue.booked = seq;
-        self.set_issued(queue, seq);
-        Ok(())
-    }
-
     /// Hands an op to the back end.
     ///
     /// # Safety
@@ -291,16 +175,31 @@ impl Lane {
         op: &Op<'_>,
         ticket: Ticket,
     ) -> Result<()> {
+        let mut args = Packed::new();
+        let shared_bytes = op.pack(&mut args);
+        // SAFETY: the contract is the same.
+        unsafe { self.issue_packed(queue, op, op.command(&args, shared_bytes).as_ref(), ticket) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Lane::issue`]. `command` is the op's.
+    #[inline]
+    unsafe fn issue_packed(
+        self: &Arc<Self>,
+        queue: &mut Queue,
+        op: &Op<'_>,
+        command: Option<&Command<'_>>,
+        ticket: Ticket,
+    ) -> Result<()> {
         if let Op::Replay(program) = op {
             // SAFETY: the caller's contract covers each op of the program.
             return unsafe { self.issue_replay(queue, program, ticket) };
         }
-        let mut args = Packed::new();
-        let shared_bytes = op.pack(&mut args);
-        let Some(command) = op.command(&args, shared_bytes) else { return Ok(()) };
+        let Some(command) = command else { return Ok(()) };
         // SAFETY: the lane is locked. Until the op retires, the ledger keeps its kernel and memory,
         // and orders conflicting work after it.
-        let submit = || unsafe { self.stream.submit(&command, ticket.tag) };
+        let submit = || unsafe { self.stream.submit(command, ticket.tag) };
         self.traced(queue, ticket.seq, || Label::op(op), submit)
     }
 

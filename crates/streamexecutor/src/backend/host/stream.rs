@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::batch::{Batch, Stamp, Step};
 use super::device::Workers;
 use super::queue::Queue;
-use crate::backend::{self, Command, Fault, MAX_IN_FLIGHT, Tags, downcast};
+use crate::backend::{self, Command, Fault, Tags, downcast, initial_capacity};
 use crate::error::error;
 use crate::sync::lock;
 use crate::{Priority, Result};
@@ -29,7 +29,9 @@ impl backend::Graph for Batch {}
 
 impl Stream {
     pub fn new(workers: Arc<Workers>, priority: Priority) -> Self {
-        Self { queue: Queue::new(workers.engine.clone(), priority, MAX_IN_FLIGHT), workers }
+        // Each stream has a reference.
+        let capacity = initial_capacity(Arc::strong_count(&workers));
+        Self { queue: Queue::new(workers.engine.clone(), priority, capacity), workers }
     }
 }
 
