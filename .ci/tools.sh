@@ -23,13 +23,13 @@ need_pip() {
   touch "$folder/.complete"
 }
 
-# need_conda FOLDER PACKAGE...
+# need_conda FOLDER [--no-deps] PACKAGE...
 need_conda() {
   local folder=$tools/$1
   [ -e "$folder/.complete" ] && return
   command -v micromamba >/dev/null || { echo "this step needs micromamba on PATH" >&2; return 1; }
   rm -rf "$folder"
-  micromamba create --quiet --yes --no-deps --prefix "$folder" --channel conda-forge "${@:2}" >/dev/null
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "${@:2}" >/dev/null
   touch "$folder/.complete"
 }
 
@@ -37,7 +37,7 @@ need_conda() {
 use_full_toolchain() {
   local version sysroot=$tools/sysroot
   version=$(rustc -V | cut -d' ' -f2)
-  need_conda rust "rust-src=$version" "rust-std-x86_64-pc-windows-msvc=$version"
+  need_conda rust --no-deps "rust-src=$version" "rust-std-x86_64-pc-windows-msvc=$version"
   if [ ! -e "$sysroot/.complete" ]; then
     rm -rf "$sysroot"
     mkdir "$sysroot"
@@ -58,4 +58,8 @@ use_opencl() {
 use_pocl() {
   need_apt pocl-opencl-icd ocl-icd-libopencl1
   use_opencl pocl "$(cat /etc/OpenCL/vendors/pocl.icd)"
+}
+
+use_new_pocl() {
+  use_opencl new-pocl "$(cat "$tools/new-pocl/etc/OpenCL/vendors/pocl.icd")"
 }

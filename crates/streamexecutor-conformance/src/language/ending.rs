@@ -12,6 +12,7 @@ part! {
         a_fault_ends_a_barrier_loop_with_a_far_constant_end,
         no_thread_runs_a_long_loop_past_a_barrier_that_a_faulted_one_missed,
         a_fault_ends_a_block_that_is_already_waiting,
+        a_long_loop_runs_to_its_end_or_is_a_fault,
     ],
     kernels: [
         ending::overstep(),
@@ -21,6 +22,7 @@ part! {
         ending::count::<{ usize::MAX }>(),
         ending::after(),
         ending::wait(),
+        ending::search(),
     ],
 }
 
@@ -115,6 +117,29 @@ mod ending {
         out[t] = sum;
     }
 
+    /// Neither store has a check, and only the second is in bounds.
+    #[kernel(block = 1)]
+    pub fn search(out: &mut [u32], at: usize, turns: u32) {
+        let mut turn = 0;
+        loop {
+            if at < out.len() {
+                out[at] = 1;
+                break;
+            }
+            turn += 1;
+            if turn == turns {
+                break;
+            }
+        }
+        let mut hash = turn;
+        for turn in 0..turns {
+            hash = hash.wrapping_mul(hash) ^ turn;
+        }
+        if !out.is_empty() {
+            out[0] = hash;
+        }
+    }
+
     /// The first block to start waits for what the second fails to write.
     #[kernel(block = 1)]
     pub fn wait(flags: &mut [u32], x: &[u32]) {
@@ -171,5 +196,25 @@ fn a_fault_ends_a_block_that_is_already_waiting(device: &Device) -> Check {
     let (stream, kernel) = (device.create_stream()?, device.load(ending::wait())?);
     let ended = stream.launch(&kernel, Dims::grid(2), (&mut flags, &x))?.synchronize();
     assert_fails(ended, ErrorKind::Fault, &["`x` of length 100"]);
+    Ok(())
+}
+
+fn a_long_loop_runs_to_its_end_or_is_a_fault(device: &Device) -> Check {
+    let kernel = device.load(ending::search())?;
+    // Mesa's llvmpipe gives up after 65,535 turns: not at all, in the second loop, and in the first.
+    for turns in [1000, 40_000, 70_000] {
+        let (stream, mut out) = (device.create_stream()?, device.zeros(32)?);
+        let args = (out.slice_mut(..8)?, 20, turns);
+        let ended = stream.launch(&kernel, Dims::grid(1), args)?.synchronize();
+        out.clear_fault()?;
+        let out = out.to_vec()?;
+        assert_same(&out[1..], &[0; 31]);
+        if ended.is_err() && turns > 1000 && device.info().name.contains("llvmpipe") {
+            assert_fails(ended, ErrorKind::Fault, &["cut a loop short"]);
+        } else {
+            ended?;
+            assert_eq!(out[0], (0..turns).fold(turns, |hash, turn| hash.wrapping_mul(hash) ^ turn));
+        }
+    }
     Ok(())
 }

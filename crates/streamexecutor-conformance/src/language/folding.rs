@@ -1,14 +1,18 @@
-//! Float functions of constants, which a driver works out with its compiler instead of its device.
+//! Float operations on constants, which a driver works out with its compiler instead of its device.
 
 use streamexecutor::{Device, Dims, Float, Scalar, kernels};
 
-use super::needs_f64;
+use super::{check_map, needs_f64};
 use crate::case::Check;
 
 part! {
     group: "language",
-    cases: [f32_functions_of_huge_constants, f64_functions_of_huge_constants],
-    kernels: [folding::huge::<f32>(), folding::huge::<f64>()],
+    cases: [
+        f32_functions_of_huge_constants,
+        f64_functions_of_huge_constants,
+        arithmetic_with_zero_keeps_signs_and_infinities,
+    ],
+    kernels: [folding::huge::<f32>(), folding::huge::<f64>(), folding::zeros()],
 }
 
 #[kernels(import(crate::language::transcendentals::functions))]
@@ -36,6 +40,33 @@ mod folding {
     /// None of these fits an `i32`, to which a library may convert its argument.
     pub fn constants<T: Float>() -> [T; 5] {
         [T::MAX * 0.25f32.cast::<T>(), (-3e9f32).cast::<T>(), T::INFINITY, T::NEG_INFINITY, T::NAN]
+    }
+
+    #[allow(clippy::eq_op, reason = "it is the subject")]
+    pub fn with_zero(x: f32) -> [u32; 8] {
+        let results = [
+            x + 0.0,
+            0.0 - x,
+            x * 0.0,
+            x - x,
+            0.0 / x,
+            x / 0.0,
+            x.mul_add(0.0, 0.0),
+            x.mul_add(1.0, 0.0),
+        ];
+        let mut bits = [0; 8];
+        for (i, result) in results.into_iter().enumerate() {
+            bits[i] = if result.is_nan() { u32::MAX } else { result.to_bits() };
+        }
+        bits
+    }
+
+    #[kernel]
+    pub fn zeros(out: &mut [[u32; 8]], x: &[f32]) {
+        let i = global_idx().x;
+        if i < x.len() {
+            out[i] = with_zero(x[i]);
+        }
     }
 
     #[kernel(block = 1)]
@@ -75,4 +106,9 @@ fn f32_functions_of_huge_constants(device: &Device) -> Check {
 fn f64_functions_of_huge_constants(device: &Device) -> Check {
     needs_f64(device)?;
     huge_constants::<f64>(device)
+}
+
+fn arithmetic_with_zero_keeps_signs_and_infinities(device: &Device) -> Check {
+    let inputs = [0.0, -0.0, 1.0, -2.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+    check_map(device, folding::zeros(), &inputs, folding::with_zero)
 }

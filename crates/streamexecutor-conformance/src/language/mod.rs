@@ -19,6 +19,7 @@ mod integers;
 mod methods;
 mod transcendentals;
 mod undefined;
+mod widening;
 
 use std::fmt::Debug;
 
@@ -33,6 +34,7 @@ pub(crate) const PARTS: &[Part] = &[
     integers::PART,
     floats::PART,
     folding::PART,
+    widening::PART,
     transcendentals::PART,
     methods::PART,
     control::PART,

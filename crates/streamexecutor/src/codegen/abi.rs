@@ -45,6 +45,9 @@ use crate::backend::Launch;
 /// The most threads in a block of a generated kernel, on any platform.
 pub const MAX_BLOCK_THREADS: usize = 1024;
 
+/// The [`FaultRecord::site`] of a launch in which the driver left a loop that had not ended.
+pub const LOOP_CUT_SHORT: u32 = u32::MAX;
+
 /// The default block of a launch with one, two and three axes.
 pub const USUAL_BLOCKS: [[usize; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 8, 4]];
 

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use crate::backend::{self, Fault, FaultRecord, KernelLimits, Launch};
-use crate::codegen::{Compiled, Dialect, Lean, MAX_BLOCK_THREADS, Site, SiteKind, Source};
+use crate::codegen::{
+    Compiled, Dialect, LOOP_CUT_SHORT, Lean, MAX_BLOCK_THREADS, Site, SiteKind, Source,
+};
 use crate::error::error;
 use crate::order::Gating;
 use crate::{Device, Error, Result};
@@ -100,6 +102,11 @@ impl Loaded {
     }
 
     fn explain_check(&self, &FaultRecord { site, index, len, .. }: &FaultRecord) -> String {
+        if site == LOOP_CUT_SHORT {
+            return "the driver cut a loop short, as llvmpipe does after 65,535 turns in all; give \
+                    each thread less to do, or use another device"
+                .into();
+        }
         let Some(Site { kind, text, file, line }) = self.sites.get(site as usize) else {
             return format!("unknown check {site} failed");
         };

@@ -16,6 +16,8 @@ pub struct Dialect {
     /// Whether the text has PoCL's macros, such as `SE_REJOIN`, which gathers the threads between a
     /// region and a branch or join of the skeleton.
     pub suits_pocl: bool,
+    /// Whether it has the macros of `exits.rs`.
+    pub marks_exits: bool,
     /// Whether a slice is a buffer and an offset, each shared slice is a buffer of its own, and
     /// the offsets, the lengths and the tag come in one struct.
     pub has_buffers: bool,
@@ -38,6 +40,7 @@ pub const CUDA: Dialect = Dialect {
     barrier: "__syncthreads();",
     barrier_votes: true,
     suits_pocl: false,
+    marks_exits: false,
     has_buffers: false,
     can_overflow: false,
     fault_params: "u32* se_gate, se_record* se_report",
@@ -70,6 +73,7 @@ pub const OPENCL: Dialect = Dialect {
     barrier: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
     barrier_votes: false,
     suits_pocl: true,
+    marks_exits: true,
     has_buffers: true,
     can_overflow: true,
     fault_params: "global se_record* se_report",

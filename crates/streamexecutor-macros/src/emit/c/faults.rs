@@ -72,7 +72,8 @@ impl Writer<'_> {
             this.line(format!("for (u32 {turn} = 0; {turn} < {TURNS_PER_READ}; {turn}++) {{"));
             this.list(body);
             this.line("}");
-            this.line(format!("if (se_is_closed({gate})) {{ {} }}", this.give_up()));
+            let (leaving, give_up) = (this.leaving(0), this.give_up());
+            this.line(format!("if (se_is_closed({gate})) {{ {leaving}{give_up} }}"));
         });
     }
 

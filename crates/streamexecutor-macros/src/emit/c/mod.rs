@@ -8,6 +8,7 @@
 
 mod declarations;
 mod dialect;
+mod exits;
 mod faults;
 mod hazards;
 mod statements;
@@ -16,6 +17,7 @@ mod template;
 mod tests;
 mod values;
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use proc_macro2::TokenStream;
@@ -23,7 +25,7 @@ use quote::quote;
 
 use super::{Sites, names};
 use crate::analysis::{Analysed, Item, Node, Region, Schedule, Target};
-use crate::ir::{CollectiveOp, Kernel, Stmt, Value};
+use crate::ir::{CollectiveOp, Kernel, Label, Stmt, Value};
 use dialect::Dialect;
 use hazards::Hazards;
 use template::Template;
@@ -33,6 +35,7 @@ pub fn source(analysed: &Analysed, sites: &Sites) -> TokenStream {
     let kernel = &analysed.kernel;
     let schedule = &Schedule::of(analysed, Target::C);
     let (template, hazards) = (Template::new(kernel), Hazards::of(analysed, schedule));
+    let marked_loops = &exits::marked_loops(kernel);
     let entry = format!("rust_{}", names::plain(&kernel.name.to_string(), "kernel"));
     let [cuda, opencl] = [&dialect::CUDA, &dialect::OPENCL].map(|dialect| {
         let mut writer = Writer {
@@ -43,6 +46,8 @@ pub fn source(analysed: &Analysed, sites: &Sites) -> TokenStream {
             dialect,
             template: &template,
             hazards: &hazards,
+            marked_loops,
+            open: Vec::new(),
             text: String::new(),
             depth: 0,
             region: None,
@@ -66,6 +71,9 @@ struct Writer<'a> {
     dialect: &'a Dialect,
     template: &'a Template<'a>,
     hazards: &'a Hazards<'a>,
+    marked_loops: &'a HashSet<Label>,
+    /// The blocks and loops around the current statement, outermost first.
+    open: Vec<Label>,
     text: String,
     depth: usize,
     /// The number of the region being written, if a fault in it must not end the thread.
@@ -92,11 +100,13 @@ impl Writer<'_> {
 
     fn function(&mut self, entry: &str) {
         self.header(entry);
-        self.locals();
-        if self.analysed.has_barriers && self.dialect.suits_pocl {
-            self.line("SE_DIRECT_JUMPS;");
-        }
-        self.items(&self.schedule.items);
+        self.with_marked_end(|this| {
+            this.locals();
+            if this.analysed.has_barriers && this.dialect.suits_pocl {
+                this.line("SE_DIRECT_JUMPS;");
+            }
+            this.items(&this.schedule.items);
+        });
         self.line("}");
     }
 

@@ -61,7 +61,11 @@ impl Writer<'_> {
             }
             Stmt::Block(label, ref body) => self.labelled("{", label, |this| this.list(body)),
             Stmt::Loop(label, ref body) => self.own_loop(label, body),
-            Stmt::Break(label) => self.line(format!("goto end{};", label.0)),
+            Stmt::Break(label) => {
+                let depth = self.open.iter().rposition(|open| *open == label);
+                let leaving = self.leaving(depth.expect("a break is inside its label"));
+                self.line(format!("{leaving}goto end{};", label.0))
+            }
             Stmt::Barrier(_) | Stmt::Collective { .. } => {
                 unreachable!("barriers are in the skeleton")
             }
@@ -89,7 +93,10 @@ impl Writer<'_> {
     pub fn labelled(&mut self, opening: &str, label: Label, body: impl FnOnce(&mut Self)) {
         let start = self.text.len();
         self.line(opening);
+        self.mark_top(label);
+        self.open.push(label);
         body(self);
+        self.open.pop();
         self.line("}");
         if self.text[start..].contains(&format!("goto end{};", label.0)) {
             self.line(format!("end{}:;", label.0));

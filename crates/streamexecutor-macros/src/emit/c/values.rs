@@ -77,12 +77,13 @@ impl Writer<'_> {
             Expr::Unary(op, a) => self.call(op.name(), &[a]),
             Expr::Binary(op, a, b) => {
                 // C's own operators serve where they neither overflow nor promote to a signed type.
-                let wraps = is_float || ty.is_unsigned() && ty.int_bits() >= Some(32);
+                // Those of `f32` go by the prelude, which has Rusticl to mind.
+                let wraps = ty == Scalar::F64 || ty.is_unsigned() && ty.int_bits() >= Some(32);
                 match op {
                     BinaryOp::Add if wraps => infix(a, "+", b),
                     BinaryOp::Sub if wraps => infix(a, "-", b),
                     BinaryOp::Mul if wraps => infix(a, "*", b),
-                    BinaryOp::Div if is_float => infix(a, "/", b),
+                    BinaryOp::Div if ty == Scalar::F64 => infix(a, "/", b),
                     BinaryOp::And => infix(a, "&", b),
                     BinaryOp::Or => infix(a, "|", b),
                     BinaryOp::Xor => infix(a, "^", b),
@@ -101,6 +102,15 @@ impl Writer<'_> {
                 infix(a, op, b)
             }
             Expr::MulAdd(a, b, c) => self.call("mul_add", &[a, b, c]),
+            // So do this and the widening of a narrow integer.
+            Expr::Select(condition, a, b) if matches!(ty, Scalar::I8 | Scalar::Generic(_)) => {
+                format!(
+                    "se_select_{c_type}({}, {}, {})",
+                    self.value(condition),
+                    self.value(a),
+                    self.value(b)
+                )
+            }
             Expr::Select(condition, a, b) => {
                 format!("{} ? {}", self.value(condition), infix(a, ":", b))
             }
@@ -108,7 +118,7 @@ impl Writer<'_> {
                 let from = self.kernel.type_of(a);
                 let rounds_a_long = from.int_bits() == Some(64) && ty == Scalar::F32;
                 let is_plain = from == Scalar::Bool
-                    || from.int_bits().is_some()
+                    || from.int_bits() >= Some(32)
                         && (is_float && !rounds_a_long || ty.int_bits().is_some());
                 match is_plain {
                     true => format!("({c_type}){}", self.value(a)),

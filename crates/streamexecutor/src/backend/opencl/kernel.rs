@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::device::Context;
 use super::driver::{Answer, Object, failure, query};
+use super::llvmpipe;
 use super::memory::Memory;
 use super::module::{Module, Modules};
 use super::overflow::Overflow;
@@ -101,12 +102,19 @@ impl Kernel {
             // It cannot run the intrinsics that its own optimiser introduces.
             options.push_str(" -cl-opt-disable -DSE_OCLGRIND");
         }
+        let is_rusticl = context.adapter.driver == Driver::Rusticl;
+        if is_rusticl {
+            options.push_str(" -DSE_RUSTICL");
+        }
+        let cuts_loops = is_rusticl && context.adapter.is_host_processor();
+        let hooks = if cuts_loops { llvmpipe::preamble() } else { String::new() };
+        let can_fault = source.can_fault || cuts_loops;
         let footprint = &compiled.footprint;
         let overflow = Overflow::of(context, footprint)?;
-        let text = [preamble, &overflow.adapt(source.text)].concat();
+        let text = [preamble, &hooks, &overflow.adapt(source.text)].concat();
         let module = Arc::new(Module::build(context, &text, &options)?);
         let thread_bytes = stack::thread_bytes(footprint, overflow.copied_bytes(footprint));
-        let generated = Generated { can_fault: source.can_fault, overflow, thread_bytes, copies };
+        let generated = Generated { can_fault, overflow, thread_bytes, copies };
         let mut kernel = Self::new(module, &source.entry, Origin::Generated(generated))?;
         let max_threads = &mut kernel.limits.max_block_threads;
         *max_threads = (context.private_room / thread_bytes).min(*max_threads);

@@ -11,6 +11,7 @@ mod fault;
 mod kernel;
 mod launch;
 mod library;
+mod llvmpipe;
 mod memory;
 mod module;
 mod overflow;

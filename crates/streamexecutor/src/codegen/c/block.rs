@@ -139,6 +139,7 @@ if (t % 32 == 0)
 SE_BARRIER;
 $T before = 0;
 for (u32 last = 31; last < t; last += 32) before = COMBINE(before, slots[last]);
-v = t % 32 == 0 ? ($T)0 : slots[t - 1];
+v = 0;
+if (t % 32 != 0) v = slots[t - 1];
 SE_BARRIER;
 return COMBINE(before, v);";

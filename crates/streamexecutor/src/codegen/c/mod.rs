@@ -10,6 +10,7 @@ mod gate;
 mod number;
 mod operations;
 mod pocl;
+mod rusticl;
 mod variants;
 
 use std::collections::HashSet;
@@ -103,7 +104,7 @@ impl Prelude {
             return Some(definition);
         }
         let support = block::support(name, dialect).or_else(|| gate::define(name, dialect));
-        support.or_else(|| pocl::define(name)).or_else(|| {
+        support.or_else(|| pocl::define(name)).or_else(|| rusticl::define(name)).or_else(|| {
             let (operation, ty) = name.strip_prefix("se_")?.rsplit_once('_')?;
             let ty = Number::named(ty)?;
             match operation.split_once('_') {

@@ -6,6 +6,11 @@ use crate::codegen::Dialect;
 
 /// The function for an operation on `ty`. Its operands are `a`, `b` and `c`, as far as it has them.
 pub fn define(name: &str, op: &str, ty: Number, dialect: Dialect) -> Option<String> {
+    if op == "select" {
+        let signature = format!("{ty} {name}(bool c, {ty} a, {ty} b)");
+        let [a, b] = ["a", "b"].map(|arm| promoted(arm, ty, dialect));
+        return Some(dialect.function(&signature, &format!("return c ? {a} : {b};")));
+    }
     let (result, operands, body) = if let Some(to) = op.strip_prefix("cast_") {
         (to, 1, cast(ty, Number::named(to)?, dialect))
     } else if let Some(to) = op.strip_prefix("bitcast_") {
@@ -23,15 +28,26 @@ pub fn define(name: &str, op: &str, ty: Number, dialect: Dialect) -> Option<Stri
     Some(dialect.function(&format!("{result} {name}({})", params.join(", ")), &body))
 }
 
+/// An integer of 8 or 16 bits, where it is made wider. Any other number stays as it is.
+fn promoted(value: &str, ty: Number, dialect: Dialect) -> String {
+    let is_narrow = ty.bits < 32 && ty.family != Family::Storage;
+    if is_narrow { dialect.pick(value.into(), format!("SE_WIDEN({value})")) } else { value.into() }
+}
+
 fn float(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
+    let infix = |op| {
+        let is_hidden = dialect == Dialect::OpenCl && ty.bits == 32;
+        let [a, b] = if is_hidden { ["SE_HIDE(a, 0)", "SE_HIDE(b, 1)"] } else { ["a", "b"] };
+        Some((2, format!("{a} {op} {b}")))
+    };
     let (operands, function) = match op {
         "neg" => return Some((1, "-a".into())),
         "is_zero_divisor" => return Some((1, "false".into())),
         "division_overflows" => return Some((2, "false".into())),
-        "add" => return Some((2, "a + b".into())),
-        "sub" => return Some((2, "a - b".into())),
-        "mul" => return Some((2, "a * b".into())),
-        "div" => return Some((2, "a / b".into())),
+        "add" => return infix("+"),
+        "sub" => return infix("-"),
+        "mul" => return infix("*"),
+        "div" => return infix("/"),
         "abs" => (1, "fabs"),
         "round_ties_even" => (1, "rint"),
         "exp_m1" => (1, "expm1"),
@@ -46,6 +62,7 @@ fn float(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
         "max" => (2, "fmax"),
         "powf" => (2, "pow"),
         "copysign" | "atan2" | "hypot" => (2, op),
+        "mul_add" if ty.bits == 32 => (3, dialect.pick("fma", "SE_FMA")),
         "mul_add" => (3, "fma"),
         _ => return None,
     };
@@ -60,10 +77,11 @@ fn integer(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
     let long = if bits == 64 { "ll" } else { "" };
     let popcount = dialect.pick(format!("__popc{long}"), "popcount".into());
     let extended = format!("({wide})({unsigned})a");
+    let [a, b, r] = ["a", "b", "r"].map(|value| promoted(value, ty, dialect));
     Some(match op {
         "neg" => (1, format!("0 - ({wide})a")),
         "not" => (1, "~a".into()),
-        "abs" if is_signed => (1, format!("a < 0 ? 0 - ({wide})a : ({wide})a")),
+        "abs" if is_signed => (1, format!("a < 0 ? 0 - ({wide})a : ({wide}){a}")),
         "abs" => (1, "a".into()),
         "count_ones" => (1, format!("{popcount}({extended})")),
         "leading_zeros" => {
@@ -96,8 +114,8 @@ fn integer(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
         "rem" => (2, "a % b".into()),
         "shl" => (2, format!("({wide})a << (b & {})", bits - 1)),
         "shr" => (2, format!("a >> (b & {})", bits - 1)),
-        "min" => (2, "a < b ? a : b".into()),
-        "max" => (2, "a > b ? a : b".into()),
+        "min" => (2, format!("a < b ? {a} : {b}")),
+        "max" => (2, format!("a > b ? {a} : {b}")),
         "saturating_add" | "saturating_sub" => {
             let adds = op == "saturating_add";
             let (overflows, limit) = match (is_signed, adds) {
@@ -110,7 +128,7 @@ fn integer(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
             (
                 2,
                 format!(
-                    "{ty} r = se_{wrapping}_{ty}(a, b);\nreturn {overflows} ? ({ty})({limit}) : r;"
+                    "{ty} r = se_{wrapping}_{ty}(a, b);\nreturn {overflows} ? ({limit}) : {r};"
                 ),
             )
         }
@@ -143,11 +161,12 @@ fn cast(from: Number, to: Number, dialect: Dialect) -> String {
             .into(),
         _ if from.family == Family::Float && to.family != Family::Float => {
             let [min, max] = to.limits(dialect);
+            let within = promoted(&format!("({to})a"), to, dialect);
             format!(
-                "a != a ? 0 : a <= ({from}){min} ? {min} : a >= ({from}){max} ? {max} : ({to})a"
+                "a != a ? 0 : a <= ({from}){min} ? {min} : a >= ({from}){max} ? {max} : {within}"
             )
         }
-        _ => "a".into(),
+        _ => promoted("a", from, dialect),
     }
 }
 
