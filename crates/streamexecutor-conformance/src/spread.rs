@@ -134,13 +134,13 @@ fn a_fault_stops_a_chain_of_kernels_and_copies(device: &Device) -> Check {
         let mut links = (0..4).map(|_| Witness::new(device)).collect::<Result<Vec<_>>>()?;
         let is_copy = |link: usize| copies >> (link - 1) & 1 == 1;
         queue_fault(device, &streams[0], links[0].0.slice_mut(..)?)?;
-        for link in 1..4 {
+        for (link, stream) in streams.iter().enumerate().skip(1) {
             let ([.., from], [to, ..]) = links.split_at_mut(link) else { unreachable!() };
             if is_copy(link) {
                 device.create_stream()?.copy(&from.0, &mut pinned)?;
-                streams[link].copy(&pinned, &mut to.0)?;
+                stream.copy(&pinned, &mut to.0)?;
             } else {
-                to.read(&streams[link], from.0.slice(..)?)?;
+                to.read(stream, from.0.slice(..)?)?;
             }
         }
         for link in (1..4).rev().filter(|&link| !is_copy(link)) {

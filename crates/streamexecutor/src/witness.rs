@@ -44,6 +44,30 @@ impl<F: ?Sized, E: ?Sized> Agrees<F, E> for u8 {}
 #[diagnostic::do_not_recommend]
 impl<F: ?Sized, E: ?Sized> Agrees<F, E> for u16 {}
 
+/// Delays a comparison with a primitive type only until rustc knows which one it has.
+///
+/// rustc looks at every open comparison again and again, so a long function could not afford to
+/// keep them all to the end.
+#[diagnostic::on_unimplemented(
+    message = "Rust reads this as `{Self}`, but the kernel compiler as `{Expected}`",
+    label = "a kernel would compute something else here",
+    note = "define what this names in a `#[kernels]` module"
+)]
+pub trait Primitive<Expected> {
+    /// Always `i32`, which rustc cannot tell before it has chosen an implementation.
+    type Known;
+}
+
+macro_rules! primitives {
+    ($($ty:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<E> Primitive<E> for $ty {
+            type Known = i32;
+        }
+    )*};
+}
+primitives!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+
 /// The type of a value, such as a function item, whose type has no name.
 pub fn type_of<T>(_: T) -> PhantomData<T> {
     PhantomData
@@ -54,8 +78,16 @@ pub fn place<T: ?Sized, E: ?Sized>(place: &T, _: PhantomData<E>, _: impl Agrees<
     place
 }
 
-/// A value of whichever type its context gives it, which must turn out to be `E`.
-pub fn inferred<T, E>(_: PhantomData<E>, _: impl Agrees<T, E>) -> T {
+/// The same for a primitive `E`.
+pub fn primitive<T: ?Sized + Primitive<E, Known: Agrees<T, E>>, E>(
+    place: &T,
+    _: PhantomData<E>,
+) -> &T {
+    place
+}
+
+/// A value of whichever type its context gives it, which must turn out to be the primitive `E`.
+pub fn inferred<T: Primitive<E, Known: Agrees<T, E>>, E>(_: PhantomData<E>) -> T {
     stop()
 }
 

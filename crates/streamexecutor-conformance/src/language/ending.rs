@@ -99,6 +99,7 @@ mod ending {
 
     /// Thread 5 checks what the others rely on, and releases them.
     #[kernel(block = 8)]
+    #[allow(clippy::while_immutable_condition, reason = "another thread writes it")]
     pub fn after(out: &mut [u32], x: &[u32], which: usize) {
         let (t, mut sum) = (thread_idx().x, 1u32);
         let mut go = shared::<u32>();

@@ -21,6 +21,7 @@ mod narrow {
         if odd { T::ONE } else { x }
     }
 
+    #[allow(clippy::manual_clamp, reason = "`clamp` gives other C")]
     pub fn results(x: u32) -> [i32; 12] {
         let (odd, byte) = (x % 2 == 1, (x >> 1) as i8);
         let (mut last, mut level) = (7, 2.0);

@@ -214,9 +214,9 @@ fn waits_do_not_grow_with_the_streams_that_share_a_buffer() -> Result<()> {
             let i = turn % STREAMS;
             match way {
                 "writers" => write(i, 0..STREAMS),
-                "a writer in ten" if i % 10 == 0 => write(i, 0..STREAMS),
+                "a writer in ten" if i.is_multiple_of(10) => write(i, 0..STREAMS),
                 "slices" => write(i, turn * 7 % (STREAMS - 2)..turn * 7 % (STREAMS - 2) + 2),
-                "slices, then readers" if turn / STREAMS % 2 == 0 => write(i, i..i + 1),
+                "slices, then readers" if (turn / STREAMS).is_multiple_of(2) => write(i, i..i + 1),
                 _ => read(i),
             }?;
         }

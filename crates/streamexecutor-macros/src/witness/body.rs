@@ -9,6 +9,7 @@ use syn::{Expr, Token};
 
 use super::{Witness, at, span_of};
 use crate::check::decisions::{Decisions, Node, Operands, Target};
+use crate::ir::Scalar;
 use crate::parse::ty::Ty;
 
 impl Witness<'_> {
@@ -22,7 +23,14 @@ impl Witness<'_> {
     /// A reference to the expression, which must have this type.
     pub(super) fn borrowed(&mut self, expr: impl ToTokens, ty: &Ty, span: Span) -> TokenStream {
         let expected = self.expected(ty, span);
-        self.compare("place", quote_spanned!(at(span)=> &(#expr), #expected), span)
+        let arguments = quote_spanned!(at(span)=> &(#expr), #expected);
+        match self.resolve(ty) {
+            Ty::Scalar(Scalar::F16 | Scalar::Bf16 | Scalar::Generic(_)) => {
+                self.compare("place", arguments, span)
+            }
+            Ty::Scalar(_) => self.call("primitive", arguments, span),
+            _ => self.compare("place", arguments, span),
+        }
     }
 
     fn typed(&mut self, expr: &Expr, ty: &Ty, span: Span) -> TokenStream {
@@ -32,7 +40,7 @@ impl Witness<'_> {
         }
         // Unlike a call, a block passes on to its last expression the type that `as` is to give.
         let expected = self.expected(ty, span);
-        let other = self.compare("inferred", quote!(#expected), span);
+        let other = self.call("inferred", quote!(#expected), span);
         let label = syn::Lifetime::new("'__literal", Span::mixed_site());
         quote_spanned!(at(span)=> (#label: { break #label #other; #expr }))
     }
@@ -71,6 +79,15 @@ impl VisitMut for Copy<'_, '_> {
         }
     }
 
+    /// In a table of literals, the type of the first element is that of all.
+    fn visit_expr_array_mut(&mut self, array: &mut syn::ExprArray) {
+        for (index, element) in array.elems.iter_mut().enumerate() {
+            if index == 0 || !is_only_literals(element) {
+                self.visit_expr_mut(element);
+            }
+        }
+    }
+
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
         let Some(Operands { mut expressions, pattern }) =
             self.decisions.macros.remove(&(call as *const syn::Macro))
@@ -95,6 +112,17 @@ impl VisitMut for Copy<'_, '_> {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+fn is_only_literals(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(_) => true,
+        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => is_only_literals(expr),
+        Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
+            elems.iter().all(is_only_literals)
+        }
+        _ => false,
+    }
 }
 
 /// The token of an expression that an error is to point at.

@@ -203,11 +203,17 @@ impl Witness<'_> {
         name
     }
 
-    /// A call of one of the runtime's comparisons, whose failure is reported at `span`.
+    /// A call of one of the runtime's functions, whose failure is reported at `span`.
+    fn call(&self, function: &str, arguments: TokenStream, span: Span) -> TokenStream {
+        let (library, function) =
+            (relocated(&self.library, span), syn::Ident::new(function, at(span)));
+        quote_spanned!(at(span)=> #library::#function(#arguments))
+    }
+
+    /// A call of one of the comparisons that wait until inference has ended.
     fn compare(&self, function: &str, arguments: TokenStream, span: Span) -> TokenStream {
-        let function = syn::Ident::new(function, at(span));
-        let (library, late) = (relocated(&self.library, span), late(span));
-        quote_spanned!(at(span)=> #library::#function(#arguments, #late))
+        let late = late(span);
+        self.call(function, quote_spanned!(at(span)=> #arguments, #late), span)
     }
 
     fn same_type(&mut self, written: &TokenStream, ty: &Ty) -> TokenStream {

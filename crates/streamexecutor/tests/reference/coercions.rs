@@ -50,7 +50,10 @@ rules! {
             fn size<T: Scalar>(_: T) -> u32 { T::MAX.cast::<u32>() }
         }
         "expr.literal.int.infer" { (!0 >> 4) as u8 as u32 + (!0 as u64 >> 40) as u32 }
-        "expr.literal.int.infer" { ({ !0 } as u64 >> 40) as u32 + ((unsafe { 0x1_0000_0001 }) as u64 >> 32) as u32 }
+        "expr.literal.int.infer" {
+            // SAFETY: the block holds only a literal.
+            ({ !0 } as u64 >> 40) as u32 + ((unsafe { 0x1_0000_0001 }) as u64 >> 32) as u32
+        }
         "expr.literal.int.infer" { (('l: { 0x3_0000_0000 }) as u64 >> 32) as u32 + (const { 0x5_0000_0000 } as u64 >> 32) as u32 }
         "expr.literal.int.infer" { (('l: { if a > 3 { break 'l !0 >> 1; } 1 }) as u8) as u32 }
         "expr.literal.int.infer" { (if a > 3 { !0 >> 1 } else { 1 }) as u8 as u32 + (match b { 0 => !0 >> 1, _ => 2 }) as u8 as u32 }

@@ -35,6 +35,7 @@ rules! {
             'out: { let mut n = b; let () = { note(&mut n, 1); }; let v: u32 = if a > 3 { break 'out 1; } else { n }; v + 2 }
         }
         "expr.block.const.intro expr.block.const.generic-params expr.block.unsafe.intro" {
+            // SAFETY: the block only reads a variable.
             doubled::<4>() + const { [1, 2, 3] }[a as usize % 3] + unsafe { b }
         }
         "statement.expr.restriction-semicolon" { let r = &a; if b > 3 {} *r + 1 }
