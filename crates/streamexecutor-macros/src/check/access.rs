@@ -4,6 +4,7 @@ use proc_macro2::Span;
 use syn::Result;
 use syn::spanned::Spanned;
 
+use super::decisions::Name;
 use super::patterns::positions;
 use super::tree::{Expr, Kind, Mode, Pattern};
 use super::values::named_field;
@@ -36,6 +37,11 @@ impl Checker<'_> {
             }
             (ty, member) => return fail(member, format!("{} has no such field", self.show(ty))),
         };
+        if let Ty::Struct(id) = base.ty
+            && self.program.may_be_private(id, index, self.env.scope)
+        {
+            self.decide(Name::Field(base.ty.clone(), field.member.clone()));
+        }
         Ok(Expr::new(Kind::Field(Box::new(base), index), ty, field.member.span()))
     }
 

@@ -27,7 +27,9 @@ impl Checker<'_> {
         });
         let items: Vec<_> = items.collect();
         if !items.is_empty() {
-            self.env.scope = self.program.add_block(self.env.scope, &items)?;
+            self.blocks_with_items += 1;
+            let place = (self.function, self.blocks_with_items);
+            self.env.scope = self.program.add_block(self.env.scope, place, &items)?;
             self.decide(Name::Items(quote!(#(#items)*)));
         }
         let mut steps = Vec::new();

@@ -37,6 +37,8 @@ pub enum Name {
     Associated(syn::ExprPath, Ty),
     /// An operator, which Rust turns into a method of this trait, makes this call.
     Operator(Call, Definition),
+    /// The function may see this field of an imported struct, so Rust does not look past it.
+    Field(Ty, syn::Member),
     /// This is the standard macro of that name.
     Macro(syn::Ident),
 }

@@ -50,6 +50,8 @@ pub fn body(program: &mut Program, id: FunctionId) -> Result<Rc<Body>> {
         table.generic_literals = program.module_of(scope) == PRELUDE;
         let checker = Checker {
             program,
+            function: id,
+            blocks_with_items: 0,
             env: Env { scope, generics: signature.generics.clone() },
             table,
             locals: Vec::new(),
@@ -76,6 +78,8 @@ pub fn body(program: &mut Program, id: FunctionId) -> Result<Rc<Body>> {
 
 struct Checker<'a> {
     program: &'a mut Program,
+    function: FunctionId,
+    blocks_with_items: usize,
     env: Env,
     table: Table,
     locals: Vec<Variable>,

@@ -22,7 +22,9 @@ use syn::{Error, Item, ItemMod, Result};
 
 use crate::parse::source::{Linked, Source, hidden_name, is_kernel_attribute, link};
 use crate::parse::text::fingerprint;
-use crate::parse::{CURRENT, FunctionId, Program, fail, limits};
+use crate::parse::{
+    CURRENT, FunctionId, Program, fail, limits, require_settled_macros, rewriting_attribute,
+};
 use crate::{check, witness};
 
 /// The whole expansion, or the call that has rustc evaluate the module's conditions first.
@@ -70,6 +72,10 @@ fn first_stage(root: &TokenStream, arguments: TokenStream, module: ItemMod) -> R
         Ok(parsed) => (parsed, TokenStream::new()),
         Err(error) => (Default::default(), error.into_compile_error()),
     };
+    if let Some(attribute) = rewriting_attribute(&module.attrs) {
+        let message = "kernels cannot see what this attribute does; put it before `#[kernels]`";
+        rest.extend(Error::new_spanned(attribute, message).into_compile_error());
+    }
     let source = Source { id, arguments: parsed, module };
     rest.extend(imports::plumbing(&source));
     let state = || {
@@ -122,7 +128,7 @@ fn proceed(
         Linked::Missing(hidden) => return Ok(imports::fetch(root, &hidden, state())),
     };
     let mut program = Program::new(root.clone(), sources, links)?;
-    let mut errors = Vec::new();
+    let mut errors = Vec::from_iter(require_settled_macros(sources[0].items()).err());
     let mut output = structs::implementations(&mut program, sources[0].items(), &mut errors);
     for id in (0..program.functions.len()).map(FunctionId) {
         let function = &program.functions[id.0];

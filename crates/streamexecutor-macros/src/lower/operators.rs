@@ -4,7 +4,6 @@ use super::object::Object;
 use super::{Flow, Lowering};
 use crate::check::tree::{Expr, Operator};
 use crate::ir::{BinaryOp, CompareOp, UnaryOp, Value};
-use crate::parse::derives;
 use crate::parse::ty::Ty;
 
 impl Lowering<'_> {
@@ -128,17 +127,20 @@ impl Lowering<'_> {
     }
 
     /// Refuses a type with a struct in it whose implementation of the trait is not the derived one.
-    pub(super) fn require_derived(&mut self, name: &str, ty: &Ty) -> Flow<()> {
+    pub(super) fn require_derived(&mut self, name: &'static str, ty: &Ty) -> Flow<()> {
         self.spend(1)?;
         match ty {
             Ty::Compound(_, parts) => parts.iter().try_for_each(|p| self.require_derived(name, p)),
-            Ty::Struct(id) if derives(&self.program.structs[id.0].syntax.attrs, name) => {
+            Ty::Struct(id) if self.program.has_standard_derive(*id, name) => {
                 let fields = self.program.fields(*id)?;
                 fields.list.iter().try_for_each(|(_, field)| self.require_derived(name, field))
             }
             Ty::Struct(_) => {
                 let ty = self.program.describe(ty, &[]);
-                self.fail(format!("add `#[derive({name})]` to `{ty}`, or call its method by name"))
+                self.fail(format!(
+                    "this works only if `{ty}` has the standard `#[derive({name})]`; add that, or \
+                     call your own method on each value"
+                ))
             }
             _ => Ok(()),
         }

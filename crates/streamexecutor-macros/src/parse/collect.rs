@@ -10,6 +10,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Result, Token, Visibility};
 
 use super::source::{Link, Source, hidden_name, is_kernel_attribute};
+use super::text::fingerprint;
 use super::{
     Alias, Binding, Const, ConstId, Function, FunctionId, FunctionSyntax, Item, Member, Module,
     ModuleId, Namespace, PRELUDE, Program, Scope, ScopeId, Struct, StructId, fail,
@@ -21,7 +22,7 @@ const ENUM: &str = "is not a struct; kernels have no enums or unions, so use int
 const GENERIC_ALIAS: &str = "is a generic alias, which kernels do not have; write the type out";
 const MUTABLE_STATIC: &str = "is a `static mut`; pass the kernel a `&mut [T]` instead";
 
-/// The attributes of a function that are no macros.
+/// The attributes of a function or a module that are no macros.
 const INERT: &[&str] = &[
     "allow",
     "cfg",
@@ -35,8 +36,11 @@ const INERT: &[&str] = &[
     "forbid",
     "inline",
     "link_section",
+    "macro_use",
     "must_use",
+    "no_implicit_prelude",
     "no_mangle",
+    "path",
     "rustfmt",
     "target_feature",
     "track_caller",
@@ -60,6 +64,11 @@ fn may_be_for_the_host(attributes: &[Attribute]) -> bool {
 
 /// Whether the attributes derive the trait of this name.
 pub fn derives(attributes: &[Attribute], name: &str) -> bool {
+    derived(attributes).any(|path| path.segments.last().is_some_and(|last| last.ident == name))
+}
+
+/// The paths of all that the attributes derive.
+pub(super) fn derived(attributes: &[Attribute]) -> impl Iterator<Item = syn::Path> {
     attributes
         .iter()
         .filter(|attribute| attribute.path().is_ident("derive"))
@@ -67,7 +76,6 @@ pub fn derives(attributes: &[Attribute], name: &str) -> bool {
             a.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated).ok()
         })
         .flatten()
-        .any(|path| path.segments.last().is_some_and(|last| last.ident == name))
 }
 
 impl Program {
@@ -109,9 +117,19 @@ impl Program {
         }
     }
 
-    /// The scope for a block that declares these items.
-    pub fn add_block(&mut self, parent: ScopeId, items: &[&syn::Item]) -> Result<ScopeId> {
-        let scope = self.add_scope(self.module_of(parent), Some(parent));
+    /// The scope for a block that declares these items, and is a function's `number`th such.
+    pub fn add_block(
+        &mut self,
+        parent: ScopeId,
+        (function, number): (FunctionId, usize),
+        items: &[&syn::Item],
+    ) -> Result<ScopeId> {
+        let module = self.module_of(parent);
+        let scope = self.add_scope(module, Some(parent));
+        // Counted within the module, so that an importer arrives at the same.
+        let earlier =
+            self.functions[..function.0].iter().filter(|f| self.module_of(f.scope) == module);
+        self.scopes[scope.0].place = fingerprint((earlier.count(), number));
         for item in items {
             use syn::Item::{Const, Static, Type, Use};
             if !matches!(item, Const(_) | Static(_) | Type(_) | Use(_)) {
@@ -131,6 +149,7 @@ impl Program {
             uses: HashMap::new(),
             globs: Vec::new(),
             local_items: TokenStream::new(),
+            place: 0,
             header: None,
         });
         ScopeId(self.scopes.len() - 1)

@@ -4,15 +4,16 @@
 //! declares a hidden public constant for it. An importer checks the same tokens again, and so
 //! arrives at the same name.
 
+use std::collections::HashSet;
 use std::hash::Hash;
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 
 use super::text::{fingerprint, text};
 use super::ty::Ty;
-use super::{CURRENT, ConstId, Namespace, Program, ScopeId};
+use super::{CURRENT, ConstId, Namespace, Program, ScopeId, fail};
 use crate::ir::Scalar;
 
 impl Program {
@@ -86,7 +87,7 @@ impl Program {
             }
             if !items.is_empty() {
                 value = quote!({ #items #value });
-                context.push(text(items));
+                context.push((text(items), self.scopes[id.0].place));
             }
         }
         let name = format_ident!("C{:016X}", fingerprint((key, context, self.describe(ty, &[]))));
@@ -98,6 +99,41 @@ impl Program {
         let constants = &self.modules[module.0].constants;
         quote!(#constants::#name)
     }
+}
+
+/// Refuses a macro that is defined again, or below a call of that name. A constant that is hoisted to the end
+/// of the module would get the new meaning.
+pub fn require_settled_macros(items: &[syn::Item]) -> syn::Result<()> {
+    fn add_calls(tokens: TokenStream, called: &mut HashSet<Ident>) {
+        let mut last = None;
+        for token in tokens {
+            match (&token, last.take()) {
+                (TokenTree::Ident(name), _) => last = Some(name.unraw()),
+                (TokenTree::Punct(bang), Some(name))
+                    if bang.as_char() == '!' && bang.spacing() == Spacing::Alone =>
+                {
+                    called.insert(name);
+                }
+                (TokenTree::Group(group), _) => add_calls(group.stream(), called),
+                _ => {}
+            }
+        }
+    }
+    if !items.iter().any(|item| matches!(item, syn::Item::Macro(_))) {
+        return Ok(());
+    }
+    let (mut called, mut defined) = (HashSet::new(), HashSet::new());
+    for item in items {
+        match item {
+            syn::Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => {
+                if called.contains(&name.unraw()) || !defined.insert(name.unraw()) {
+                    return fail(name, "the code above has another macro of this name; rename one");
+                }
+            }
+            _ => add_calls(item.to_token_stream(), &mut called),
+        }
+    }
+    Ok(())
 }
 
 /// The tokens with `__Self` in place of `Self`, which means another type where they are going.

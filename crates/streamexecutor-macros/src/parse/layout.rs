@@ -7,8 +7,11 @@ use quote::{ToTokens, quote};
 use syn::Result;
 use syn::ext::IdentExt;
 
+use super::collect::derived;
+use super::impls::Trait;
+use super::paths::segments;
 use super::ty::{Family, Shape, Ty, classify, family, scalar_name};
-use super::{Fields, PRELUDE, Program, StructId, fail, limits};
+use super::{Fields, PRELUDE, Program, ScopeId, StructId, fail, limits};
 use crate::ir::{Layout, Len, Record, Scalar};
 
 impl Program {
@@ -16,6 +19,23 @@ impl Program {
         let syntax = self.structs[id.0].syntax.clone();
         let resolve = |this: &mut Self| this.resolve_fields(id, &syntax);
         self.memoised(&syntax.ident, |this| &mut this.structs[id.0].fields, resolve)
+    }
+
+    /// Whether it takes rustc to tell if code in `scope` can see a field.
+    pub fn may_be_private(&self, id: StructId, field: usize, scope: ScopeId) -> bool {
+        let (home, fields) =
+            (self.module_of(self.structs[id.0].scope), &self.structs[id.0].syntax.fields);
+        let is_public = |field: &syn::Field| matches!(field.vis, syn::Visibility::Public(_));
+        home != PRELUDE
+            && home != self.module_of(scope)
+            && !fields.iter().nth(field).is_some_and(is_public)
+    }
+
+    /// Whether a struct has the standard library's derive of this name, and not a namesake.
+    pub fn has_standard_derive(&mut self, id: StructId, name: &'static str) -> bool {
+        let (syntax, scope) = (self.structs[id.0].syntax.clone(), self.structs[id.0].scope);
+        derived(&syntax.attrs)
+            .any(|path| self.trait_at(scope, &segments(&path)) == Some(Trait::Library(name)))
     }
 
     /// The element type, if this is `Float2`, `Float4` or `Double2`.

@@ -27,6 +27,7 @@ use crate::check::decisions::Decisions;
 use crate::check::tree::Body;
 use crate::ir::{Record, Scalar};
 pub use collect::{derives, rewriting_attribute};
+pub use hoist::require_settled_macros;
 pub use impls::{Associated, Trait, TraitRef};
 pub use paths::{Found, Namespace, segments};
 use source::Source;
@@ -100,6 +101,8 @@ struct Scope {
     globs: Vec<Binding<Vec<String>>>,
     /// The items of a block, which a constant that is moved out of it takes along.
     local_items: TokenStream,
+    /// Tells a block from others with the same items, as in `const SEED: u32 = line!();`.
+    place: u64,
     /// The `impl` block that this is the scope of, with only its associated types.
     header: Option<Rc<syn::ItemImpl>>,
 }

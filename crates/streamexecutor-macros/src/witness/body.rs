@@ -34,15 +34,18 @@ impl Witness<'_> {
     }
 
     fn typed(&mut self, expr: &Expr, ty: &Ty, span: Span) -> TokenStream {
-        if !matches!(expr, Expr::Lit(_)) {
+        let Expr::Lit(syn::ExprLit { lit, .. }) = expr else {
             let borrowed = self.borrowed(expr, ty, span);
             return quote_spanned!(at(span)=> (*#borrowed));
-        }
+        };
+        // Apart from its minus sign, the 128 of `-128` would be out of range. Lints pass over a macro's.
+        let mut literal = lit.clone();
+        literal.set_span(at(span));
         // Unlike a call, a block passes on to its last expression the type that `as` is to give.
         let expected = self.expected(ty, span);
         let other = self.call("inferred", quote!(#expected), span);
         let label = syn::Lifetime::new("'__literal", Span::mixed_site());
-        quote_spanned!(at(span)=> (#label: { break #label #other; #expr }))
+        quote_spanned!(at(span)=> (#label: { break #label #other; #literal }))
     }
 }
 

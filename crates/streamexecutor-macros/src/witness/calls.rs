@@ -122,15 +122,21 @@ impl Witness<'_> {
             checks = quote!({ use #module::*; #(#probes)* });
         }
         let Definition::Trait(owner, of_trait) = &callee.definition else {
-            // The arguments are checked where the decoy is not in scope.
-            let names: Vec<_> =
-                (0..args.len()).map(|i| format_ident!("__argument{i}", span = at(span))).collect();
-            let (form, args) = (adjusted(&receiver, method.adjustment), args.iter());
+            // An argument stays in the call, where Rust coerces its parts, unless it could meet the decoy.
+            let args = args.iter().enumerate().map(|(index, argument)| {
+                let variable = format_ident!("__argument{index}", span = at(span));
+                match mentions(argument.to_token_stream(), &name.unraw()) {
+                    true => (quote!(let #variable = #argument;), quote!(#variable)),
+                    false => (quote!(), quote!(#argument)),
+                }
+            });
+            let (bindings, args): (Vec<_>, Vec<_>) = args.unzip();
+            let form = adjusted(&receiver, method.adjustment);
             return quote_spanned!(at(span)=> ({
                 let #receiver = #borrowed;
                 #checks
-                let (#(#names,)*) = (#(#args,)*);
-                { use #module::*; #form.#name #turbofish (#(#names),*) }
+                #(#bindings)*
+                { use #module::*; #form.#name #turbofish (#(#args),*) }
             }));
         };
         checks.extend(self.trait_method(method, &callee, owner, of_trait));
@@ -236,6 +242,14 @@ fn adjusted(receiver: &Ident, Adjustment { derefs, unsizes, borrow }: Adjustment
             |mutable| if mutable { quote_spanned!(span=> &mut) } else { quote_spanned!(span=> &) },
         );
     quote_spanned!(span=> (#borrow (#(#stars)* #receiver) #slice))
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(other) => other.unraw() == *name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
 }
 
 /// The same type, written inside a child module.

@@ -53,7 +53,9 @@ pub fn module(program: &mut Program) -> TokenStream {
     }
     let decoys = decoys.items(&program.root);
     quote! {
-        #[allow(warnings, unused, clippy::all, clippy::pedantic)]
+        // Clippy has the function itself to judge, and builds nothing that could run.
+        #[cfg(not(clippy))]
+        #[allow(warnings, unused, non_snake_case)]
         const _: () = { #decoys #witnesses };
     }
 }

@@ -67,7 +67,14 @@ impl Witness<'_> {
                 let by_rust = self.bind(&by_rust).into_token_stream();
                 self.same_function(&by_rust, &meant, callee.name.span())
             }
-            Name::Macro(name) => {
+            // Unlike `value.field`, a pattern does not follow `Deref`.
+            Name::Field(owner, member) => {
+                let owner = self.rust_type(&owner);
+                quote!(let #owner { #member: _, .. };)
+            }
+            Name::Macro(mut name) => {
+                // An import may not name a variable, and this span sees none of the user's.
+                name.set_span(at(name.span()));
                 let library = relocated(library, name.span());
                 quote_spanned!(at(name.span())=> { use #library::macros::*; use #name as _; })
             }

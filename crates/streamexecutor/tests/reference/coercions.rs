@@ -60,13 +60,30 @@ rules! {
         "expr.literal.int.infer" { u8::from(!0 >> 4) as u32 + i8::from(1 << 7 >> 7) as u32 % 1000 }
         "expr.literal.int.infer" { let n: u8 = (!0 >> 1).into(); n as u32 + widen(!0 >> 2) }
         "expr.literal.int.infer" { let n = !0 >> 1; debug_assert!(n > a as u8); n as u32 }
-        "expr.literal.int.default" { size(0) / 1000 + i64::from(1 << 31 >> 31) as u32 % 7 }
+        "expr.literal.int.inference-default" { size(0) / 1000 + i64::from(1 << 31 >> 31) as u32 % 7 }
         "expr.literal.float.infer" { (({ 16_777_217.0 }) as f32 as f64 + (16_777_217.0 - 1e-9) as f32 as f64) as u32 }
         "expr.literal.float.infer" { let x = 1e8; (f32::from(x + 1.0 - x) * 10.0) as u32 }
         "expr.literal.float.infer" { let x = 1e8; let y = 1e8; stored(x + 1.0 - x) + (y + 2.0 - y).to_f32() as u32 }
-        "expr.literal.float.default" { let x = 1e8; (x + 1.0 - x).cast::<u32>() }
+        "expr.literal.float.inference-default" { let x = 1e8; (x + 1.0 - x).cast::<u32>() }
         "expr.block.null-statement" { let n = a;; n }
         "expr.place-value.parenthesis" { let (mut x, mut y) = (0, 0); ((x, y)) = (a, b); (((y, x)), _) = ((x, y), 0); x * 10 + y }
         "expr.compound-assign.operand-order" { let (mut log, mut x) = (0, [0; 2]); x[note(&mut log, 1) as usize] += &note(&mut log, 2); log + x[1] }
+    }
+}
+
+rules! {
+    #[allow(unused_assignments, unreachable_code)]
+    fn coercions_chain_and_reach_into_aggregates(a, b) {
+        items {
+            fn ends(x: &[u32]) -> u32 { x[0] * 10 + x[x.len() - 1] + x.len() as u32 * 100 }
+            fn stop() -> ! { unreachable!() }
+        }
+        "coerce.site.constructor coerce.site.array coerce.site.repeat" {
+            if a > 100 { let _: ([u32; 2], [u32; 3]) = ([1, stop()], [stop(); 3]); }
+            b
+        }
+        "coerce.types.reflexive coerce.types.transitive coerce.types.unsize" { let mut x = [a, 3, b]; let r = &mut x; ends(r) + ends(r) }
+        "coerce.least-upper-bound.computation-replace" { (match a { 100 => stop(), 1 => !0, _ => b as u8 }) as u32 }
+        "coerce.least-upper-bound.computation-identity coerce.least-upper-bound.target" { let n: u16 = match a { 1 => !0, 100 => stop(), _ => 2 }; n as u32 }
     }
 }

@@ -78,3 +78,19 @@ fn casts_truncate_extend_round_and_saturate() {
     let inputs: Vec<_> = floats.map(f64::to_bits).into_iter().chain(integers).collect();
     assert_agrees(casts::map, casts::results, &inputs);
 }
+
+rules! {
+    #[allow(non_snake_case)]
+    fn the_witness_accepts_what_rust_does(a, b) {
+        items {
+            struct P(u32);
+
+            impl P {
+                fn plusFirst(&self, (x, n): (&[u32], u32)) -> u32 { self.0 + x[0] + n }
+            }
+        }
+        "expr.operator.int-overflow.unary-neg" { let (low, least): (i8, _) = (-128, -2147483648); (low.max(-128) as i32 ^ least) as u32 }
+        "expr.operator.int-overflow.unary-neg" { let ends: [i16; 2] = [-32768, 32767]; ends[a as usize % 2] as u32 }
+        "coerce.site.argument coerce.site.tuple" { P(a).plusFirst((&[b, 1][..], P(b).plusFirst((&[a], 2)))) }
+    }
+}

@@ -230,3 +230,65 @@ rules! {
         "cfg.cfg_attr.behavior" { max(a, b) + (P { x: a, y: 1 } == P { x: b, y: 1 }) as u32 }
     }
 }
+
+rules! {
+    #[allow(non_upper_case_globals, non_camel_case_types, unused)]
+    fn each_kind_of_name_has_its_own_scope(a, b) {
+        items {
+            use core::f32::consts::*;
+            use std::f32::consts::*;
+
+            const size: u32 = 30;
+
+            struct Counter { size: u32, next: u32 }
+            struct Option(u32);
+
+            impl Counter {
+                const size: u32 = 40;
+                const BYTES: usize = size_of::<Self>();
+
+                fn sizes(&self) -> u32 { size * 10_000 + Self::size * 100 + self.size }
+                fn next(&self) -> u32 { self.next + 100 }
+            }
+
+            fn drop(n: u32) -> u32 { n + 9 }
+            fn last<T: streamexecutor::Scalar, const N: usize>(x: [T; N]) -> T { x[N - 1] }
+            fn lengths<const N: usize, const M: usize>(_: [u32; M], _: [u32; N]) -> u32 { (N * 10 + M) as u32 }
+            fn first<'a, 'b: 'a>(x: &'a [u32], _: &'b u32) -> &'a u32 { &x[0] }
+        }
+        "names.resolution.expansion.imports.ambiguity.glob-vs-glob" { (PI * 1e6) as u32 }
+        "names.resolution.expansion.imports.shadowing.shared-scope" { use std::f64::consts::PI; (PI * 1e8) as u32 }
+        "names.namespaces.without.fields expr.field.not-method-call" { let c = Counter { size, next: a }; c.size + c.next * 1000 + c.next() }
+        "names.namespaces.sub-namespaces" { let matches = a; 'a: { if matches!(matches, 3) { break 'a a; } b } }
+        "names.scopes.associated-items.scope names.scopes.self.def-scope" { Counter { size: a, next: b }.sizes() + Counter::BYTES as u32 }
+        "names.scopes.pattern-bindings.items" { let x = a; { const Y: u32 = size + 1; x + Y } }
+        "names.scopes.generic-parameters.param-list names.scopes.generic-parameters.order-independent" { last([a, b]) + lengths([a], [a, b]) + lengths::<1, 2>([a, b], [a]) }
+        "names.scopes.lifetimes.generic" { *first(&[a, b], &b) }
+        "names.scopes.prelude.shadow names.scopes.prelude.layers" { let Option(n) = Option(drop(a)); n }
+        "names.preludes.extern.core names.preludes.extern.std" { core::cmp::max(a, 4) + std::cmp::min(b, 4) }
+    }
+}
+
+#[streamexecutor::kernels]
+#[rustfmt::skip]
+mod seeds {
+    fn one() -> u32 { const SEED: u32 = line!(); SEED }
+    fn other() -> u32 { const SEED: u32 = line!(); SEED }
+
+    pub fn both() -> [u32; 2] { [one(), other()] }
+}
+
+crate::harness::mapping! {
+    #[streamexecutor::kernels(import(super::seeds))]
+    mod seeded(u32) -> [u32; 2] {
+        pub fn results(_: u32) -> [u32; 2] {
+            both()
+        }
+    }
+}
+
+/// `names.scopes.items.statement`
+#[test]
+fn constants_with_the_same_text_keep_their_own_values() {
+    crate::harness::assert_agrees(seeded::map, seeded::results, &[0]);
+}

@@ -153,3 +153,31 @@ rules! {
         }
     }
 }
+
+rules! {
+    #[allow(unused_parens, unused_assignments, unreachable_code, unused_mut)]
+    fn aggregates_are_built_in_order(a, b) {
+        items {
+            #[derive(PartialEq, Eq)]
+            struct Cell { x: u32, y: u32 }
+
+            const ORIGIN: Cell = Cell { x: 0, y: 0 };
+            const PAIR: (u32, u32) = (1, 2);
+            const ROW: [u32; 2] = [3, 4];
+
+            fn noted(log: &mut u32, n: u32) -> Cell { Cell { x: note(log, n), y: note(log, n + 1) } }
+        }
+        "expr.array.repeat-operand" { let mut log = 0; let x = [note(&mut log, a); 3]; log + x[2] }
+        "expr.array.length-operand" { [a; ROW[1] as usize + 1].len() as u32 }
+        "expr.struct.update" { let mut log = 0; let c = Cell { y: note(&mut log, b), ..noted(&mut log, a) }; log + c.x * 7 + c.y }
+        "expr.tuple.unary-tuple-restriction expr.tuple.unit expr.tuple.value" { let (one, (), two) = ((a,), (), (b)); one.0 * 10 + two }
+        "expr.tuple-index.index-name-operand" { ((a, b), 3).0.1 }
+        "expr.assign.destructure.irrefutable expr.placeholder.lhs-assignment-only" { let (mut x, mut log) = (0, 0); Cell { y: x, x: _ } = noted(&mut log, a); _ = note(&mut log, b); log + x }
+        "expr.compound-assign.no-value" { let mut n = a; let () = (n += b); n }
+        "expr.block.attributes.inner-attributes expr.match.attributes.outer" { { #![allow(unused)] match a { #[allow(unused)] 1 => b, _ => 0 } } }
+        "expr.loop.infinite.diverging" { let n: u32 = 'out: { loop { break 'out a; }; }; n }
+        "patterns.const.structural-equality" { match (Cell { x: a, y: b }) { ORIGIN => 1, _ => 2 } }
+        "patterns.const.structural-equality patterns.path.refutable" { matches!((a, b), PAIR) as u32 + matches!([a, b], ROW) as u32 * 10 }
+        "patterns.slice.refutable-slice" { match [a, b, 3] { [1, ..] => 1, [.., 2, _] => 2, _ => 3 } }
+    }
+}
