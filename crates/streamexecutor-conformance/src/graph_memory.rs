@@ -18,6 +18,7 @@ part! {
         a_spoilt_input_that_the_recording_allocated_is_not_read,
         a_graph_is_used_again_after_a_fault_in_its_scratch,
         spoilt_values_without_a_handle_are_not_taken_for_scratch,
+        a_running_total_is_not_taken_for_scratch,
     ],
     kernels: [faulty::quotients()],
 }
@@ -208,5 +209,26 @@ fn spoilt_values_without_a_handle_are_not_taken_for_scratch(device: &Device) -> 
     graph.clear_fault()?;
     device.create_stream()?.replay(&graph)?.replay(&graph)?;
     assert_same(&out.to_vec()?, &[3; LEN]);
+    Ok(())
+}
+
+fn a_running_total_is_not_taken_for_scratch(device: &Device) -> Check {
+    let (quotients, step) = (device.load(faulty::quotients())?, device.load(step())?);
+    for is_kept in [true, false] {
+        let (mut by, mut out) = (device.zeros::<u32>(1)?, device.zeros::<u32>(LEN)?);
+        let (recording, dims) = (Graph::record(device)?, Dims::cover(LEN));
+        let (mut scratch, mut total) = (recording.alloc::<u32>(LEN)?, recording.alloc::<u32>(LEN)?);
+        total.copy_from_slice(&numbers(LEN, 1))?;
+        recording.launch(&quotients, dims, (&mut scratch, 12, &by))?;
+        recording.launch(&step, dims, (&mut total, 5))?.copy(&total, &mut out)?;
+        let (graph, mut total) = (recording.finish()?, is_kept.then_some(total));
+
+        assert_faulted(device.create_stream()?.replay(&graph)?.synchronize());
+        by.copy_from_slice(&[4])?;
+        assert_faulted(device.create_stream()?.replay(&graph)?.synchronize());
+        total.as_mut().map_or_else(|| graph.clear_fault(), |total| total.clear_fault())?;
+        device.create_stream()?.replay(&graph)?;
+        assert_same(&out.to_vec()?, &after_steps(&numbers(LEN, 1), &[5]));
+    }
     Ok(())
 }

@@ -10,6 +10,7 @@ part! {
     cases: [
         a_fault_ends_a_barrier_loop_that_steps_over_its_end,
         a_fault_ends_a_barrier_loop_with_a_far_constant_end,
+        a_fault_ends_a_nest_of_short_barrier_loops,
         no_thread_runs_a_long_loop_past_a_barrier_that_a_faulted_one_missed,
         a_fault_ends_a_block_that_is_already_waiting,
         a_long_loop_runs_to_its_end_or_is_a_fault,
@@ -20,6 +21,7 @@ part! {
         ending::double(),
         ending::count::<100>(),
         ending::count::<{ usize::MAX }>(),
+        ending::nest(),
         ending::after(),
         ending::wait(),
         ending::search(),
@@ -92,6 +94,21 @@ mod ending {
                 for low in 0..10_000_000 {
                     out[t] += x[high + low + t];
                     sync_threads();
+                }
+            }
+        }
+    }
+
+    #[kernel(block = 8)]
+    pub fn nest(out: &mut [u32], x: &[u32], _which: usize) {
+        let t = thread_idx().x;
+        for a in 0..1000 {
+            for b in 0..1000 {
+                for c in 0..1000 {
+                    for d in 0..100 {
+                        out[t] += x[a + b + c + d + t];
+                        sync_threads();
+                    }
                 }
             }
         }
@@ -179,6 +196,11 @@ fn a_fault_ends_a_barrier_loop_that_steps_over_its_end(device: &Device) -> Check
 fn a_fault_ends_a_barrier_loop_with_a_far_constant_end(device: &Device) -> Check {
     assert_same(&walk(device, ending::count::<100>(), 107, 0)?, &[100; 8]);
     assert_both_ways_fault(device, ending::count::<{ usize::MAX }>());
+    Ok(())
+}
+
+fn a_fault_ends_a_nest_of_short_barrier_loops(device: &Device) -> Check {
+    assert_fails(walk(device, ending::nest(), 100, 0), ErrorKind::Fault, &["`x` of length 100"]);
     Ok(())
 }
 

@@ -17,6 +17,7 @@ mod imports;
 mod indexing;
 mod integers;
 mod methods;
+mod placement;
 mod transcendentals;
 mod undefined;
 mod widening;
@@ -35,6 +36,7 @@ pub(crate) const PARTS: &[Part] = &[
     floats::PART,
     folding::PART,
     widening::PART,
+    placement::PART,
     transcendentals::PART,
     methods::PART,
     control::PART,

@@ -175,7 +175,7 @@ impl Prover<'_> {
     fn end_loop(&mut self, stride: &Stride) {
         let Some(goals) = self.rises(stride) else { return };
         goals.into_iter().for_each(|goal| self.require(goal));
-        let turns = if stride.op == BinaryOp::Mul { Turns::Few } else { Turns::Finite };
+        let turns = if stride.op == BinaryOp::Mul { Turns::Few(u64::BITS) } else { Turns::Finite };
         self.ended.push((stride.label, turns));
     }
 

@@ -16,8 +16,8 @@ pub const FEW_TURNS: u32 = 1024;
 /// A bound on a loop's turns. The tighter come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turns {
-    /// At most [`FEW_TURNS`].
-    Few,
+    /// At most so many, which is no more than [`FEW_TURNS`].
+    Few(u32),
     /// At most this value, which is computed from constants before the loop's first test.
     Constant(Value),
     Finite,
@@ -114,7 +114,7 @@ struct Pass<'a> {
 impl Pass<'_> {
     fn bound(&self, label: Label, body: &[Stmt]) -> (Turns, Option<Stride>) {
         if each_turn(body, &|_| false) {
-            return (Turns::Few, None);
+            return (Turns::Few(1), None);
         }
         let (mut sets, mut reads) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
         walk(body, &mut |stmt| match *stmt {
@@ -132,7 +132,7 @@ impl Pass<'_> {
                 values.iter().map(|value| self.movement(var, *value, &is_old)).collect();
             let rises = match moves.as_deref() {
                 Some([only]) if only.repeats <= FEW_TURNS.into() && is_regular() => {
-                    return (Turns::Few, None);
+                    return (Turns::Few(only.repeats.max(1) as u32), None);
                 }
                 _ if self.kernel.counters.get(&label) == Some(&var) => true,
                 Some([first, rest @ ..])

@@ -7,6 +7,8 @@ mod names;
 mod proof;
 mod rust;
 
+use std::collections::HashMap;
+
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
@@ -21,6 +23,7 @@ pub const BLOCK_LIMIT: u64 = 1024;
 
 /// An expression of type `Compiled`, for a function that has the kernel's generics.
 pub fn definition(kernel: Kernel, root: &TokenStream) -> syn::Result<TokenStream> {
+    let updated = updated_slices(&kernel);
     let mut analysed = analysis::analyse(kernel)?;
     let kernel = &analysed.kernel;
     let limits = limits(kernel)?;
@@ -77,12 +80,28 @@ pub fn definition(kernel: Kernel, root: &TokenStream) -> syn::Result<TokenStream
             block: #block,
             shared_bytes: #shared_bytes,
             footprint: #footprint,
+            updated: &[#(#updated),*],
             sites: &[#(#sites),*],
             source: <__Kernel #turbofish as __g::Generated>::source,
             lean: <__Kernel #turbofish as __g::Generated>::LEAN,
             host: __g::host_entry::<__Kernel #type_generics>,
         }
     }))
+}
+
+/// The numbers of the writable slices whose first access, in the order of the source, reads.
+fn updated_slices(kernel: &Kernel) -> Vec<usize> {
+    let mut is_read_first = HashMap::new();
+    walk(&kernel.body, &mut |stmt| {
+        if let Some(place) = stmt.place() {
+            is_read_first.entry(place.mem).or_insert(!matches!(stmt, Stmt::Store(..)));
+        }
+    });
+    let is_updated = |mem| {
+        matches!(kernel.space_of(mem), Space::Global { writable: true })
+            && is_read_first.get(&mem) == Some(&true)
+    };
+    (0..kernel.params.len()).filter(|&number| is_updated(kernel.params[number])).collect()
 }
 
 /// Refuses a kernel that is past a limit, or has rustc do it where the macro cannot tell.
@@ -119,7 +138,7 @@ fn limits(kernel: &Kernel) -> syn::Result<TokenStream> {
 
 /// The fault sites that are left after optimising, numbered afresh.
 struct Sites {
-    numbers: std::collections::HashMap<(usize, &'static str), u32>,
+    numbers: HashMap<(usize, &'static str), u32>,
     descriptions: Vec<TokenStream>,
 }
 

@@ -26,13 +26,15 @@
 //!
 //! OpenCL launches have no global offset, and a global size of grid times block.
 //!
-//! # Forms for what is past a device's limits
+//! # Other forms
 //!
-//! A macro that is defined in front of the C changes its arguments.
+//! A macro that is defined in front of the C changes it.
 //!
 //! | Macro | Dialect | Change |
 //! |---|---|---|
 //! | `SE_FOLDED`, as the most threads in a block | CUDA | The grid comes last, as three `u32`s. The launch may have any grid with that many blocks or more |
+//! | `SE_ALONE` | OpenCL | All but a block's first thread along x return at once |
+//! | `SE_PIECEWISE` | OpenCL | After the tag come `first` and `grid`, three `u64`s each, for macros that make a launch one piece of a larger grid |
 //! | `SE_VALUE_BUFFERS` | OpenCL | Each array, struct or vector is a buffer that holds its bytes |
 //! | `SE_TABLE_BUFFER` | OpenCL | If it has tables, a buffer comes last that holds them, each at the next multiple of 128 bytes |
 
@@ -64,6 +66,8 @@ pub struct Compiled {
     pub shared_bytes: usize,
     /// What else the C takes, in either of its forms.
     pub footprint: Footprint,
+    /// The numbers of the writable slices that it reads before it first writes them, as `+=` does.
+    pub updated: &'static [usize],
     /// The places that can fault, indexed by [`FaultRecord::site`].
     pub sites: &'static [Site],
     /// Writes the C.

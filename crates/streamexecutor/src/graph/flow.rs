@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::memory::Span;
-use crate::order::{Mode, Op, OwnedOp, OwnedSpan, SlotId};
+use crate::order::{Bound, Mode, Op, OwnedOp, OwnedSpan, SlotId};
 
 fn for_each_op(ops: &[OwnedOp], mut visit: impl FnMut(usize, Op<'_>)) {
     ops.iter().enumerate().for_each(|(index, op)| visit(index, op.borrow(&op.bounds())));
@@ -31,11 +31,18 @@ pub fn pauses(ops: &[OwnedOp]) -> BTreeSet<usize> {
     pauses
 }
 
-/// The memory that the graph first names as a kernel's output. Any other memory is either
-/// overwritten anyway, or is certainly read as the last replay left it.
+/// The memory that the graph first names as an output that a kernel starts by writing. Any other
+/// memory is either overwritten anyway, or is read as the last replay left it.
 pub fn first_outputs(ops: &[OwnedOp]) -> Vec<OwnedSpan> {
     let (mut outputs, mut named) = (Vec::new(), BTreeMap::<SlotId, Ranges>::new());
     for_each_op(ops, |_, op| {
+        if let Op::Launch { kernel, args, .. } = op {
+            for &number in kernel.updated {
+                if let Bound::Slice { span, len: 1.., .. } = args[number] {
+                    named.entry(span.block.slot).or_default().add(span.range(), |_| ());
+                }
+            }
+        }
         op.for_each_span(|span, mode| {
             named.entry(span.block.slot).or_default().add(span.range(), |new| {
                 if mode == Mode::Update {

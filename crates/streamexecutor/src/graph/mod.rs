@@ -24,6 +24,7 @@ use crate::{Device, Result, Stream};
 ///
 /// After a replay has faulted, the graph can be replayed on another stream. What its kernels were to
 /// write counts as scratch, and is clean again, if the recording allocated it or it has no handle.
+/// What a kernel reads first, such as a running total, stays spoilt.
 ///
 /// ```
 /// use streamexecutor::{Device, Graph};

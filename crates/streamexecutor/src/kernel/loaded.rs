@@ -14,6 +14,8 @@ pub struct Loaded {
     pub name: String,
     pub backend: Box<dyn backend::Kernel>,
     pub limits: KernelLimits,
+    /// As [`Compiled::updated`]. Nothing is known of a foreign kernel.
+    pub updated: &'static [usize],
     gating: Gating,
     lean_can_fault: bool,
     sites: &'static [Site],
@@ -43,7 +45,7 @@ impl Loaded {
         loaded.limits.max_block_threads = loaded.limits.max_block_threads.min(MAX_BLOCK_THREADS);
         (loaded.limits.block, loaded.sites) = (compiled.block, compiled.sites);
         loaded.gating.can_fault = loaded.gating.can_fault || can_fault(compiled.source);
-        loaded.gating.ignores_gate = false;
+        (loaded.gating.ignores_gate, loaded.updated) = (false, compiled.updated);
         Ok(Arc::new(loaded))
     }
 
@@ -65,6 +67,7 @@ impl Loaded {
             name: name.into(),
             backend,
             limits,
+            updated: &[],
             gating,
             lean_can_fault: false,
             sites: &[],

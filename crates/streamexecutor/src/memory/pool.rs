@@ -227,11 +227,14 @@ impl Pool {
             let batches = || busy.iter().filter(|blocks| like.contains(&blocks.byte_len));
             let bytes = batches().map(|blocks| blocks.count * blocks.byte_len).sum();
             let is_behind = pressure::is_behind(batches().map(|blocks| blocks.count).sum(), bytes);
+            // Memory that is small beside the new block is not worth a wait.
+            let smaller = busy.iter().filter(|blocks| blocks.used_bytes < byte_len);
+            let outgrown: usize = smaller.map(|blocks| blocks.count * blocks.byte_len).sum();
+            let must_shrink = is_over && is_growing && outgrown >= byte_len / 4;
             let mut awaited = Vec::new();
             for blocks in &busy {
                 let is_batch = is_behind && like.contains(&blocks.byte_len);
-                let is_outgrown =
-                    is_over && is_growing && (byte_len / 4..byte_len).contains(&blocks.used_bytes);
+                let is_outgrown = must_shrink && blocks.used_bytes < byte_len;
                 // A stream that runs ahead with drifting sizes leaves blocks that fit nothing.
                 let is_own = |work: &Pending| is_over && lane.is_some_and(|lane| work.is_on(lane));
                 awaited.extend(

@@ -20,7 +20,7 @@ const BYTES_AHEAD: usize = 16 << 20;
 pub const PATIENCE: Duration = Duration::from_millis(250);
 
 /// The same, before an allocation fails.
-pub const LAST_PATIENCE: Duration = Duration::from_secs(1);
+pub const LAST_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Whether so many dropped blocks, of so many bytes in all, are more than a few batches.
 pub fn is_behind(count: usize, bytes: usize) -> bool {

@@ -152,9 +152,10 @@ impl Writer<'_> {
             .map(|block| block.each_ref().map(|len| self.template.len(len)));
         let last = if self.dialect.has_buffers {
             let fields = sizes.iter().map(|size| format!("usize {size}; ")).collect::<String>();
-            self.line(format!("typedef struct {{ {fields}u64 tag; }} se_sizes;\n"));
+            self.line(format!("typedef struct {{ {fields}u64 tag; SE_PIECE_FIELDS }} se_sizes;\n"));
             let sizes = sizes.iter().map(|size| format!("const usize {size} = se_given.{size};"));
             bindings.splice(..0, sizes.chain(["const u32 se_tag = se_given.tag;".into()]));
+            bindings.insert(0, "SE_FIRST_ONLY;".into());
             "const se_sizes se_given"
         } else {
             bindings.insert(0, "SE_UNFOLD_GRID;".into());

@@ -5,14 +5,12 @@
 //! is an effect, and is also how it learns of a fault.
 
 use super::Writer;
+use super::hazards::TURNS_PER_VOTE;
 use crate::analysis::{FEW_TURNS, Item, Turns};
 use crate::emit::names;
 use crate::ir::{Label, Mem, Space, Stmt};
 
-/// More make a vote's barriers cheaper; fewer end a faulted launch sooner.
-const TURNS_PER_VOTE: u32 = 256;
-
-/// The same for a read of the gate, which on a GPU goes past the caches that are near.
+/// A read of the gate goes past the caches that are near, on a GPU. Fewer end a faulted launch sooner.
 const TURNS_PER_READ: u32 = 1024;
 
 impl Writer<'_> {
@@ -82,7 +80,7 @@ impl Writer<'_> {
         Item::walk(body, &mut |item| {
             self.may_be_dead |= matches!(item, Item::Region(region) if self.hazards.kills(region));
         });
-        let is_watched = self.hazards.watched_loops.contains(&label)
+        let is_watched = self.hazards.watched_loops.contains_key(&label)
             && (self.may_be_dead || self.analysed.turns(label) == Turns::Unknown);
         self.labelled("for (;;) {", label, |this| match is_watched {
             true => this.watched_turns(label, body),
@@ -96,11 +94,14 @@ impl Writer<'_> {
     /// Some turns of a loop, after which the block stops if the launch has faulted.
     fn watched_turns(&mut self, label: Label, body: &[Item]) {
         let turn = format!("se_turn{}", label.0);
-        self.line(format!("for (u32 {turn} = 0; {turn} < {TURNS_PER_VOTE};) {{"));
+        let affordable = self.hazards.watched_loops[&label];
+        self.line(format!("for (u32 {turn} = 0; {turn} < {};) {{", affordable.min(TURNS_PER_VOTE)));
         self.items(body);
         self.line(match self.analysed.turns(label) {
             // The compiler drops the vote of a short loop, and can then unroll it.
-            Turns::Constant(end) => format!("{turn} += {} > {FEW_TURNS};", self.value(end)),
+            Turns::Constant(end) => {
+                format!("{turn} += {} > {};", self.value(end), affordable.min(FEW_TURNS))
+            }
             _ => format!("{turn}++;"),
         });
         self.line("}");

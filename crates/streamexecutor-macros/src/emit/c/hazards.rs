@@ -1,9 +1,18 @@
 //! Where a value that is racy, unwritten or made up by a fault could do harm.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::analysis::{Analysed, Dependence, Item, Node, Region, Schedule, Turns, each_turn};
 use crate::ir::{BinaryOp, Expr, Kernel, Label, Place, Space, Stmt, Value, any_stmt, walk};
+
+/// More make a vote's barriers cheaper; fewer end a faulted launch sooner.
+pub const TURNS_PER_VOTE: u32 = 256;
+
+/// About the most turns that a nest of the skeleton's loops makes, in all, without a vote.
+const TURNS_UNWATCHED: u32 = 1 << 16;
+
+/// The same for a thread's own loops, whose turns cost far less.
+const OWN_TURNS_UNWATCHED: u32 = 1 << 24;
 
 pub struct Hazards<'a> {
     analysed: &'a Analysed,
@@ -18,8 +27,9 @@ pub struct Hazards<'a> {
     /// go on to a long loop.
     pub spreads_death: bool,
     /// The skeleton's loops in which the block votes on stopping. A fault may have been all that
-    /// stood to end one, or to keep the block out of it.
-    pub watched_loops: HashSet<Label>,
+    /// stood to end one, or to keep the block out of it. With each go the turns that it can afford
+    /// between votes, for the loops inside it.
+    pub watched_loops: HashMap<Label, u32>,
 }
 
 impl<'a> Hazards<'a> {
@@ -52,7 +62,7 @@ impl<'a> Hazards<'a> {
             can_fault: analysed.can_fault(),
             has_deaths: false,
             spreads_death: false,
-            watched_loops: HashSet::new(),
+            watched_loops: HashMap::new(),
         };
         if analysed.has_barriers {
             hazards.find_long_loops(schedule);
@@ -77,7 +87,10 @@ impl<'a> Hazards<'a> {
         // One that may never end looks at the gate by itself.
         let is_long = |stmt: &Stmt| match stmt {
             Stmt::Loop(label, _) => match analysed.turns(*label) {
-                Turns::Few | Turns::Unknown => false,
+                Turns::Unknown => false,
+                Turns::Few(_) => {
+                    branches_on_others && own_turns(analysed, stmt) > OWN_TURNS_UNWATCHED
+                }
                 Turns::Constant(_) => branches_on_others,
                 Turns::Finite => true,
             },
@@ -92,15 +105,16 @@ impl<'a> Hazards<'a> {
                 self.spreads_death |=
                     self.has_deaths && may_follow_barrier && any_stmt(&region.body, &is_long);
             }
-            Item::Loop(label, _) => {
+            Item::Loop(label, body) => {
                 may_follow_barrier = true;
+                let affordable = (TURNS_UNWATCHED / inner_turns(analysed, body)).max(1);
                 let is_watched = match analysed.turns(*label) {
-                    Turns::Few => false,
+                    Turns::Few(turns) => self.has_deaths && turns > affordable,
                     Turns::Constant(_) | Turns::Finite => self.has_deaths,
                     // A barrier is effect enough to keep a loop.
                     Turns::Unknown => self.can_fault || !meets_each_turn.contains(label),
                 };
-                self.watched_loops.extend(is_watched.then_some(*label));
+                self.watched_loops.extend(is_watched.then_some((*label, affordable)));
             }
             Item::Barrier | Item::Collective { .. } => may_follow_barrier = true,
             _ => {}
@@ -133,6 +147,36 @@ impl<'a> Hazards<'a> {
 
     pub fn steers_skeleton(&self, value: Value) -> bool {
         self.feeds_skeleton.contains(&Node::Value(value))
+    }
+}
+
+/// About the most turns that the loops in one turn of another make without a vote of their own.
+fn inner_turns(analysed: &Analysed, body: &[Item]) -> u32 {
+    let turns = |item: &Item| match item {
+        Item::Loop(label, body) => match analysed.turns(*label) {
+            Turns::Few(turns) => turns.saturating_mul(inner_turns(analysed, body)),
+            _ => TURNS_PER_VOTE.saturating_mul(inner_turns(analysed, body)),
+        },
+        Item::Block(_, body) => inner_turns(analysed, body),
+        Item::If(_, then, otherwise) => {
+            inner_turns(analysed, then).max(inner_turns(analysed, otherwise))
+        }
+        _ => 1,
+    };
+    body.iter().map(turns).max().unwrap_or(1)
+}
+
+/// The most turns of a nest of short loops that starts with this statement.
+fn own_turns(analysed: &Analysed, stmt: &Stmt) -> u32 {
+    let most = |list: &[Stmt]| list.iter().map(|stmt| own_turns(analysed, stmt)).max().unwrap_or(1);
+    match stmt {
+        Stmt::Loop(label, body) => match analysed.turns(*label) {
+            Turns::Few(turns) => turns.saturating_mul(most(body)),
+            _ => most(body),
+        },
+        Stmt::Block(_, body) => most(body),
+        Stmt::If(_, then, otherwise) => most(then).max(most(otherwise)),
+        _ => 1,
     }
 }
 

@@ -9,7 +9,6 @@ use super::driver::{call, drain, finish};
 use super::kernel::{Arguments, Generated, Kernel, Origin};
 use super::memory::Memory;
 use super::overflow::Overflow;
-use super::pieces::Cut;
 use super::stack;
 use super::stream::Stream;
 use crate::backend::{AddressSpace, Arg, INLINE_ARGS, Launch, Region, ReportedParam, downcast};
@@ -36,7 +35,7 @@ impl Stream {
                 let (mut kernel, mut threads, mut block) = (kernel, threads, launch.block);
                 let mut cut = None;
                 if let Some(copies) = copies {
-                    if let Some(axis @ 1..) = block.iter().position(|&count| count > 1) {
+                    if let Some(axis) = copies.turned.axis_for(block) {
                         kernel = copies.turned.kernel(&self.context, axis)?;
                         threads.swap(0, axis);
                         block.swap(0, axis);
@@ -45,12 +44,16 @@ impl Stream {
                     }
                 }
                 // SAFETY: the caller's contract, and only the piecewise copy is given pieces.
-                let queue = || unsafe {
-                    let list = self.set_generated(kernel, overflow, launch.args, tag)?;
-                    match cut {
-                        None => self.enqueue(&list, None, threads, block),
-                        Some(cut) => self.enqueue_pieces(&list, cut, block),
-                    }
+                let run = |piece: &[usize], threads| unsafe {
+                    let list = self.set_generated(kernel, overflow, launch.args, tag, piece)?;
+                    self.enqueue(list, threads, block)
+                };
+                let queue = || match cut {
+                    None => run(&[], threads),
+                    Some(cut) => cut
+                        .pieces(block)
+                        .try_for_each(|(piece, threads)| run(piece.as_flattened(), threads))
+                        .inspect_err(|_| drain(&self.queue)),
                 };
                 let block_bytes = thread_bytes * block.iter().product::<usize>();
                 match self.context.adapter.stack_owner {
@@ -98,6 +101,7 @@ impl Stream {
         overflow: &Overflow,
         args: &[Arg<'_>],
         tag: u32,
+        piece: &[usize],
     ) -> Result<Arguments<'k>> {
         let mut list = kernel.arguments();
         let mut sizes = SmallVec::<[usize; 2 * INLINE_ARGS + 1]>::new();
@@ -124,6 +128,7 @@ impl Stream {
             list.buffer(gate)?;
             // Without a gate the tag is not used, and the same struct need not be set again.
             sizes.push(if gate.is_some() { tag as usize } else { 1 });
+            sizes.extend_from_slice(piece);
             list.value(bytemuck::cast_slice(&sizes))?;
             if let Some(tables) = &overflow.tables {
                 list.buffer(Some(tables))?;
@@ -188,7 +193,7 @@ impl Stream {
             for &(index, region, _) in &staged {
                 self.copy_region(region, copy_of(index))?;
             }
-            self.enqueue(&list, None, threads, launch.block)?;
+            self.enqueue(list, threads, launch.block)?;
             for &(index, region, _) in staged.iter().filter(|(.., writable)| *writable) {
                 self.copy_region(copy_of(index), region)?;
             }
@@ -252,34 +257,16 @@ impl Stream {
 
     /// # Safety
     ///
-    /// As for [`Stream::enqueue`].
-    #[inline(never)]
-    unsafe fn enqueue_pieces(
-        &self,
-        list: &Arguments<'_>,
-        cut: Cut,
-        block: [usize; 3],
-    ) -> Result<()> {
-        // SAFETY: the caller's contract.
-        let enqueue =
-            |(offset, threads)| unsafe { self.enqueue(list, Some(&offset), threads, block) };
-        cut.pieces(block).try_for_each(enqueue).inspect_err(|_| drain(&self.queue))
-    }
-
-    /// # Safety
-    ///
     /// Every argument has been set, and what they name is valid until the kernel has run.
     #[inline]
     unsafe fn enqueue(
         &self,
-        list: &Arguments<'_>,
-        offset: Option<&[usize; 3]>,
+        list: Arguments<'_>,
         threads: [usize; 3],
         block: [usize; 3],
     ) -> Result<()> {
         // A kernel can ask for the number of axes, so those that are not used are left out.
-        let used = threads.iter().rposition(|&count| count > 1).map_or(1, |last| last as u32 + 1);
-        let (axes, offset) = offset.map_or((used, null()), |offset| (3, offset.as_ptr()));
+        let axes = threads.iter().rposition(|&count| count > 1).map_or(1, |last| last as u32 + 1);
         let (queue, threads, block) = (self.queue.raw(), threads.as_ptr(), block.as_ptr());
         // SAFETY: the caller's contract, and both sizes have three axes.
         unsafe {
@@ -289,7 +276,7 @@ impl Stream {
                     queue,
                     list.kernel(),
                     axes,
-                    offset,
+                    null(),
                     threads,
                     block,
                     0,

@@ -17,13 +17,13 @@ const MAX_PIECES: usize = 64;
 /// Fewer would leave threads idle for much of each piece.
 const BLOCKS_PER_UNIT: usize = 2;
 
-/// A launch's global offset moves only `get_global_id`. Here it carries, for each axis, the grid's
-/// blocks in its high half and the piece's first block in its low half.
+/// A global offset would move only `get_global_id`, and PoCL 3.1 assumes that it is as small as the
+/// piece. These work only in the kernel's own function.
 const PREAMBLE: &str = "\
-#define get_num_groups(a) (get_global_offset(a) >> 32)
-#define get_group_id(a) (get_group_id(a) + (uint)get_global_offset(a))
+#define SE_PIECEWISE
+#define get_num_groups(a) se_given.grid[a]
+#define get_group_id(a) (get_group_id(a) + se_given.first[a])
 #define get_global_id(a) (get_group_id(a) * get_local_size(a) + get_local_id(a))
-#define get_global_size(a) (get_num_groups(a) * get_local_size(a))
 ";
 
 /// Has a reference for each stream of a context with a high priority, and one more.
@@ -55,7 +55,7 @@ impl Rank {
             Self::High { .. } => false,
         };
         let adapter = context.adapter;
-        if !(is_outranked && adapter.is_host_processor() && adapter.max_global_size == usize::MAX) {
+        if !(is_outranked && adapter.is_host_processor()) {
             return None;
         }
         let axis = (0..3).max_by_key(|&axis| grid[axis])?;
@@ -74,15 +74,13 @@ pub struct Cut {
 }
 
 impl Cut {
-    /// The global offset and the global size of each piece.
-    pub fn pieces(self, block: [usize; 3]) -> impl Iterator<Item = ([usize; 3], [usize; 3])> {
+    /// What tells each piece where it lies, and its global size.
+    pub fn pieces(self, block: [usize; 3]) -> impl Iterator<Item = ([[usize; 3]; 2], [usize; 3])> {
         let Self { grid, axis, step } = self;
-        (0..grid[axis]).step_by(step).map(move |first| {
-            // A grid has less than 2^31 blocks along an axis.
-            let (mut offset, mut blocks) = (grid.map(|count| count << 32), grid);
-            offset[axis] += first;
-            blocks[axis] = step.min(grid[axis] - first);
-            (offset, [0, 1, 2].map(|axis| blocks[axis] * block[axis]))
+        (0..grid[axis]).step_by(step).map(move |start| {
+            let (mut first, mut blocks) = ([0; 3], grid);
+            (first[axis], blocks[axis]) = (start, step.min(grid[axis] - start));
+            ([first, grid], [0, 1, 2].map(|axis| blocks[axis] * block[axis]))
         })
     }
 }

@@ -76,9 +76,11 @@ return tag != 0;
 
 const CUDA_SEEMS_CLOSED: &str = "return SE_RARELY((threadIdx.x | blockIdx.x % 8) == 0) ? se_is_closed(gate) : __ldca(gate) != 0;";
 
-// A CPU's caches are coherent.
+// A CPU's caches are coherent. Only a CPU runs pieces, whose block is known to the kernel's own function alone.
 const OPENCL_SEEMS_CLOSED: &str = "\
+#ifndef SE_PIECEWISE
 if (!SE_IS_CPU && (get_local_id(0) | get_group_id(0) % 8) == 0) return se_is_closed(gate);
+#endif
 return SE_GATE(gate) != 0;";
 
 // On a CPU a block's threads are a loop, which shrinks to one turn if all do the same.

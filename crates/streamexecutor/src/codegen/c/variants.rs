@@ -1,4 +1,4 @@
-//! Macros by which a back end gets another form of a kernel, where the usual one is past a limit of
+//! Macros by which a back end gets another form of a kernel, where the usual one does not suit
 //! the device. `abi` says what each form takes.
 
 /// The locals hide CUDA's own variables. The launch may have some blocks to spare.
@@ -15,6 +15,8 @@ pub fn define(name: &str) -> Option<String> {
         "SE_UNFOLD_GRID" => ("SE_FOLDED", "", UNFOLD_GRID, ""),
         // Unfolding takes registers, which could otherwise leave room for fewer threads.
         "SE_FOLDED_BOUNDS" => ("SE_FOLDED", "", "__launch_bounds__(SE_FOLDED)", ""),
+        "SE_FIRST_ONLY" => ("SE_ALONE", "", "if (get_local_id(0) != 0) return", ""),
+        "SE_PIECE_FIELDS" => ("SE_PIECEWISE", "", "usize first[3], grid[3];", ""),
         "SE_TABLE_PARAM" => ("SE_TABLE_BUFFER", "", ", global const u8* restrict se_tables", ""),
         "SE_VALUE_PARAM" => (
             "SE_VALUE_BUFFERS",
