@@ -41,4 +41,13 @@ mod kernels {
             to[i] = to[i].wrapping_mul(31).wrapping_add(from[i + skew]) ^ key;
         }
     }
+
+    /// The same as if `to` were zeros, so that a graph can take it for scratch.
+    #[kernel]
+    pub fn mix_anew(to: &mut [u32], from: &[u32], key: u32, skew: usize) {
+        let i = global_idx().x;
+        if i < to.len() {
+            to[i] = from[i + skew] ^ key;
+        }
+    }
 }

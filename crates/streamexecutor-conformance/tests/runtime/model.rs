@@ -26,6 +26,8 @@ pub enum Work {
         to: Part,
         key: u32,
         faults: bool,
+        /// Whether the kernel takes `to` for zeros, and does not read it.
+        anew: bool,
     },
     /// Mixes into zeros that the stream allocates, copies them out, and drops them.
     MixAside {
@@ -97,6 +99,9 @@ impl Model {
         let values: Option<Vec<_>> = match work {
             Work::Fill { value, .. } => Some(vec![Some(*value); to.range.len()]),
             Work::Copy { from, .. } => self.read(from),
+            Work::Mix { from, key, anew: true, .. } => {
+                mix(self.read(to).map(|old| vec![Some(0); old.len()]), from, *key)
+            }
             Work::Mix { from, key, .. } => mix(self.read(to), from, *key),
             Work::MixAside { from, key, .. } => {
                 mix(Some(vec![Some(0); to.range.len()]), from, *key)
@@ -129,7 +134,8 @@ impl Model {
             let (from, to) = work.parts();
             named.extend(from.iter().flat_map(|from| from.range.clone().map(|i| (from.buffer, i))));
             for i in to.range.clone() {
-                let is_scratch = named.insert((to.buffer, i)) && matches!(work, Work::Mix { .. });
+                let is_scratch =
+                    named.insert((to.buffer, i)) && matches!(work, Work::Mix { anew: true, .. });
                 self.0[to.buffer][i]
                     .spoilt_by
                     .take_if(|by| is_scratch && *by == giver && is_own(to.buffer));

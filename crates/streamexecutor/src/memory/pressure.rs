@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::Block;
-use crate::order::{Pending, ledger, poll_each, wait_for_any};
+use crate::order::{Patience, Pending, ledger, poll_each, wait_for_any};
 use crate::sync::lock;
 use crate::{ErrorKind, Result};
 
@@ -17,10 +17,12 @@ const BATCHES_AHEAD: usize = 3;
 const BYTES_AHEAD: usize = 16 << 20;
 
 /// How long a callback may run before an allocation takes more memory rather than wait for it.
-pub const PATIENCE: Duration = Duration::from_millis(250);
+pub const PATIENCE: Patience =
+    Patience { callback: Duration::from_millis(250), wait: Duration::ZERO };
 
 /// The same, before an allocation fails.
-pub const LAST_PATIENCE: Duration = Duration::from_secs(5);
+pub const LAST_PATIENCE: Patience =
+    Patience { callback: Duration::from_secs(5), wait: Duration::from_secs(1) };
 
 /// Whether so many dropped blocks, of so many bytes in all, are more than a few batches.
 pub fn is_behind(count: usize, bytes: usize) -> bool {

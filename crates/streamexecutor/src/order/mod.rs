@@ -38,5 +38,5 @@ pub use access::hull;
 pub use lane::{Lane, Point};
 pub use ledger::{Ledger, Pending, ledger};
 pub use op::{Bound, Gating, Op, OwnedOp, OwnedSpan, Packed, Uses};
-pub use patience::{poll_each, wait_for_any};
+pub use patience::{Patience, poll_each, wait_for_any};
 pub use slot::{Mode, SlotId, Use};

@@ -2,7 +2,7 @@
 //! since it may be waiting for the caller.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::lane::{Lane, Point, Queue};
 use super::ledger::{Pending, ledger};
@@ -10,6 +10,15 @@ use super::wait::held_lanes;
 
 /// The first and the longest pause between two looks.
 const PAUSES: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(2)];
+
+/// When to give up on work behind a callback.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// For how long the callback must have run.
+    pub callback: Duration,
+    /// For how long the caller must have waited, in case the callback is just ending.
+    pub wait: Duration,
+}
 
 /// Retires what has finished of some work, without blocking, and says whether any of it has.
 pub fn poll_each(work: &[Pending]) -> bool {
@@ -25,16 +34,17 @@ pub fn poll_each(work: &[Pending]) -> bool {
 
 /// Waits until any of some work has retired, and says whether any has.
 ///
-/// It gives up on work behind the caller, or behind a callback that has run for `patience`.
-pub fn wait_for_any(work: &[Pending], patience: Duration) -> bool {
+/// It gives up on work behind the caller, or behind a callback once its `patience` is spent.
+pub fn wait_for_any(work: &[Pending], patience: Patience) -> bool {
     let mut points = ledger().points(work);
     if points.len() < work.len() {
         return true;
     }
     points.dedup_by_key(|point| point.lane.index);
-    let (held, mut pause) = (held_lanes(), PAUSES[0]);
+    let (held, began, mut pause) = (held_lanes(), Instant::now(), PAUSES[0]);
     let is_stuck = |lane: &Arc<Lane>, queue: &Queue| {
-        queue.in_callback_since.is_some_and(|start| start.elapsed() >= patience)
+        queue.in_callback_since.is_some_and(|start| start.elapsed() >= patience.callback)
+            && began.elapsed() >= patience.wait
             || held.iter().any(|own| Arc::ptr_eq(own, lane))
     };
     loop {

@@ -8,7 +8,7 @@ use streamexecutor::{
 };
 
 use super::{Check, Features};
-use crate::kernels::mix;
+use crate::kernels::{mix, mix_anew};
 use crate::model::{Element, Giver, Model, Part, Work};
 
 pub const MAX_LEN: usize = 96;
@@ -258,7 +258,7 @@ impl Actor {
         Some(match kind {
             ..4 => Work::Copy { from, to },
             4..6 => Work::MixAside { from, to, key },
-            _ => Work::Mix { from, to, key, faults },
+            _ => Work::Mix { from, to, key, faults, anew: kind > 7 },
         })
     }
 
@@ -273,7 +273,8 @@ impl Actor {
     }
 
     fn queue(&mut self, stream: &Stream, work: &Work) -> Result<()> {
-        let kernel = stream.device().load(mix())?;
+        let is_anew = matches!(work, Work::Mix { anew: true, .. });
+        let kernel = stream.device().load(if is_anew { mix_anew() } else { mix() })?;
         let view = |part| self.view(part).unwrap();
         let dims = |part: &Part| Dims::cover(part.range.len()).block(16);
         match work {
@@ -285,7 +286,7 @@ impl Actor {
                 }
                 (None, to) => stream.copy(self.host(from).slice(from.range.clone())?, to.unwrap()),
             },
-            Work::Mix { from, to, key, faults } => stream.launch(
+            Work::Mix { from, to, key, faults, .. } => stream.launch(
                 &kernel,
                 dims(to),
                 (&view(to), &view(from), *key, usize::from(*faults)),
