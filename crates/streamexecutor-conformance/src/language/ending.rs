@@ -25,6 +25,7 @@ part! {
         ending::after(),
         ending::wait(),
         ending::search(),
+        ending::store_on_the_way_out(),
     ],
 }
 
@@ -158,6 +159,22 @@ mod ending {
         }
     }
 
+    /// As `search`, with only one way out of a loop that is known to end.
+    #[kernel(block = 1)]
+    pub fn store_on_the_way_out(out: &mut [u32], at: usize, turns: u32) {
+        let mut place = at + turns as usize;
+        loop {
+            if place < out.len() {
+                out[place] = 0;
+                break;
+            }
+            if place == 0 {
+                return;
+            }
+            place -= 1;
+        }
+    }
+
     /// The first block to start waits for what the second fails to write.
     #[kernel(block = 1)]
     pub fn wait(flags: &mut [u32], x: &[u32]) {
@@ -238,6 +255,18 @@ fn a_long_loop_runs_to_its_end_or_is_a_fault(device: &Device) -> Check {
             ended?;
             assert_eq!(out[0], (0..turns).fold(turns, |hash, turn| hash.wrapping_mul(hash) ^ turn));
         }
+    }
+    // If it is cut short, `place` is still past the slice, and within the allocation.
+    let kernel = device.load(ending::store_on_the_way_out())?;
+    let (stream, mut out) = (device.create_stream()?, device.upload(&[1; 8192])?);
+    let args = (out.slice_mut(..8)?, 0, 70_000);
+    let ended = stream.launch(&kernel, Dims::grid(1), args)?.synchronize();
+    out.clear_fault()?;
+    assert_same(&out.to_vec()?[8..], &[1; 8184]);
+    if device.info().name.contains("llvmpipe") && ended.is_err() {
+        assert_fails(ended, ErrorKind::Fault, &["cut a loop short"]);
+    } else {
+        assert_same(&out.to_vec()?[6..8], &[1, 0]);
     }
     Ok(())
 }

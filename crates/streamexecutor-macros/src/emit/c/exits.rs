@@ -4,23 +4,24 @@
 use std::collections::HashSet;
 
 use super::Writer;
-use crate::ir::{Kernel, Label, Stmt, escapes, walk};
+use crate::ir::{Kernel, Label, Stmt, any_stmt, escapes, walk};
 
 /// All loops but those of `for` that do nothing on their way out, which are safe to cut short.
 pub fn marked_loops(kernel: &Kernel) -> HashSet<Label> {
-    let is_bare = |list: &Vec<Stmt>| matches!(list[..], [] | [Stmt::Break(_)]);
-    let leaves_at_once = |stmt: &Stmt| {
-        matches!(stmt, Stmt::If(..)) && stmt.lists().all(is_bare)
-            || escapes(std::slice::from_ref(stmt)).is_empty()
-    };
     let mut marked = HashSet::new();
-    walk(&kernel.body, &mut |stmt| match stmt {
-        Stmt::Loop(label, body)
-            if !(kernel.counters.contains_key(label) && body.iter().all(leaves_at_once)) =>
-        {
+    walk(&kernel.body, &mut |stmt| {
+        let Stmt::Loop(label, body) = stmt else { return };
+        let is_bare = |list: &Vec<Stmt>| match list[..] {
+            [Stmt::Break(target)] => target == *label,
+            _ => list.is_empty(),
+        };
+        let leaves_at_once = |stmt: &Stmt| {
+            matches!(stmt, Stmt::If(..)) && stmt.lists().all(is_bare)
+                || escapes(std::slice::from_ref(stmt)).is_empty()
+        };
+        if !(kernel.counters.contains_key(label) && body.iter().all(leaves_at_once)) {
             marked.insert(*label);
         }
-        _ => {}
     });
     marked
 }
@@ -40,15 +41,28 @@ impl Writer<'_> {
         self.text += "#ifdef SE_END\nse_end: SE_END;\n#endif\n";
     }
 
-    pub fn mark_top(&mut self, label: Label) {
-        if self.is_marked(label) {
-            self.line(format!("SE_TOP(top{});", label.0));
+    /// Whether a jump to this label, from here, leaves a marked loop.
+    pub fn leaves_marked_loop(&self, label: Label) -> bool {
+        let depth = self.open.iter().rposition(|open| *open == label);
+        depth.is_some_and(|depth| self.open[depth..].iter().any(|open| self.is_marked(*open)))
+    }
+
+    /// Whether a list only leads out of a marked loop. A driver may move such code behind the loop,
+    /// where it would run without the conditions that stood for its checks.
+    pub fn leads_out(&self, stmts: &[Stmt]) -> bool {
+        match stmts.last() {
+            Some(Stmt::Break(label)) => self.leaves_marked_loop(*label),
+            Some(Stmt::If(_, then, otherwise)) => self.leads_out(then) && self.leads_out(otherwise),
+            _ => false,
         }
     }
 
-    /// What comes before a jump out of the labels that are open, from this depth in.
-    pub fn leaving(&self, depth: usize) -> String {
-        let left = self.open[depth..].iter().rev().filter(|label| self.is_marked(**label));
-        left.map(|label| format!("SE_LEAVE(top{}); ", label.0)).collect()
+    pub fn has_marked_loop(&self, stmts: &[Stmt]) -> bool {
+        any_stmt(stmts, &|stmt| matches!(stmt, Stmt::Loop(label, _) if self.is_marked(*label)))
+    }
+
+    /// Ends the thread here if a loop has been cut short.
+    pub fn mark_exit(&mut self) {
+        self.line("SE_STOP_IF_CUT;");
     }
 }

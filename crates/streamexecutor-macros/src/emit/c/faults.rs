@@ -70,8 +70,7 @@ impl Writer<'_> {
             this.line(format!("for (u32 {turn} = 0; {turn} < {TURNS_PER_READ}; {turn}++) {{"));
             this.list(body);
             this.line("}");
-            let (leaving, give_up) = (this.leaving(0), this.give_up());
-            this.line(format!("if (se_is_closed({gate})) {{ {leaving}{give_up} }}"));
+            this.line(format!("if (se_is_closed({gate})) {{ {} }}", this.give_up()));
         });
     }
 

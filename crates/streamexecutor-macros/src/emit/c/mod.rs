@@ -48,6 +48,7 @@ pub fn source(analysed: &Analysed, sites: &Sites) -> TokenStream {
             hazards: &hazards,
             marked_loops,
             open: Vec::new(),
+            landings: HashSet::new(),
             text: String::new(),
             depth: 0,
             region: None,
@@ -74,6 +75,8 @@ struct Writer<'a> {
     marked_loops: &'a HashSet<Label>,
     /// The blocks and loops around the current statement, outermost first.
     open: Vec<Label>,
+    /// Those of them to whose end a marked loop has jumped.
+    landings: HashSet<Label>,
     text: String,
     depth: usize,
     /// The number of the region being written, if a fault in it must not end the thread.
@@ -178,6 +181,9 @@ impl Writer<'_> {
         self.line("}");
         if self.hazards.may_be_left(region) {
             self.line(format!("se_region{number}:;"));
+            if self.has_marked_loop(&region.body) {
+                self.mark_exit();
+            }
         }
         self.may_be_dead |= self.hazards.kills(region);
     }

@@ -3,11 +3,22 @@
 use super::Writer;
 use crate::analysis::Node;
 use crate::emit::names;
-use crate::ir::{AtomicOp, Check, Expr, Label, Layout, SiteId, Space, Step, Stmt, Value};
+use crate::ir::{AtomicOp, Check, Expr, Label, Layout, SiteId, Space, Step, Stmt, Value, any_stmt};
 
 impl Writer<'_> {
     pub fn list(&mut self, stmts: &[Stmt]) {
-        stmts.iter().for_each(|stmt| self.stmt(stmt));
+        let (leads_out, mut is_marked) = (self.leads_out(stmts), false);
+        for stmt in stmts {
+            let has_access =
+                || any_stmt(std::slice::from_ref(stmt), &|stmt| stmt.place().is_some());
+            if leads_out && !is_marked && has_access() {
+                self.mark_exit();
+                is_marked = true;
+            }
+            self.stmt(stmt);
+            // What follows a branch may be moved without what came before it.
+            is_marked &= stmt.lists().next().is_none();
+        }
     }
 
     fn is_carried(&self, node: Node) -> bool {
@@ -62,9 +73,10 @@ impl Writer<'_> {
             Stmt::Block(label, ref body) => self.labelled("{", label, |this| this.list(body)),
             Stmt::Loop(label, ref body) => self.own_loop(label, body),
             Stmt::Break(label) => {
-                let depth = self.open.iter().rposition(|open| *open == label);
-                let leaving = self.leaving(depth.expect("a break is inside its label"));
-                self.line(format!("{leaving}goto end{};", label.0))
+                if self.leaves_marked_loop(label) {
+                    self.landings.insert(label);
+                }
+                self.line(format!("goto end{};", label.0))
             }
             Stmt::Barrier(_) | Stmt::Collective { .. } => {
                 unreachable!("barriers are in the skeleton")
@@ -93,13 +105,15 @@ impl Writer<'_> {
     pub fn labelled(&mut self, opening: &str, label: Label, body: impl FnOnce(&mut Self)) {
         let start = self.text.len();
         self.line(opening);
-        self.mark_top(label);
         self.open.push(label);
         body(self);
         self.open.pop();
         self.line("}");
         if self.text[start..].contains(&format!("goto end{};", label.0)) {
             self.line(format!("end{}:;", label.0));
+        }
+        if self.landings.remove(&label) {
+            self.mark_exit();
         }
     }
 

@@ -7,9 +7,6 @@
 use crate::codegen::LOOP_CUT_SHORT;
 
 /// Defines the hooks of the generated C. The global offset is zero, which Mesa cannot see.
-///
-/// Code that only leads out of a loop would be moved behind it, and run without the conditions that
-/// stood for its checks. `SE_LEAVE` keeps it inside, by a jump back that is never taken.
 pub fn preamble() -> String {
     format!(
         "\
@@ -24,8 +21,7 @@ static void se_report_cut(global uint* record, uint tag) {{
     if (old == 0 || old == tag) record[1] = {LOOP_CUT_SHORT}u;
 }}
 #define SE_END se_report_cut((global uint*)se_report, se_tag)
-#define SE_TOP(label) label:
-#define SE_LEAVE(label) if (get_global_offset(0)) goto label; if (se_is_cut()) return
+#define SE_STOP_IF_CUT if (se_is_cut()) return
 "
     )
 }

@@ -15,10 +15,8 @@ pub fn define(name: &str) -> Option<String> {
             "(a == 0 || b == 0 ? se_add_f32(se_mul_f32(a, b), c) : fma(a, b, c))",
             "fma(a, b, c)",
         ),
-        // Hooks for a driver that may leave a loop by itself: see `backend/opencl/llvmpipe.rs`.
-        "SE_TOP" | "SE_LEAVE" => {
-            return Some(format!("#ifndef {name}\n#define {name}(label)\n#endif"));
-        }
+        // A hook for a driver that may leave a loop by itself: see `backend/opencl/llvmpipe.rs`.
+        "SE_STOP_IF_CUT" => return Some(format!("#ifndef {name}\n#define {name}\n#endif")),
         _ => return None,
     };
     let head = format!("#define {name}{params}");
