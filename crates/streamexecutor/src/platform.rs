@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::device::WeakDevice;
 use crate::error::error;
@@ -11,6 +11,12 @@ use crate::sync::lock;
 use crate::{Device, DeviceInfo, Result, backend};
 
 static PLATFORMS: LazyLock<Mutex<Vec<Platform>>> = LazyLock::new(|| Mutex::new(builtin()));
+
+/// A fork waits for this, so that a child can use the list too.
+fn with_platforms<T>(work: impl FnOnce(&mut Vec<Platform>) -> T) -> T {
+    let _delay = fork::delay();
+    work(&mut PLATFORMS.lock().unwrap_or_else(PoisonError::into_inner))
+}
 
 fn builtin() -> Vec<Platform> {
     vec![
@@ -51,8 +57,7 @@ impl Platform {
 
     /// Every platform in this build, whether or not it has devices. No driver is loaded yet.
     pub fn all() -> Vec<Self> {
-        let _delay = fork::delay();
-        lock(&PLATFORMS).clone()
+        with_platforms(|platforms| platforms.clone())
     }
 
     /// The platform with a name such as `"CUDA"`, `"OpenCL"` or `"Host"`, in any letter case.
@@ -69,15 +74,19 @@ impl Platform {
     /// Adds a platform for the rest of the process. See [`backend`] for how to write one.
     #[doc(alias = "RegisterPlatform")]
     pub fn register(backend: impl backend::Platform) -> Result<Self> {
-        let (name, _delay) = (backend.name(), fork::delay());
-        let mut platforms = lock(&PLATFORMS);
+        let name = backend.name().to_owned();
         if name.is_empty() || name.contains(':') {
             return Err(error!(InvalidArgument, "register: {name:?} is empty or has a colon"));
         }
-        if platforms.iter().any(|platform| platform.is_named(name)) {
-            return Err(error!(InvalidArgument, "register: a platform is already named {name:?}"));
-        }
-        Ok(*platforms.push_mut(Self::new(backend)))
+        with_platforms(|platforms| {
+            if platforms.iter().any(|platform| platform.is_named(&name)) {
+                return Err(error!(
+                    InvalidArgument,
+                    "register: a platform is already named {name:?}"
+                ));
+            }
+            Ok(*platforms.push_mut(Self::new(backend)))
+        })
     }
 
     /// Its name, in its usual letter case.

@@ -19,6 +19,7 @@ const STACK_BYTES: usize = 8 << 20;
 /// Locks without minding poison, so that dropping a handle during a panic does not abort.
 #[inline]
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    debug_assert!(!fork::is_cut_off(), "a thread of the parent may hold this lock for ever");
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Barrier, mpsc};
 use std::task::{Context, Poll, Waker};
 use std::{process, thread};
 
-use streamexecutor::{ArgList, Device, Dims, ErrorKind, Graph, Platform, Result};
+use streamexecutor::{ArgList, Device, Dims, ErrorKind, Graph, KernelSpec, Platform, Result};
 
 use crate::Test;
 use crate::process::{exits_silently, work};
@@ -105,7 +105,12 @@ fn later() -> Result<()> {
     assert_eq!(Device::all(), []);
     assert_refused(device.create_stream());
     assert_refused(device.load(work::double_all()));
+    assert_refused(device.load_untyped(&KernelSpec::new("absent")));
+    assert_refused(device.raw_handle());
+    assert_refused(device.raw_context());
     assert_refused(device.alloc::<u8>(1));
+    assert_refused(device.zeros::<u8>(1));
+    assert_refused(device.upload(&[1u8]));
     assert_refused(device.alloc_host::<u8>(1));
     assert_refused(device.register_host(vec![1u8]));
     assert_refused(device.trim());
@@ -127,10 +132,15 @@ fn later() -> Result<()> {
         assert_refused(stream.time(|_| Ok(())));
         assert_refused(stream.with_raw_handles(&ArgList::new(), |_, _| ()));
     }
+    assert_refused(graph.clone().clear_fault());
+    let described =
+        format!("{:?}", (&device, &stream, &kernel, &graph, &open, &event, &x, &pinned));
+    assert!(described.contains("double_all"), "{described}");
     assert_refused(open.finish());
 
     assert_refused(x.to_vec());
     assert_refused(x.copy_from_slice(&[0; 1000]));
+    assert_refused(x.copy_from_device(&pinned));
     assert_refused(x.clear_fault());
     assert_refused(freed.free());
     assert_refused(given_up.into_raw());

@@ -93,6 +93,7 @@ impl Device {
     }
 
     fn pin<T: Pod>(&self, mut values: Vec<T>) -> Result<HostMemory<T>> {
+        fork::check()?;
         let byte_len = byte_len_of::<T>(values.len())?;
         let start = NonNull::new(values.as_mut_ptr()).expect("a vector is never null").cast();
         self.pool().leaving.catch_up();
