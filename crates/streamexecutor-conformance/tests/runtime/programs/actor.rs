@@ -154,10 +154,14 @@ impl Actor {
             _ => {
                 let stream = stream.clone();
                 let Some(work) = self.work(stream.device()) else { return Ok(()) };
-                if unless_faulted(self.queue(&stream, &work), self.lanes[lane].is_faulted)?
-                    .is_some()
-                {
-                    self.model.run(&work, Giver::Caller, &mut self.lanes[lane].is_faulted);
+                // This is several calls, so the last may return the fault of the launch before it.
+                let faults_midway =
+                    matches!(&work, Work::MixAside { from, .. } if self.model.read(from).is_none());
+                let queued = self.queue(&stream, &work);
+                let is_faulted = &mut self.lanes[lane].is_faulted;
+                match unless_faulted(queued, *is_faulted || faults_midway)? {
+                    Some(()) => self.model.run(&work, Giver::Caller, is_faulted),
+                    None => *is_faulted = true,
                 }
             }
         }
