@@ -85,9 +85,6 @@ impl Writer<'_> {
             true => this.watched_turns(label, body),
             false => this.items(body),
         });
-        // The jump out of both loops has to land on a barrier.
-        self.is_scattered = is_watched;
-        self.rejoin();
     }
 
     /// Some turns of a loop, after which the block stops if the launch has faulted.

@@ -134,8 +134,14 @@ impl Writer<'_> {
                     self.branch(*condition, then, otherwise, Self::items);
                     self.branches -= 1;
                 }
-                Item::Block(label, body) => self.labelled("{", *label, |this| this.items(body)),
-                Item::Loop(label, body) => self.block_loop(*label, body),
+                Item::Block(label, body) => {
+                    self.labelled("{", *label, |this| this.items(body));
+                    self.land();
+                }
+                Item::Loop(label, body) => {
+                    self.block_loop(*label, body);
+                    self.land();
+                }
                 Item::Barrier if self.hazards.spreads_death && self.may_be_dead => {
                     self.spread_death()
                 }
@@ -159,6 +165,12 @@ impl Writer<'_> {
         if std::mem::take(&mut self.is_scattered) && self.dialect.suits_pocl {
             self.line("SE_REJOIN;");
         }
+    }
+
+    /// Lets the skeleton's jumps land on a barrier. PoCL can crash where they meet without one.
+    fn land(&mut self) {
+        self.is_scattered = true;
+        self.rejoin();
     }
 
     fn region(&mut self, region: &Region) {

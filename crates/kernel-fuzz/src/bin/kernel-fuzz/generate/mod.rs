@@ -31,6 +31,10 @@ const OVERSHOOTING: u32 = 6;
 /// The share that may have barriers.
 const COOPERATIVE: u32 = 40;
 
+/// The seeds whose kernels have barriers and blocks of two threads. PoCL 3.1 compiles those in
+/// another way: it copies the code for each thread, where it otherwise loops over them.
+const PAIRS: std::ops::Range<u64> = 500_000..language::FIRST_SEED;
+
 /// How many statements a kernel has, besides its prologue and those that record results.
 const STATEMENTS: std::ops::Range<usize> = 5..12;
 
@@ -114,13 +118,14 @@ pub fn program(seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed).fork();
     let rank = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
     let block = rng.bool().then(|| random_block(&mut rng, rank));
+    let block = if PAIRS.contains(&seed) { Some([2, 1, 1]) } else { block };
     let mut generator = Generator {
         function: Function::default(),
         items: Vec::new(),
         names: 0,
         statements_left: rng.usize(STATEMENTS),
         risks_left: if rng.u32(..100) < RISKY { 2 } else { 0 },
-        cooperates: rng.u32(..100) < COOPERATIVE,
+        cooperates: rng.u32(..100) < COOPERATIVE || PAIRS.contains(&seed),
         probes_language: seed >= language::FIRST_SEED,
         only_computes: false,
         rank,
