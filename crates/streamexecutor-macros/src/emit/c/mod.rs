@@ -114,12 +114,18 @@ impl Writer<'_> {
     }
 
     fn items(&mut self, items: &[Item]) {
+        let mut follows_branch = self.branches > 0 || !self.open.is_empty();
         for item in items {
             match item {
-                Item::Region(_) | Item::Block(..) => {}
-                Item::Barrier | Item::Collective { .. } => self.is_scattered = false,
+                Item::Region(_) => self.start_region(std::mem::take(&mut follows_branch)),
+                Item::Block(..) => follows_branch = true,
+                Item::Barrier => (self.is_scattered, follows_branch) = (false, false),
+                Item::Collective { .. } => (self.is_scattered, follows_branch) = (false, true),
                 Item::Uniform(stmt) if !self.may_jump(stmt) => {}
-                Item::Uniform(_) | Item::If(..) | Item::Loop(..) => self.rejoin(),
+                Item::Uniform(_) | Item::If(..) | Item::Loop(..) => {
+                    self.rejoin();
+                    follows_branch = true;
+                }
             }
             match item {
                 Item::Uniform(stmt) => {
@@ -171,6 +177,14 @@ impl Writer<'_> {
     fn land(&mut self) {
         self.is_scattered = true;
         self.rejoin();
+    }
+
+    /// PoCL puts a barrier of its own after a branch of the skeleton. If a branch of the region
+    /// came next, with nothing between, all threads would take thread 0's side of it.
+    fn start_region(&mut self, follows_branch: bool) {
+        if follows_branch && self.dialect.suits_pocl {
+            self.line("SE_UNMERGED;");
+        }
     }
 
     fn region(&mut self, region: &Region) {
