@@ -85,6 +85,14 @@ impl Writer<'_> {
             true => this.watched_turns(label, body),
             false => this.items(body),
         });
+        // A loop with one way out needs no landing, which would slow a short reduction by a third.
+        let mut jumps = 0;
+        Item::walk(body, &mut |item| {
+            jumps += usize::from(matches!(item, Item::Uniform(stmt) if self.may_jump(stmt)));
+        });
+        if is_watched || jumps > 1 {
+            self.land();
+        }
     }
 
     /// Some turns of a loop, after which the block stops if the launch has faulted.

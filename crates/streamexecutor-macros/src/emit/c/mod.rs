@@ -144,10 +144,7 @@ impl Writer<'_> {
                     self.labelled("{", *label, |this| this.items(body));
                     self.land();
                 }
-                Item::Loop(label, body) => {
-                    self.block_loop(*label, body);
-                    self.land();
-                }
+                Item::Loop(label, body) => self.block_loop(*label, body),
                 Item::Barrier if self.hazards.spreads_death && self.may_be_dead => {
                     self.spread_death()
                 }
