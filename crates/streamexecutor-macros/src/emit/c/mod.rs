@@ -56,6 +56,7 @@ pub fn source(analysed: &Analysed, sites: &Sites) -> TokenStream {
             may_be_dead: false,
             is_scattered: false,
             branches: 0,
+            only_loops: only_loops(schedule, &hazards),
         };
         writer.function(&entry);
         writer.text
@@ -87,6 +88,19 @@ struct Writer<'a> {
     is_scattered: bool,
     /// How many branches of the skeleton are open.
     branches: usize,
+    /// Whether the skeleton's only branches are the tests of its loops, which PoCL gets right.
+    only_loops: bool,
+}
+
+fn only_loops(schedule: &Schedule, hazards: &Hazards) -> bool {
+    let (mut loops, mut tests, mut jumps) = (0, 0, 0);
+    Item::walk(&schedule.items, &mut |item| match item {
+        Item::Loop(..) => loops += 1,
+        Item::If(..) => tests += 1,
+        Item::Uniform(Stmt::Break(_)) => jumps += 1,
+        _ => {}
+    });
+    !hazards.can_fault && tests == loops && jumps == loops
 }
 
 impl Writer<'_> {
@@ -179,7 +193,7 @@ impl Writer<'_> {
     /// PoCL puts a barrier of its own after a branch of the skeleton. If a branch of the region
     /// came next, with nothing between, all threads would take thread 0's side of it.
     fn start_region(&mut self, follows_branch: bool) {
-        if follows_branch && self.dialect.suits_pocl {
+        if follows_branch && self.dialect.suits_pocl && !self.only_loops {
             self.line("SE_UNMERGED;");
         }
     }
