@@ -151,7 +151,7 @@ impl Writer<'_> {
                 Item::Region(region) => self.region(region),
                 Item::If(condition, then, otherwise) => {
                     self.branches += 1;
-                    self.branch(*condition, then, otherwise, Self::items);
+                    self.branch(*condition, then, otherwise, Self::arm);
                     self.branches -= 1;
                 }
                 Item::Block(label, body) => {
@@ -171,6 +171,17 @@ impl Writer<'_> {
             }
         }
         self.rejoin();
+    }
+
+    /// One side of a branch of the skeleton. PoCL 7 can lose the way through nested branches that
+    /// lead to several barriers, so a side that does more than uniform work starts with its own.
+    fn arm(&mut self, items: &[Item]) {
+        if !matches!(items.first(), Some(Item::Region(_)))
+            && items.iter().any(|item| !matches!(item, Item::Uniform(_)))
+        {
+            self.land();
+        }
+        self.items(items);
     }
 
     fn may_jump(&self, uniform: &Stmt) -> bool {
@@ -193,8 +204,8 @@ impl Writer<'_> {
     /// PoCL puts a barrier of its own after a branch of the skeleton. If a branch of the region
     /// came next, with nothing between, all threads would take thread 0's side of it.
     fn start_region(&mut self, follows_branch: bool) {
-        if follows_branch && self.dialect.suits_pocl && !self.only_loops {
-            self.line("SE_UNMERGED;");
+        if follows_branch && self.analysed.has_barriers && !self.only_loops {
+            self.land();
         }
     }
 
