@@ -8,7 +8,7 @@ use super::Writer;
 use super::hazards::TURNS_PER_VOTE;
 use crate::analysis::{FEW_TURNS, Item, Turns};
 use crate::emit::names;
-use crate::ir::{Label, Mem, Space, Stmt};
+use crate::ir::{Label, Mem, Space, Stmt, any_stmt};
 
 /// A read of the gate goes past the caches that are near, on a GPU. Fewer end a faulted launch sooner.
 const TURNS_PER_READ: u32 = 1024;
@@ -61,14 +61,21 @@ impl Writer<'_> {
     }
 
     /// A loop that each thread goes round by itself.
-    pub fn own_loop(&mut self, label: Label, body: &[Stmt]) {
+    pub fn own_loop(&mut self, label: Label, body: &[Stmt], is_uniform: bool) {
+        let is_nest = any_stmt(body, &|stmt| matches!(stmt, Stmt::Loop(..)));
+        let turn_body = |this: &mut Self| {
+            if is_nest && !is_uniform && this.dialect.suits_pocl {
+                this.line("SE_DIVERGENT_LOOP;");
+            }
+            this.list(body);
+        };
         if self.analysed.turns(label) != Turns::Unknown {
-            return self.labelled("for (;;) {", label, |this| this.list(body));
+            return self.labelled("for (;;) {", label, turn_body);
         }
         let (turn, gate) = (format!("se_turn{}", label.0), self.dialect.gate);
         self.labelled("for (;;) {", label, |this| {
             this.line(format!("for (u32 {turn} = 0; {turn} < {TURNS_PER_READ}; {turn}++) {{"));
-            this.list(body);
+            turn_body(this);
             this.line("}");
             this.line(format!("if (se_is_closed({gate})) {{ {} }}", this.give_up()));
         });

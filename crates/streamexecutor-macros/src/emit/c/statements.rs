@@ -71,7 +71,9 @@ impl Writer<'_> {
                 self.branch(condition, then, otherwise, Self::list)
             }
             Stmt::Block(label, ref body) => self.labelled("{", label, |this| this.list(body)),
-            Stmt::Loop(label, ref body) => self.own_loop(label, body),
+            Stmt::Loop(label, ref body) => {
+                self.own_loop(label, body, self.analysed.uniformity.is_uniform(stmt))
+            }
             Stmt::Break(label) => {
                 if self.leaves_marked_loop(label) {
                     self.landings.insert(label);

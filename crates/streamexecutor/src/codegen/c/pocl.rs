@@ -1,4 +1,4 @@
-//! Macros that keep PoCL 3.1 from miscompiling kernels. Elsewhere they do nothing.
+//! Macros that keep PoCL from miscompiling kernels. Elsewhere they do nothing.
 //!
 //! PoCL optimises a kernel for one thread, and then cuts it at its barriers into loops over the
 //! threads. The second step fails on some of the shapes that the first one makes.
@@ -26,6 +26,9 @@ pub fn define(name: &str) -> Option<String> {
         "SE_PIN" => ("(x)", r#"__asm__ volatile("" :: "r"(&x))"#, ""),
         // Without `volatile`, threads can lose what they set a flag to before a barrier.
         "SE_CARRIED_BOOL" => ("", "volatile bool", "bool"),
+        // PoCL 7 can put barriers in an inner loop although threads leave the outer one at different
+        // turns. It keeps them out from behind this branch on the thread, which is never taken.
+        "SE_DIVERGENT_LOOP" => ("", "if (get_local_id(0) >> 30) break", ""),
         "SE_GUARDED" => ("(is_safe, call)", "((is_safe) ? (call) : a)", "(call)"),
         _ => return None,
     };
