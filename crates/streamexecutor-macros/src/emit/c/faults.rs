@@ -8,7 +8,7 @@ use super::Writer;
 use super::hazards::TURNS_PER_VOTE;
 use crate::analysis::{FEW_TURNS, Item, Turns};
 use crate::emit::names;
-use crate::ir::{Label, Mem, Space, Stmt, any_stmt};
+use crate::ir::{Label, Mem, Space, Stmt};
 
 /// A read of the gate goes past the caches that are near, on a GPU. Fewer end a faulted launch sooner.
 const TURNS_PER_READ: u32 = 1024;
@@ -62,9 +62,8 @@ impl Writer<'_> {
 
     /// A loop that each thread goes round by itself.
     pub fn own_loop(&mut self, label: Label, body: &[Stmt], is_uniform: bool) {
-        let is_nest = any_stmt(body, &|stmt| matches!(stmt, Stmt::Loop(..)));
         let turn_body = |this: &mut Self| {
-            if is_nest && !is_uniform && this.dialect.suits_pocl {
+            if !is_uniform && this.dialect.suits_pocl {
                 this.line("SE_DIVERGENT_LOOP;");
             }
             this.list(body);

@@ -26,8 +26,8 @@ pub fn define(name: &str) -> Option<String> {
         "SE_PIN" => ("(x)", r#"__asm__ volatile("" :: "r"(&x))"#, ""),
         // Without `volatile`, threads can lose what they set a flag to before a barrier.
         "SE_CARRIED_BOOL" => ("", "volatile bool", "bool"),
-        // PoCL 7 can put barriers in an inner loop although threads leave the outer one at different
-        // turns. It keeps them out from behind this branch on the thread, which is never taken.
+        // PoCL 7 can take a loop for uniform although threads leave it at different turns, and so
+        // any loop inside it. This branch on the thread, which is never taken, shows it otherwise.
         "SE_DIVERGENT_LOOP" => ("", "if (get_local_id(0) >> 30) break", ""),
         "SE_GUARDED" => ("(is_safe, call)", "((is_safe) ? (call) : a)", "(call)"),
         _ => return None,
