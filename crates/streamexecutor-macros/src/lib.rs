@@ -1,6 +1,6 @@
 //! The kernel compiler of `streamexecutor`. Use it through that crate.
 //!
-//! A module passes through `parse` (items, names and types), `check` (each function's body) and
+//! A module passes through `resolve` (items, names and types), `check` (each function's body) and
 //! `lower` (each kernel, to the `ir`), and then through `analysis` and `emit`. `witness` has rustc
 //! confirm what `check` decided. `expand` drives them all and writes the items around their output.
 
@@ -10,7 +10,7 @@ mod emit;
 mod expand;
 mod ir;
 mod lower;
-mod parse;
+mod resolve;
 mod witness;
 
 use proc_macro::TokenStream;

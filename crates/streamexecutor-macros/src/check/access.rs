@@ -9,8 +9,8 @@ use super::patterns::positions;
 use super::tree::{Expr, Kind, Mode, Pattern};
 use super::values::named_field;
 use super::{Checker, borrow, quoting, unwrapped};
-use crate::parse::fail;
-use crate::parse::ty::{BOOL, Shape, Ty, USIZE};
+use crate::resolve::fail;
+use crate::resolve::ty::{BOOL, Shape, Ty, USIZE};
 
 impl Checker<'_> {
     /// Follows references and shared memory to what they hold. The result's type is a known head.

@@ -7,7 +7,7 @@ use super::Checker;
 use super::choice::Candidate;
 use super::infer::Class;
 use super::tree::Definition;
-use crate::parse::ty::{Family, Shape, Ty, family};
+use crate::resolve::ty::{Family, Shape, Ty, family};
 
 const ONLY_SIGNED: &[&str] = &[
     "abs",

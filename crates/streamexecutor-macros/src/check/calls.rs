@@ -10,8 +10,8 @@ use super::infer::Class;
 use super::names::last_span;
 use super::tree::{Call, Callee, Definition, Expr, Kind};
 use super::{Checker, quoting, unwrapped};
-use crate::parse::ty::{Shape, Ty};
-use crate::parse::{Found, Item, Namespace, PRELUDE, Trait, fail, segments};
+use crate::resolve::ty::{Shape, Ty};
+use crate::resolve::{Found, Item, Namespace, PRELUDE, Trait, fail, segments};
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<Expr> {

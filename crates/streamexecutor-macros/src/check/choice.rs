@@ -9,8 +9,8 @@ use super::decisions::Name;
 use super::infer::Class;
 use super::tree::{Call, Callee, Definition, Expr, Kind};
 use crate::ir::Scalar;
-use crate::parse::ty::{Shape, Ty, integer_like};
-use crate::parse::{Associated, FunctionId, Generic, Item, Trait, fail, segments};
+use crate::resolve::ty::{Shape, Ty, integer_like};
+use crate::resolve::{Associated, FunctionId, Generic, Item, Trait, fail, segments};
 
 /// A function that a name may mean.
 #[derive(Clone)]
@@ -113,7 +113,7 @@ impl Checker<'_> {
     /// Notes the bounds that can leave only one type for a literal.
     fn note_bounds(&mut self, id: FunctionId, generics: &std::rc::Rc<[Generic]>, arguments: &[Ty]) {
         let scope = self.program.functions[id.0].scope;
-        let env = crate::parse::Env { scope, generics: generics.clone() };
+        let env = crate::resolve::Env { scope, generics: generics.clone() };
         for (generic, argument) in generics.iter().zip(arguments) {
             for bound in &generic.bounds {
                 let of_trait = match self.program.trait_at(scope, &segments(bound)) {

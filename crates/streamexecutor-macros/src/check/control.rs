@@ -8,8 +8,8 @@ use super::decisions::Name;
 use super::infer::Class;
 use super::tree::{Arm, Exit, Expr, Kind, RETURN};
 use super::{Checker, Target};
-use crate::parse::fail;
-use crate::parse::ty::{BOOL, Shape, Ty};
+use crate::resolve::fail;
+use crate::resolve::ty::{BOOL, Shape, Ty};
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Result<Expr> {

@@ -6,8 +6,8 @@ use proc_macro2::TokenStream;
 
 use super::tree::{Call, Definition, Local};
 use crate::ir::Scalar;
-use crate::parse::ScopeId;
-use crate::parse::ty::Ty;
+use crate::resolve::ScopeId;
+use crate::resolve::ty::Ty;
 
 #[derive(Default)]
 pub struct Decisions {

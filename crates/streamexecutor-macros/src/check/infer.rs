@@ -5,8 +5,8 @@
 //! mutability, and whether a borrowed array has become a slice.
 
 use crate::ir::Scalar;
-use crate::parse::limits;
-use crate::parse::ty::{Family, Shape, Ty, family, is_integer};
+use crate::resolve::limits;
+use crate::resolve::ty::{Family, Shape, Ty, family, is_integer};
 
 /// What is known of a variable that is not yet solved.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,8 +11,8 @@ use super::operators::Site;
 use super::tree::{Arm, Expr, Kind, Pattern};
 use super::{Checker, quoting};
 use crate::ir::CompareOp;
-use crate::parse::ty::{BOOL, Ty};
-use crate::parse::{Found, Namespace, fail, segments};
+use crate::resolve::ty::{BOOL, Ty};
+use crate::resolve::{Found, Namespace, fail, segments};
 
 impl Checker<'_> {
     pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Result<Expr> {

@@ -7,8 +7,8 @@ use super::choice::Candidate;
 use super::decisions::{Adjustment, Method, Target};
 use super::tree::{Definition, Expr, Kind};
 use super::{Checker, borrow};
-use crate::parse::Trait;
-use crate::parse::ty::{Shape, Ty};
+use crate::resolve::Trait;
+use crate::resolve::ty::{Shape, Ty};
 
 /// A candidate, with the type in which it takes its receiver.
 type Probed = (Candidate, Ty);

@@ -25,9 +25,11 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Result};
 
-use crate::parse::text::text;
-use crate::parse::ty::{Shape, Ty};
-use crate::parse::{Env, FunctionId, PRELUDE, Program, ScopeId, fail, limits, rewriting_attribute};
+use crate::resolve::text::text;
+use crate::resolve::ty::{Shape, Ty};
+use crate::resolve::{
+    Env, FunctionId, PRELUDE, Program, ScopeId, fail, limits, rewriting_attribute,
+};
 use choice::Pending;
 use decisions::{Decisions, Name, Node};
 use infer::{Class, Table};

@@ -9,8 +9,10 @@ use super::Checker;
 use super::decisions::Name;
 use super::tree::{Expr, Kind, Local};
 use crate::ir::Scalar;
-use crate::parse::ty::{BOOL, Family, Ty, family, integer_constant, is_std_constant, scalar_named};
-use crate::parse::{Found, Item, Namespace, Trait, fail, segments};
+use crate::resolve::ty::{
+    BOOL, Family, Ty, family, integer_constant, is_std_constant, scalar_named,
+};
+use crate::resolve::{Found, Item, Namespace, Trait, fail, segments};
 
 /// The associated constants that generic types have, each of the type that it belongs to.
 const OWN_TYPE: [&str; 9] =

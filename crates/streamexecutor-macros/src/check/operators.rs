@@ -10,8 +10,8 @@ use super::infer::Class;
 use super::tree::{Definition, Expr, Kind, Operator};
 use super::{Checker, borrow, quoting};
 use crate::ir::{BinaryOp, CompareOp, UnaryOp};
-use crate::parse::ty::{BOOL, Shape, Ty};
-use crate::parse::{Trait, fail};
+use crate::resolve::ty::{BOOL, Shape, Ty};
+use crate::resolve::{Trait, fail};
 
 /// An operator in the source.
 #[derive(Clone, Copy)]

@@ -12,9 +12,9 @@ use super::infer::Class;
 use super::names::last_span;
 use super::tree::{Expr, Kind};
 use crate::ir::Scalar;
-use crate::parse::ScopeId;
-use crate::parse::text::text;
-use crate::parse::ty::{Ty, USIZE};
+use crate::resolve::ScopeId;
+use crate::resolve::text::text;
+use crate::resolve::ty::{Ty, USIZE};
 
 pub struct OutsideConstant {
     pub path: TokenStream,

@@ -11,8 +11,8 @@ use super::infer::Class;
 use super::tree::{Expr, Mode, Pattern};
 use super::values::named_field;
 use crate::ir::CompareOp;
-use crate::parse::ty::{Shape, Ty};
-use crate::parse::{Found, Item, Namespace, fail};
+use crate::resolve::ty::{Shape, Ty};
+use crate::resolve::{Found, Item, Namespace, fail};
 
 #[derive(Clone, Copy)]
 struct Context {

@@ -6,8 +6,8 @@ use proc_macro2::{Span, TokenStream};
 
 use super::infer::Table;
 use crate::ir::{BinaryOp, CompareOp, UnaryOp};
-use crate::parse::ty::Ty;
-use crate::parse::{FunctionId, TraitRef};
+use crate::resolve::ty::Ty;
+use crate::resolve::{FunctionId, TraitRef};
 
 pub struct Body {
     pub parameters: Vec<Pattern>,

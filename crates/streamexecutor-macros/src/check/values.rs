@@ -10,8 +10,8 @@ use super::infer::Class;
 use super::names::last_span;
 use super::tree::{Expr, Kind};
 use crate::ir::Scalar;
-use crate::parse::ty::{BOOL, Family, Shape, Ty, family, scalar_named};
-use crate::parse::{Fields, StructId, fail, segments};
+use crate::resolve::ty::{BOOL, Family, Shape, Ty, family, scalar_named};
+use crate::resolve::{Fields, StructId, fail, segments};
 
 impl Checker<'_> {
     pub(super) fn literal(&mut self, literal: &Lit, hint: Option<&Ty>) -> Result<Expr> {

@@ -4,7 +4,7 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Item, UseTree};
 
-use crate::parse::source::{Source, hidden_name, import_name, is_kernel_attribute};
+use crate::resolve::source::{Source, hidden_name, import_name, is_kernel_attribute};
 
 /// The macro that exports the module's tokens, the type that holds its hoisted constants, and a
 /// public path to each module that it imports.

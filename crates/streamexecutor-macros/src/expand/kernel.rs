@@ -7,9 +7,9 @@ use syn::{Error, Expr, GenericParam, ItemFn, Result, Token, Type, TypeParamBound
 
 use crate::emit::BLOCK_LIMIT;
 use crate::ir::{Len, Scalar};
-use crate::parse::source::is_kernel_attribute;
-use crate::parse::ty::{BOOL, Shape, Ty};
-use crate::parse::{CURRENT, Env, FunctionSyntax, Program, bounds, fail, rewriting_attribute};
+use crate::resolve::source::is_kernel_attribute;
+use crate::resolve::ty::{BOOL, Shape, Ty};
+use crate::resolve::{CURRENT, Env, FunctionSyntax, Program, bounds, fail, rewriting_attribute};
 use crate::{emit, lower};
 
 const BOUNDS: [&str; 3] = ["Scalar", "Float", "FloatStorage"];

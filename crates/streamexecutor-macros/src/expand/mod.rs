@@ -20,9 +20,9 @@ use syn::parse::ParseStream;
 use syn::parse::Parser;
 use syn::{Error, Item, ItemMod, Result};
 
-use crate::parse::source::{Linked, Source, hidden_name, is_kernel_attribute, link};
-use crate::parse::text::fingerprint;
-use crate::parse::{
+use crate::resolve::source::{Linked, Source, hidden_name, is_kernel_attribute, link};
+use crate::resolve::text::fingerprint;
+use crate::resolve::{
     CURRENT, FunctionId, Program, fail, limits, require_settled_macros, rewriting_attribute,
 };
 use crate::{check, witness};

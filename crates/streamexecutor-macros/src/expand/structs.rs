@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Error, Item, ItemStruct, Result};
 
-use crate::parse::ty::Ty;
-use crate::parse::{CURRENT, Program, StructId, derives};
+use crate::resolve::ty::Ty;
+use crate::resolve::{CURRENT, Program, StructId, derives};
 
 /// The struct with `repr(C)`, `Clone` and `Copy`, where the user has not given it those.
 pub fn definition(item: &ItemStruct, module: &[Item]) -> TokenStream {

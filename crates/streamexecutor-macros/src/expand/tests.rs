@@ -4,7 +4,7 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::check;
-use crate::parse::{FunctionId, Program};
+use crate::resolve::{FunctionId, Program};
 
 const SAMPLE: &str = include_str!("sample.txt");
 

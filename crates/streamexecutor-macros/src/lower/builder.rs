@@ -5,7 +5,7 @@ use super::{Flow, Lowering};
 use crate::ir::{
     BinaryOp, Check, CompareOp, Expr, Label, Named, Scalar, Site, SiteId, Stmt, UnaryOp, Value, Var,
 };
-use crate::parse::ty::{Family, classify, family, is_integer, scalar_name, wrap};
+use crate::resolve::ty::{Family, classify, family, is_integer, scalar_name, wrap};
 
 const INTEGERS: &[Family] = &[Family::Signed, Family::Unsigned];
 const BITS: &[Family] = &[Family::Signed, Family::Unsigned, Family::Bool];

@@ -4,8 +4,8 @@ use super::iterators::Iter;
 use super::object::{Array, Object};
 use super::{Flow, Lowering};
 use crate::ir::Stmt;
-use crate::parse::Item;
-use crate::parse::ty::{Shape, Ty};
+use crate::resolve::Item;
+use crate::resolve::ty::{Shape, Ty};
 
 impl Lowering<'_> {
     /// A copy of what a place holds, in which each iterator goes on by itself.

@@ -6,7 +6,7 @@ use quote::quote;
 use super::object::Object;
 use super::{Flow, Lowering};
 use crate::ir::{Expr, Layout, Scalar, Space, Value};
-use crate::parse::ty::{Family, Shape, Ty, family, integer_constant, is_integer};
+use crate::resolve::ty::{Family, Shape, Ty, family, integer_constant, is_integer};
 
 impl Lowering<'_> {
     pub(super) fn integer_literal(&mut self, ty: Scalar, number: i128) -> Flow<Value> {

@@ -4,8 +4,8 @@ use super::object::Object;
 use super::{Flow, Lowering, Stop};
 use crate::check::tree::{self, Exit};
 use crate::ir::{BinaryOp, CompareOp, Expr, Label, Scalar, Stmt, Value};
-use crate::parse::limits;
-use crate::parse::ty::{integer_constant, integer_like};
+use crate::resolve::limits;
+use crate::resolve::ty::{integer_constant, integer_like};
 
 /// Both arms of a branch are evaluated if each has at most this many cheap operations.
 const SPECULATED_OPERATIONS: usize = 12;

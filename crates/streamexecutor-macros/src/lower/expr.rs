@@ -5,7 +5,7 @@ use super::object::{Extent, Object};
 use super::{Flow, Lowering, Stop};
 use crate::check::tree::{Call, Callee, Expr, Kind, Local};
 use crate::ir::{Check, Scalar, Value};
-use crate::parse::ty::{Shape, Ty};
+use crate::resolve::ty::{Shape, Ty};
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Flow<Object> {

@@ -10,8 +10,8 @@ use crate::ir::{
     AtomicOp, BinaryOp, Builtin, Check, CollectiveOp, Expr, Layout, Scalar, Space, Stmt, UnaryOp,
     Value,
 };
-use crate::parse::ty::{Family, Ty, classify};
-use crate::parse::{FunctionId, PRELUDE};
+use crate::resolve::ty::{Family, Ty, classify};
+use crate::resolve::{FunctionId, PRELUDE};
 
 const UNARY: &[UnaryOp] = {
     use UnaryOp::*;

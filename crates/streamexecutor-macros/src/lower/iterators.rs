@@ -10,8 +10,8 @@ use super::{Flow, Lowering};
 use crate::check::tree::{Exit, Expr, Pattern};
 use crate::ir::BinaryOp::{Add, And, Div, Min, Mul, SaturatingAdd, SaturatingSub, Sub};
 use crate::ir::{BinaryOp, Check, CompareOp, Scalar, Value};
-use crate::parse::limits;
-use crate::parse::ty::{Family, integer_constant};
+use crate::resolve::limits;
+use crate::resolve::ty::{Family, integer_constant};
 
 pub enum Iter {
     /// One that can only be used up, and the state of what it borrows.

@@ -8,7 +8,7 @@ use super::{Flow, Lowering};
 use crate::ir::{
     BinaryOp, Check, CompareOp, Expr, Layout, Mem, Memory, Place, Scalar, Space, Step, Stmt, Value,
 };
-use crate::parse::ty::{Shape, Ty};
+use crate::resolve::ty::{Shape, Ty};
 
 /// Arrays up to this length are copied without a loop, so that they can stay in registers.
 const UNROLLED_COPY: u64 = 16;

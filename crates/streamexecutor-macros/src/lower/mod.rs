@@ -29,9 +29,9 @@ use syn::spanned::Spanned;
 
 use crate::check::{self, tree::Body, tree::Exit, tree::Origin, tree::RETURN};
 use crate::ir::{self, Layout, Len, Mem, Scalar, Space, Stmt, Value};
-use crate::parse::text::text;
-use crate::parse::ty::{BOOL, Shape, Ty};
-use crate::parse::{FunctionId, PRELUDE, Program, limits};
+use crate::resolve::text::text;
+use crate::resolve::ty::{BOOL, Shape, Ty};
+use crate::resolve::{FunctionId, PRELUDE, Program, limits};
 use control::Target;
 use object::Object;
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::iterators::Iter;
 use crate::ir::{Mem, Scalar, Step, Value, Var};
-use crate::parse::ty::Ty;
+use crate::resolve::ty::Ty;
 
 /// A value or a place, as a tree with a scalar at each leaf.
 ///

@@ -4,7 +4,7 @@ use super::object::Object;
 use super::{Flow, Lowering};
 use crate::check::tree::{Expr, Operator};
 use crate::ir::{BinaryOp, CompareOp, UnaryOp, Value};
-use crate::parse::ty::Ty;
+use crate::resolve::ty::Ty;
 
 impl Lowering<'_> {
     pub(super) fn unary_expr(&mut self, expr: &Expr, op: UnaryOp, operand: &Expr) -> Flow<Object> {

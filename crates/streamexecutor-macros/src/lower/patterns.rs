@@ -4,7 +4,7 @@ use super::object::Object;
 use super::{Flow, Lowering};
 use crate::check::tree::{Expr, Kind, Local, Mode, Pattern};
 use crate::ir::{BinaryOp, CompareOp, Scalar, Value};
-use crate::parse::ty::Ty;
+use crate::resolve::ty::Ty;
 
 impl Lowering<'_> {
     pub(super) fn let_(&mut self, value: &Expr, pattern: &Pattern) -> Flow<Object> {

@@ -14,7 +14,7 @@ use super::object::Object;
 use super::{Flow, Lowering};
 use crate::ir::BinaryOp::{Add, And, Div, Min, Mul, Or, Rem, SaturatingAdd, SaturatingSub, Sub};
 use crate::ir::{CompareOp, Expr, Scalar, Stmt, Value, Var};
-use crate::parse::ty::{integer_constant, is_integer};
+use crate::resolve::ty::{integer_constant, is_integer};
 
 /// The state of an iterator at run time. Every variable is a `usize`.
 pub enum Progress {

@@ -10,7 +10,7 @@ use syn::{Expr, Token};
 use super::{Witness, at, span_of};
 use crate::check::decisions::{Decisions, Node, Operands, Target};
 use crate::ir::Scalar;
-use crate::parse::ty::Ty;
+use crate::resolve::ty::Ty;
 
 impl Witness<'_> {
     pub(super) fn statements(&mut self, mut decisions: Decisions) -> TokenStream {

@@ -14,8 +14,8 @@ use super::{Witness, at, has_name, relocated};
 use crate::check::decisions::{Adjustment, Method};
 use crate::check::tree::{Call, Callee, Definition};
 use crate::ir::Scalar;
-use crate::parse::TraitRef;
-use crate::parse::ty::{Shape, Ty};
+use crate::resolve::TraitRef;
+use crate::resolve::ty::{Shape, Ty};
 
 /// The decoys of a module, by the method's name and its number of arguments.
 #[derive(Default)]
@@ -204,7 +204,7 @@ impl Witness<'_> {
             false => 0,
         };
         let generics = signature.generics.iter().zip(&callee.generics).skip(skipped);
-        let argument = |(generic, ty): (&crate::parse::Generic, _)| match self.resolve(ty) {
+        let argument = |(generic, ty): (&crate::resolve::Generic, _)| match self.resolve(ty) {
             Ty::Known(value) if generic.constant == Some(Scalar::Bool) => {
                 (value != 0).into_token_stream()
             }

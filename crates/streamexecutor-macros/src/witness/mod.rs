@@ -20,8 +20,8 @@ use quote::{format_ident, quote, quote_spanned};
 
 use crate::check::decisions::Decisions;
 use crate::check::tree::{Body, Definition};
-use crate::parse::ty::{Shape, Ty};
-use crate::parse::{CURRENT, FunctionId, Generic, Program, ScopeId};
+use crate::resolve::ty::{Shape, Ty};
+use crate::resolve::{CURRENT, FunctionId, Generic, Program, ScopeId};
 use calls::Decoys;
 
 /// The witnesses of all functions of the current module that have been checked.

@@ -8,7 +8,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use super::{Witness, at, relocated, span_of};
 use crate::check::decisions::Name;
 use crate::ir::Scalar;
-use crate::parse::ty::{Ty, is_std_constant};
+use crate::resolve::ty::{Ty, is_std_constant};
 
 impl Witness<'_> {
     pub(super) fn names(&mut self, names: Vec<Name>) -> TokenStream {

@@ -31,7 +31,7 @@ const MISREADINGS: [Misreading; 13] = [
     Misreading {
         patch: Patch {
             name: "outer-item",
-            file: "parse/paths.rs",
+            file: "resolve/paths.rs",
             right: "self.bound_in(id, &path, namespace, search)",
             wrong: "self.bound_in(id, &path, namespace, search).filter(|_| !self.is_block(id))",
         },
@@ -53,7 +53,7 @@ const MISREADINGS: [Misreading; 13] = [
     Misreading {
         patch: Patch {
             name: "hidden-parameter",
-            file: "parse/paths.rs",
+            file: "resolve/paths.rs",
             right: "self.hides(env.scope, function, name, namespace)",
             wrong: "false",
         },
@@ -71,7 +71,7 @@ const MISREADINGS: [Misreading; 13] = [
     Misreading {
         patch: Patch {
             name: "constant-value",
-            file: "parse/consts.rs",
+            file: "resolve/consts.rs",
             right: "a.checked_sub(b)",
             wrong: "a.checked_add(b)",
         },
