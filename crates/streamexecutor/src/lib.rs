@@ -53,7 +53,7 @@ mod info;
 mod kernel;
 mod memory;
 mod order;
-mod platform;
+mod pool;
 mod process;
 mod stream;
 mod sync;
@@ -63,7 +63,7 @@ mod trace;
 pub mod witness;
 
 pub use codegen::Dialect;
-pub use device::Device;
+pub use device::{Device, Platform};
 pub use dims::{Dims, Extent};
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
@@ -71,15 +71,15 @@ pub use foreign::{
     ArgList, ForeignKernel, GlobalSlice, HostBlock, HostParam, HostSignature, KernelSpec, RawSlice,
     Untyped,
 };
-pub use graph::{Graph, Recording};
+pub use graph::Graph;
 pub use info::{DeviceInfo, DeviceKind, Priority, RawHandle};
 pub use kernel::{Arg, Args, Bool, In, InOut, Kernel, KernelDef, Param, Signature};
 pub use memory::{
     Destination, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, HostMemory, HostSlice,
-    HostSliceMut, MemoryStats, ReadGuard, SharedMemory, Source, WriteGuard,
+    HostSliceMut, ReadGuard, SharedMemory, Source, WriteGuard,
 };
-pub use platform::Platform;
-pub use stream::Stream;
+pub use pool::MemoryStats;
+pub use stream::{Recording, Stream};
 pub use thread::{Double2, Float, Float2, Float4, FloatStorage, Scalar};
 pub use {bytemuck, half};
 

@@ -17,7 +17,7 @@
 mod command;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
-mod foreign;
+pub(crate) mod foreign;
 pub(crate) mod host;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;

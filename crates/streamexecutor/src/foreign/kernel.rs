@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::signature::Actual;
 use super::{ArgList, KernelSpec};
-use crate::kernel::{Loaded, ParamInfo};
+use crate::kernel::ParamInfo;
+use crate::order::Loaded;
 use crate::process::fork::ParentOwned;
 use crate::{Args, Device, Dims, RawHandle, Result, Signature, Stream};
 
@@ -103,7 +104,7 @@ impl Shared {
             (None, Some(params)) => Actual::Host(params),
             (None, None) => Actual::Unknown,
         };
-        let loaded = Loaded::foreign(device, name, kernel);
+        let loaded = Loaded::foreign(device.context()?, name, kernel);
         Ok(Self { loaded, demangled_name: demangle(name), params, device: device.clone() })
     }
 }

@@ -4,8 +4,8 @@ use bytemuck::Pod;
 
 use super::ArgList;
 use crate::error::error;
-use crate::memory::{Backing, Lease};
-use crate::order::{Bound, Mode, Uses, ledger};
+use crate::memory::Lease;
+use crate::order::{Backing, Bound, Mode, Uses, ledger};
 use crate::process::fork;
 use crate::{
     Device, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, Kernel, Platform, RawHandle,

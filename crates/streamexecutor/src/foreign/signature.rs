@@ -3,8 +3,8 @@
 use std::any::TypeId;
 use std::fmt::{self, Display};
 
-use super::opencl_type::OpenClType;
 use crate::Result;
+use crate::backend::foreign::OpenClType;
 use crate::backend::{AddressSpace, ReportedParam};
 use crate::error::error;
 use crate::kernel::{ParamInfo, ParamKind};

@@ -1,23 +1,19 @@
 //! Work that is recorded once and replayed many times.
 
-mod flow;
-mod program;
 mod recorder;
 mod temporaries;
 
 use std::fmt;
-use std::ops::Deref;
 use std::sync::Arc;
 
-pub(crate) use program::Program;
-pub(crate) use recorder::{Recorder, Spares};
+pub(crate) use recorder::Recorder;
 
-use crate::memory::{Kept, Span};
+use crate::memory::Kept;
+use crate::order::{Program, Span};
 use crate::process::fork::{self, ParentOwned};
-use crate::stream::Target;
-use crate::{Device, Result, Stream};
+use crate::{Device, Result};
 
-/// Launches, copies and fills that [`Stream::replay`] queues in one cheap call.
+/// Launches, copies and fills that [`Stream::replay`](crate::Stream::replay) queues in one cheap call.
 ///
 /// A graph owns the memory and kernels that it uses, and its values are fixed. To change its input
 /// between replays, write the memory that it reads. Clones share the same work.
@@ -49,20 +45,7 @@ pub struct Graph {
     leases: ParentOwned<Arc<[Kept]>>,
 }
 
-/// A graph being recorded. It derefs to a [`Stream`] whose calls are kept instead of run.
-///
-/// Memory that it allocates belongs to the graph, and what is dropped before the end is reused
-/// within the graph. What is kept, or is given values from outside, shares no storage. Callbacks, events and waits cannot be recorded, and a blocking call on memory
-/// that the recording writes is an error until it is finished or dropped.
-#[derive(Debug)]
-pub struct Recording(Stream);
-
 impl Graph {
-    /// Starts recording work for a device.
-    pub fn record(device: &Device) -> Result<Recording> {
-        Stream::new(device, || Target::Recording(Recorder::new())).map(Recording)
-    }
-
     /// The device whose streams can replay it.
     pub fn device(&self) -> &Device {
         &self.device
@@ -78,25 +61,6 @@ impl Graph {
         blocks.try_for_each(|block| {
             Span { block, byte_offset: 0, byte_len: block.byte_len }.clear_fault()
         })
-    }
-}
-
-impl Recording {
-    /// Ends the recording. Nothing has run yet.
-    pub fn finish(self) -> Result<Graph> {
-        fork::check()?;
-        let Target::Recording(recorder) = &*self.0.target else {
-            unreachable!("a recording is made with a recorder")
-        };
-        recorder.finish(self.device()).map_err(|error| error.during("finish"))
-    }
-}
-
-impl Deref for Recording {
-    type Target = Stream;
-
-    fn deref(&self) -> &Stream {
-        &self.0
     }
 }
 

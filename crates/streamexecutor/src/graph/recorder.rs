@@ -5,19 +5,16 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::{Graph, Program, temporaries};
+use super::{Graph, temporaries};
 use crate::error::error;
-use crate::memory::{Kept, Lease};
-use crate::order::{Op, OwnedOp, SlotId, Use, ledger};
+use crate::memory::{Kept, Lease, Spares};
+use crate::order::{Op, OwnedOp, Program, SlotId, Use, ledger};
 use crate::process::fork::ParentOwned;
 use crate::sync::lock;
 use crate::{Device, Result, backend};
 
 /// The most commands in a graph, so that a full queue of replays cannot run out of tags.
 const MAX_COMMANDS: usize = backend::TAG_LIMIT as usize / backend::MAX_IN_FLIGHT;
-
-/// A recording's own allocations that have been dropped, and that it may hand out again.
-pub type Spares = Mutex<Vec<Arc<Lease>>>;
 
 pub struct Recorder {
     id: u64,
@@ -35,7 +32,7 @@ struct Recorded {
 }
 
 impl Recorder {
-    pub(super) fn new() -> Self {
+    pub fn new() -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         Self { id: COUNT.fetch_add(1, Relaxed), spares: Arc::default(), recorded: Mutex::default() }
     }
@@ -88,13 +85,15 @@ impl Recorder {
         Ok(Lease::sublet(owned, Arc::downgrade(&self.spares)))
     }
 
-    pub(super) fn finish(&self, device: &Device) -> Result<Graph> {
+    pub fn finish(&self, device: &Device) -> Result<Graph> {
         let Recorded { mut ops, leases, mut lent } = self.close();
         lent.retain(|slot| leases[slot].block().is_leased() || ledger().is_used(*slot));
         let homes = temporaries::move_out(device, &mut ops, &lent)?;
         let leases: Arc<[_]> =
             leases.into_values().chain(homes.into_iter().map(Kept::Own)).collect();
-        let program = Arc::new(Program::new(self.id, ops, &leases, device.backend()?));
+        let own = leases.iter().filter(|kept| matches!(kept, Kept::Own(_)));
+        let own = own.map(|kept| kept.block().slot).collect();
+        let program = Arc::new(Program::new(self.id, ops, &own, device.backend()?));
         let (program, leases) = (ParentOwned::new(program), ParentOwned::new(leases));
         Ok(Graph { device: device.clone(), program, leases })
     }

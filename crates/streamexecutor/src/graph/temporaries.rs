@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::memory::{Block, Lease};
-use crate::order::{OwnedOp, SlotId};
+use crate::memory::Lease;
+use crate::order::{Block, OwnedOp, SlotId};
 use crate::{Device, Result};
 
 /// The spare block, or else one from the pool.

@@ -1,22 +1,18 @@
 //! Typed kernels and their launches.
 
 mod args;
-mod launch;
-mod loaded;
 mod params;
 
-use std::any::TypeId;
-use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub use args::{Arg, Args};
-pub(crate) use loaded::Loaded;
 pub use params::{Bool, In, InOut, Param, Signature};
 pub(crate) use params::{ParamInfo, ParamKind};
 
 use crate::codegen::Compiled;
+use crate::order::Loaded;
 use crate::process::fork;
 use crate::sync::lock;
 use crate::{Device, Dialect, Result};
@@ -91,23 +87,17 @@ impl<S> Kernel<S> {
     }
 }
 
-/// A device's generated kernels. Each has its own lock, so compiling one holds up no other.
-#[derive(Default)]
-pub(crate) struct KernelCache(Mutex<HashMap<TypeId, Arc<CacheEntry>>>);
-
-type CacheEntry = Mutex<Option<Arc<Loaded>>>;
-
 impl Device {
     /// Compiles a kernel for this device. Loading it again is cheap.
     #[doc(alias("createKernel", "GetKernel"))]
     pub fn load<S>(&self, kernel: KernelDef<S>) -> Result<Kernel<S>> {
         fork::check()?;
-        let entry = lock(&self.kernels().0).entry(kernel.compiled.id).or_default().clone();
+        let entry = lock(self.kernels()).entry(kernel.compiled.id).or_default().clone();
         let mut entry = lock(&entry);
         let loaded = match &*entry {
             Some(loaded) => loaded,
             None => entry.insert(
-                Loaded::generated(self, &kernel.compiled)
+                Loaded::generated(self.context()?, &kernel.compiled)
                     .map_err(|error| error.during(format_args!("load `{}`", kernel.name())))?,
             ),
         };

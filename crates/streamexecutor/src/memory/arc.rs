@@ -7,7 +7,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::slice::{blocking_reads, blocking_writes, offsets, sized_handle};
-use super::{DeviceMemory, Lease, Source, Span};
+use super::{DeviceMemory, Lease, Source};
+use crate::order::Span;
 use crate::{Device, Result};
 
 /// A shared, owned view of device memory, for libraries whose tensors alias.

@@ -8,12 +8,11 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::block::HostBytes;
+use super::Lease;
+use super::elements::byte_len_of;
 use super::slice::{offsets, sized_handle, slice_types, slicing};
-use super::span::byte_len_of;
-use super::{Backing, Lease, Span};
 use crate::error::error;
-use crate::order::{Mode, Use, ledger};
+use crate::order::{Backing, HostBytes, Mode, Span, Use, ledger};
 use crate::process::fork;
 use crate::{Device, Result};
 

@@ -1,28 +1,21 @@
-//! Device memory, host memory, and the pool behind them.
+//! Device memory and host memory: the typed handles, and their leases of storage.
 
+mod allocate;
 mod arc;
-mod block;
-mod cache;
-mod context;
+mod elements;
 mod host;
+mod lease;
 mod operand;
 mod owned;
-mod pool;
-mod pressure;
 mod shared;
 mod slice;
-mod span;
 mod transfer;
 
 pub use arc::DeviceArc;
-pub(crate) use block::{Backing, Block, Kept, Lease};
-pub(crate) use context::Context;
 pub use host::{HostMemory, HostSlice, HostSliceMut, ReadGuard, WriteGuard};
+pub(crate) use lease::{Kept, Lease, Spares};
 pub use operand::{Destination, Source};
 pub use owned::DeviceMemory;
-pub use pool::MemoryStats;
-pub(crate) use pool::Pool;
 pub use shared::SharedMemory;
 pub use slice::{DeviceSlice, DeviceSliceMut};
-pub(crate) use span::Span;
-pub(crate) use transfer::{check_copy, run_on_host, shortest_period};
+pub(crate) use transfer::{check_copy, shortest_period};

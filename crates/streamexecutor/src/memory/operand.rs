@@ -1,8 +1,9 @@
 //! What copies and fills read and write.
 
 use super::{
-    DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, HostMemory, HostSlice, HostSliceMut, Span,
+    DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, HostMemory, HostSlice, HostSliceMut,
 };
+use crate::order::Span;
 
 /// Memory of `T` that a copy can read: a slice, or a reference to memory or to a slice.
 #[diagnostic::on_unimplemented(

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::elements::byte_len_of;
 use super::slice::{blocking_reads, blocking_writes, sized_handle, slicing};
-use super::span::byte_len_of;
-use super::{Block, DeviceArc, DeviceSlice, DeviceSliceMut, Lease, Source, Span};
-use crate::order::ledger;
+use super::{DeviceArc, DeviceSlice, DeviceSliceMut, Lease, Source};
+use crate::order::{Block, Span, ledger};
 use crate::process::fork;
 use crate::{Device, Result};
 

@@ -5,8 +5,9 @@ use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
-use super::{Source, Span};
+use super::Source;
 use crate::Result;
+use crate::order::Span;
 
 /// `len`, `is_empty` and `Debug`, for a handle with a `span` method.
 macro_rules! sized_handle {

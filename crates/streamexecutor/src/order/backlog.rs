@@ -9,12 +9,10 @@ use super::crew;
 use super::lane::{Lane, Point, Queue};
 use super::ledger::{Ticket, ledger};
 use super::wait::holding;
-use super::{Op, OwnedOp, Use, Uses};
+use super::{Op, OwnedOp, Program, Use, Uses, run_on_host};
 use crate::Result;
 use crate::backend::Event;
 use crate::error::error;
-use crate::graph::Program;
-use crate::memory::run_on_host;
 use crate::sync::catch_panic;
 use crate::trace::Label;
 
@@ -191,7 +189,7 @@ impl Lane {
         self.unlocked(
             self.lock(),
             ticket,
-            || Label::op(op),
+            || op.label(),
             || {
                 self.stream.synchronize()?;
                 // SAFETY: the op is booked, and all that it follows has finished.

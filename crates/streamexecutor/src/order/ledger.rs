@@ -14,11 +14,10 @@ use super::frontier::Frontier;
 use super::lane::{Lane, Marker, Point};
 use super::slab::Slab;
 use super::slot::{Mode, Slot, SlotId, Use};
+use super::{Loaded, Program};
 use crate::Result;
 use crate::backend::{self, TAG_LIMIT};
 use crate::error::error;
-use crate::graph::Program;
-use crate::kernel::Loaded;
 use crate::sync::lock;
 
 static LEDGER: Mutex<Ledger> =

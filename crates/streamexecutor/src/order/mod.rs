@@ -13,6 +13,7 @@
 
 mod access;
 mod backlog;
+mod context;
 mod crew;
 mod doubt;
 mod follow;
@@ -20,7 +21,6 @@ mod frontier;
 mod lane;
 mod ledger;
 mod lost;
-mod op;
 mod park;
 mod patience;
 mod retire;
@@ -33,10 +33,15 @@ mod tests;
 mod turn;
 mod wait;
 mod watch;
+mod work;
 
 pub use access::hull;
+pub use context::{Context, TransferLane};
 pub use lane::{Lane, Point};
 pub use ledger::{Ledger, Pending, ledger};
-pub use op::{Bound, Gating, Op, OwnedOp, OwnedSpan, Packed, Uses};
 pub use patience::{Patience, poll_each, wait_for_any};
-pub use slot::{Mode, SlotId, Use};
+pub use slot::{Mode, SlotId, Use, check_disjoint};
+pub use work::{
+    Backing, Block, Bound, Gating, HostBytes, Loaded, Op, OwnedOp, OwnedSpan, Packed, Program,
+    Span, Uses, run_on_host,
+};

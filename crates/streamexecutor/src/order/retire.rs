@@ -12,11 +12,10 @@ use smallvec::{SmallVec, smallvec};
 use super::lane::Lane;
 use super::ledger::{Entry, EntryKind, Ledger, ledger};
 use super::taint::{Cause, Taint};
+use super::{Loaded, Program};
 use super::{Mode, SlotId, Use, Uses};
 use crate::backend::Fault;
 use crate::error::error;
-use crate::graph::Program;
-use crate::kernel::Loaded;
 use crate::{Error, Result};
 
 /// What a back end said of finished work: its first fault, or that it was lost.

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::access::{Access, MAX_APART, Progress, Reads, Writes, hull, overlap};
 use super::taint::Taint;
+use crate::Result;
+use crate::error::error;
 
 /// The accesses of other lanes that one submission may follow before it comes to stand for them.
 /// More gives fewer needless waits, and more waits where many streams meet.
@@ -50,6 +52,23 @@ impl Use {
             && (self.mode.writes() || other.mode.writes())
             && overlap(&self.range, &other.range)
     }
+}
+
+/// Refuses a call that writes what another of its arguments touches, as shared views allow.
+#[inline]
+pub fn check_disjoint(uses: &[Use]) -> Result<()> {
+    for (i, first) in uses.iter().enumerate() {
+        if let Some(second) = uses[i + 1..].iter().find(|second| first.conflicts_with(second)) {
+            return Err(error!(
+                InvalidArgument,
+                "two arguments overlap, at bytes {:?} and {:?} of one allocation, and one is \
+                 written; pass ranges that are apart",
+                first.range,
+                second.range
+            ));
+        }
+    }
+    Ok(())
 }
 
 #[derive(Default)]

@@ -9,12 +9,9 @@ use super::doubt::Precaution;
 use super::follow::Locked;
 use super::lane::{Lane, MILESTONE, MILESTONES_AHEAD, Point, Queue};
 use super::ledger::{EntryKind, Ledger, Ticket, ledger};
-use super::op::Packed;
-use super::{Gating, Op, Use};
+use super::{Gating, Op, Packed, Program, Use};
 use crate::Result;
 use crate::backend::{Command, Event, Tags};
-use crate::graph::Program;
-use crate::trace::Label;
 
 /// Gates to pass on: each with its lane, the tags that count, and the tag to close this one with.
 type Inherited = SmallVec<[(Arc<Lane>, Tags, u32); 1]>;
@@ -200,7 +197,7 @@ impl Lane {
         // SAFETY: the lane is locked. Until the op retires, the ledger keeps its kernel and memory,
         // and orders conflicting work after it.
         let submit = || unsafe { self.stream.submit(command, ticket.tag) };
-        self.traced(queue, ticket.seq, || Label::op(op), submit)
+        self.traced(queue, ticket.seq, || op.label(), submit)
     }
 
     /// # Safety

@@ -17,8 +17,6 @@ pub use self::clock::Clocks;
 use crate::Result;
 use crate::backend::{Event, Stream};
 use crate::error::error;
-use crate::memory::Context;
-use crate::order::Op;
 use crate::sync::lock;
 
 const OPENING: &[u8] = br#"{"traceEvents":[
@@ -102,17 +100,8 @@ impl Label {
         Self { name: name.into(), category, args }
     }
 
-    pub fn op(op: &Op<'_>) -> Self {
-        match *op {
-            Op::Launch { kernel, grid, block, .. } => Self::new(
-                &kernel.name,
-                "kernel",
-                object! {"grid": numbers(grid), "block": numbers(block)},
-            ),
-            Op::Copy { to, .. } => Self::transfer("copy", to.byte_len),
-            Op::Fill { to, .. } => Self::transfer("fill", to.byte_len),
-            Op::Renew(_) | Op::Replay(_) => unreachable!("only single commands are timed"),
-        }
+    pub fn launch(kernel: &str, grid: [usize; 3], block: [usize; 3]) -> Self {
+        Self::new(kernel, "kernel", object! {"grid": numbers(grid), "block": numbers(block)})
     }
 
     pub fn transfer(name: &str, byte_len: usize) -> Self {
@@ -160,10 +149,10 @@ struct Span {
 
 impl Track {
     /// Starts the track of a new stream, if a trace was asked for.
-    pub fn start(device: &Context, stream: &mut dyn Stream) -> Result<Option<Self>> {
+    pub fn start(device: &str, clocks: &Clocks, stream: &mut dyn Stream) -> Result<Option<Self>> {
         let Some(trace) = TRACE.as_ref().map_err(Clone::clone)? else { return Ok(None) };
-        let clock = device.clocks.of(stream, trace.origin)?;
-        let id = trace.add_track(&device.name, "stream");
+        let clock = clocks.of(stream, trace.origin)?;
+        let id = trace.add_track(device, "stream");
         Ok(Some(Self { trace, id, clock, spans: Mutex::default() }))
     }
 

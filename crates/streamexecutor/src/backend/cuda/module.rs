@@ -9,8 +9,8 @@ use super::driver::Handle;
 use super::nvrtc::{Job, Output};
 use super::release::Resource;
 use super::sys::cuda::*;
+use crate::backend::foreign::{HeaderStamp, ModuleCache};
 use crate::error::error;
-use crate::foreign::{HeaderStamp, ModuleCache};
 use crate::{Error, Result};
 
 /// What a module is made from.

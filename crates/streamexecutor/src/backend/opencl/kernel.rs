@@ -16,9 +16,9 @@ use super::platform::Driver;
 use super::stack;
 use super::sys::{self, Raw};
 use super::turned::{self, Turned};
+use crate::backend::foreign::OpenClType;
 use crate::backend::{self, AddressSpace, Compiled, ForeignCode, KernelLimits, ReportedParam};
 use crate::error::error;
-use crate::foreign::OpenClType;
 use crate::{DeviceKind, Dialect, RawHandle, Result};
 
 /// The option without which drivers may say nothing about parameters.

@@ -9,8 +9,8 @@ use super::device::Context;
 use super::driver::{Object, create, failure, query};
 use super::sys;
 use crate::Result;
+use crate::backend::foreign::{HeaderStamp, ModuleCache};
 use crate::error::error;
-use crate::foreign::{HeaderStamp, ModuleCache};
 use crate::process::exit;
 
 /// The variables by which drivers take further options.

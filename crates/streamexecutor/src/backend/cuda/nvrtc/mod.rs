@@ -14,8 +14,8 @@ use self::program::{Program, check};
 use super::library;
 use super::sys::nvrtc::Api;
 use crate::Result;
+use crate::backend::foreign::HeaderStamp;
 use crate::error::error;
-use crate::foreign::HeaderStamp;
 
 /// The major releases that we know, newest first.
 const RELEASES: [u32; 2] = [13, 12];

@@ -1,82 +1,18 @@
-//! Untyped ranges of storage, and the arithmetic of slicing them.
+//! Storage as elements of a type: their sizes, and the arithmetic of slicing them.
 
 use std::any::type_name;
-use std::ops::{Bound, Range, RangeBounds};
-use std::sync::Arc;
+use std::ops::{Bound, RangeBounds};
 
-use super::{Backing, Block};
-use crate::backend::{MAX_ALIGN, Place, Region};
+use crate::Result;
+use crate::backend::MAX_ALIGN;
 use crate::error::error;
-use crate::order::{Mode, Use};
-use crate::{RawHandle, Result};
+use crate::order::Span;
 
-/// Bytes within a block.
-///
-/// The hidden methods of public traits return one, so other crates must find it opaque:
-///
-/// ```compile_fail,E0616
-/// fn stretch(memory: impl streamexecutor::Source<u8>) {
-///     memory.source().byte_len += 1;
-/// }
-/// ```
-#[derive(Clone, Copy)]
-pub struct Span<'a> {
-    pub(crate) block: &'a Arc<Block>,
-    pub(crate) byte_offset: usize,
-    pub(crate) byte_len: usize,
-}
-
-impl<'a> Span<'a> {
-    #[inline]
-    pub(crate) fn range(self) -> Range<usize> {
-        self.byte_offset..self.byte_offset + self.byte_len
-    }
-
-    #[inline]
-    pub(crate) fn usage(self, mode: Mode) -> Use {
-        Use { slot: self.block.slot, mode, range: self.range() }
-    }
-
-    /// The span as a back end takes it, if it is device memory and not empty.
-    #[inline]
-    pub(crate) fn region(self) -> Option<Region<'a>> {
-        let Self { byte_offset, byte_len, .. } = self;
-        match &self.block.backing {
-            Backing::Device(memory) if byte_len > 0 => {
-                Some(Region { memory: &**memory, byte_offset, byte_len })
-            }
-            _ => None,
-        }
-    }
-
-    /// One side of a copy that is not empty.
-    pub(crate) fn place(self) -> Place<'a> {
-        match &self.block.backing {
-            Backing::Host(bytes) => {
-                Place::Host(bytes.start.as_ptr().wrapping_add(self.byte_offset))
-            }
-            _ => Place::Device(self.region().expect("empty copies are not queued")),
-        }
-    }
-
-    /// The driver's handle of the whole block.
-    pub(crate) fn raw_handle(self) -> RawHandle {
-        match &self.block.backing {
-            Backing::Device(memory) => memory.raw_handle(),
-            Backing::Empty | Backing::Host(_) => RawHandle::NULL,
-        }
-    }
-
+impl Span<'_> {
     /// The number of elements. No handle is made for a type of no size.
     #[inline]
     pub(crate) fn len<T>(self) -> usize {
         self.byte_len / size_of::<T>()
-    }
-
-    /// Bytes of the span, which has them.
-    #[inline]
-    pub(crate) fn part(self, bytes: Range<usize>) -> Self {
-        Self { byte_offset: self.byte_offset + bytes.start, byte_len: bytes.len(), ..self }
     }
 
     #[inline]

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use super::Block;
-use crate::order::{Patience, Pending, ledger, poll_each, wait_for_any};
+use crate::order::{Block, Patience, Pending, ledger, poll_each, wait_for_any};
 use crate::sync::lock;
 use crate::{ErrorKind, Result};
 

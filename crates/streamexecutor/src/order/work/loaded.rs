@@ -7,8 +7,8 @@ use crate::codegen::{
     Compiled, Dialect, LOOP_CUT_SHORT, Lean, MAX_BLOCK_THREADS, Site, SiteKind, Source,
 };
 use crate::error::error;
-use crate::order::Gating;
-use crate::{Device, Error, Result};
+use crate::order::{Context, Gating};
+use crate::{Error, Result};
 
 pub struct Loaded {
     pub name: String,
@@ -23,15 +23,16 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub(super) fn generated(device: &Device, compiled: &Compiled) -> Result<Arc<Self>> {
-        let (needed, available) = (compiled.shared_bytes, device.info().max_shared_bytes);
+    pub fn generated(device: &Context, compiled: &Compiled) -> Result<Arc<Self>> {
+        let (needed, available) = (compiled.shared_bytes, device.info.max_shared_bytes);
         if needed > available {
             return Err(error!(
                 Unsupported,
-                "it has {needed} bytes of shared memory, over the limit of {available} on {device}"
+                "it has {needed} bytes of shared memory, over the limit of {available} on {}",
+                device.name
             ));
         }
-        let backend = device.backend()?;
+        let backend = &*device.backend;
         let mut loaded = Self::new(device, compiled.name, backend.load(compiled)?);
         // Both forms are compiled now: a launch must not wait for a compiler.
         if let Some(lean) = compiled.lean.filter(|_| backend.compiles_c()) {
@@ -49,19 +50,18 @@ impl Loaded {
         Ok(Arc::new(loaded))
     }
 
-    pub fn foreign(device: &Device, name: &str, backend: Box<dyn backend::Kernel>) -> Arc<Self> {
+    pub fn foreign(device: &Context, name: &str, backend: Box<dyn backend::Kernel>) -> Arc<Self> {
         Arc::new(Self::new(device, name, backend))
     }
 
-    fn new(device: &Device, name: &str, backend: Box<dyn backend::Kernel>) -> Self {
+    fn new(device: &Context, name: &str, backend: Box<dyn backend::Kernel>) -> Self {
         let mut limits = backend.limits();
         if limits.block.is_none() {
-            limits.max_block_threads =
-                limits.max_block_threads.min(device.info().max_block_threads);
+            limits.max_block_threads = limits.max_block_threads.min(device.info.max_block_threads);
         }
         // Host code can panic, and is started only while the gate is open. C that is not ours knows
         // nothing of the gate.
-        let is_c = device.backend().is_ok_and(backend::Device::compiles_c);
+        let is_c = device.backend.compiles_c();
         let gating = Gating { has_kernel: true, can_fault: !is_c, ignores_gate: is_c };
         Self {
             name: name.into(),

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use super::Block;
-use crate::order::{Lane, Ledger, Pending, ledger};
+use crate::order::{Block, Lane, Ledger, Pending, ledger};
 
 /// The blocks tried at each end of a size's list. More find reuse behind a busy stream's blocks,
 /// and make allocation slower.

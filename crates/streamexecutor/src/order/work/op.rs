@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Mode, Use};
+use super::{Block, Loaded, Program, Span};
 use crate::backend::{self, Arg, Command, Launch};
-use crate::graph::Program;
-use crate::kernel::Loaded;
-use crate::memory::{Block, Span};
+use crate::order::{Mode, Use};
+use crate::trace::Label;
 
 /// The arguments that fit on the stack, which is all that a typed launch can have.
 const INLINE: usize = 16;
@@ -150,6 +149,16 @@ impl<'a> Op<'a> {
             });
         }
         shared_bytes
+    }
+
+    /// How the trace shows it.
+    pub fn label(&self) -> Label {
+        match *self {
+            Op::Launch { kernel, grid, block, .. } => Label::launch(&kernel.name, grid, block),
+            Op::Copy { to, .. } => Label::transfer("copy", to.byte_len),
+            Op::Fill { to, .. } => Label::transfer("fill", to.byte_len),
+            Op::Renew(_) | Op::Replay(_) => unreachable!("only single commands are timed"),
+        }
     }
 
     /// Its one command for a back end, if it has one.

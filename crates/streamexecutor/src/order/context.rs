@@ -1,16 +1,17 @@
-//! An open device, as its memory needs it.
+//! An open device, as its memory and its kernels need it.
 
 use std::sync::{Arc, Mutex};
 
+use super::Lane;
 use crate::backend::{self, Command};
-use crate::order::Lane;
 use crate::sync::lock;
 use crate::trace::{Clocks, HostTrack};
-use crate::{Priority, Result};
+use crate::{DeviceInfo, Priority, Result};
 
 /// Blocks hold this rather than the `Device`, whose pool holds them.
 pub struct Context {
     pub name: String,
+    pub info: DeviceInfo,
     pub clocks: Clocks,
     pub backend: Arc<dyn backend::Device>,
     /// One for each blocking call that has been in progress at once.
@@ -25,8 +26,8 @@ pub struct TransferLane {
 }
 
 impl Context {
-    pub fn new(name: String, backend: Arc<dyn backend::Device>) -> Self {
-        Self { name, clocks: Clocks::default(), backend, idle: Mutex::default() }
+    pub fn new(name: String, info: DeviceInfo, backend: Arc<dyn backend::Device>) -> Self {
+        Self { name, info, clocks: Clocks::default(), backend, idle: Mutex::default() }
     }
 
     pub fn with_lane(&self, call: impl FnOnce(&mut TransferLane) -> Result<()>) -> Result<()> {

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use super::flow;
 use crate::Result;
 use crate::backend::{self, Command};
-use crate::memory::Kept;
-use crate::order::{Gating, Lane, Mode, Op, OwnedOp, OwnedSpan, Packed, Use, hull};
+use crate::order::{Gating, Lane, Mode, Op, OwnedOp, OwnedSpan, Packed, SlotId, Use, hull};
 use crate::sync::lock;
 
 /// A back end's form of the program, if it has one.
@@ -19,7 +18,7 @@ pub struct Program {
     native: Mutex<HashMap<usize, (Weak<Lane>, Native)>>,
     pub id: u64,
     /// No replays: a recorded one is spliced in.
-    pub(super) ops: Vec<OwnedOp>,
+    pub ops: Vec<OwnedOp>,
     /// What it reads and what it writes of each block, each widened to one range.
     uses: Vec<Use>,
     /// What it first names as a kernel's output, and whether a recording allocated that.
@@ -32,10 +31,11 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(
+    /// `own` are the blocks that a recording allocated.
+    pub fn new(
         id: u64,
         ops: Vec<OwnedOp>,
-        leases: &[Kept],
+        own: &BTreeSet<SlotId>,
         device: &dyn backend::Device,
     ) -> Self {
         let pauses = flow::pauses(&ops);
@@ -53,8 +53,6 @@ impl Program {
                 old.range = hull(&old.range, &span.range());
             });
         }
-        let own = leases.iter().filter(|kept| matches!(kept, Kept::Own(_)));
-        let own: BTreeSet<_> = own.map(|kept| kept.block().slot).collect();
         let outputs = (flow::first_outputs(&ops).into_iter())
             .map(|span| (span.clone(), own.contains(&span.borrow().block.slot)))
             .collect();

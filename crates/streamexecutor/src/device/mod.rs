@@ -1,15 +1,24 @@
 //! Finding and opening devices.
+//!
+//! Memory, kernels, graphs and streams each keep their [`Device`], so the calls that make them are
+//! in their own modules.
 
+mod platform;
+
+use std::any::TypeId;
+use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+pub use platform::Platform;
+
 use crate::error::error;
-use crate::kernel::KernelCache;
-use crate::memory::{Context, Pool};
+use crate::order::{Context, Loaded};
+use crate::pool::Pool;
 use crate::process::fork::{self, ParentOwned};
 use crate::sync::lock;
-use crate::{DeviceInfo, DeviceKind, Platform, Priority, Result, Stream, backend};
+use crate::{DeviceInfo, DeviceKind, Result, backend};
 
 /// A GPU, or the host's processors. Clones are cheap, and equal.
 ///
@@ -38,12 +47,15 @@ struct Shared {
     opening: Mutex<()>,
 }
 
+/// A device's generated kernels. Each has its own lock, so compiling one holds up no other.
+type KernelCache = Mutex<HashMap<TypeId, Arc<Mutex<Option<Arc<Loaded>>>>>>;
+
 /// Finds a device again while it has handles, without keeping it open.
 #[derive(Default)]
-pub(crate) struct WeakDevice(Weak<ParentOwned<Shared>>);
+struct WeakDevice(Weak<ParentOwned<Shared>>);
 
 impl WeakDevice {
-    pub fn get_or_insert_with(&mut self, make: impl FnOnce() -> Device) -> Device {
+    fn get_or_insert_with(&mut self, make: impl FnOnce() -> Device) -> Device {
         let device = self.0.upgrade().map_or_else(make, Device);
         self.0 = Arc::downgrade(&device.0);
         device
@@ -116,19 +128,6 @@ impl Device {
         &self.0.info
     }
 
-    /// Makes a queue of work.
-    #[doc(alias = "createStream")]
-    pub fn create_stream(&self) -> Result<Stream> {
-        self.create_stream_with_priority(Priority::Normal)
-    }
-
-    /// Makes a queue whose work starts before or after that of other streams.
-    pub fn create_stream_with_priority(&self, priority: Priority) -> Result<Stream> {
-        (self.backend().and_then(|device| device.create_stream(priority)))
-            .and_then(|stream| Stream::from_backend(self, stream))
-            .map_err(|error| error.during("create_stream"))
-    }
-
     pub(crate) fn context(&self) -> Result<&Arc<Context>> {
         fork::check()?;
         if let Some(context) = self.0.context.get() {
@@ -143,7 +142,8 @@ impl Device {
 
     /// Gives a new device its back end.
     pub(crate) fn attach(&self, backend: Box<dyn backend::Device>) -> &Arc<Context> {
-        self.0.context.get_or_init(|| Arc::new(Context::new(self.to_string(), backend.into())))
+        let open = || Context::new(self.to_string(), self.info().clone(), backend.into());
+        self.0.context.get_or_init(|| Arc::new(open()))
     }
 
     pub(crate) fn backend(&self) -> Result<&dyn backend::Device> {

@@ -4,11 +4,11 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use crate::device::WeakDevice;
+use super::{Device, WeakDevice};
 use crate::error::error;
 use crate::process::fork;
 use crate::sync::lock;
-use crate::{Device, DeviceInfo, Result, backend};
+use crate::{DeviceInfo, Result, backend};
 
 static PLATFORMS: LazyLock<Mutex<Vec<Platform>>> = LazyLock::new(|| Mutex::new(builtin()));
 

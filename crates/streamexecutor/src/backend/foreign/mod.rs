@@ -1,6 +1,18 @@
 //! Kernels that were written without this library, as back ends see them.
 
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+mod cache;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+mod headers;
+mod opencl_type;
+
 use std::sync::Arc;
+
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+pub(crate) use cache::ModuleCache;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+pub(crate) use headers::HeaderStamp;
+pub(crate) use opencl_type::OpenClType;
 
 use crate::Error;
 use crate::error::error;

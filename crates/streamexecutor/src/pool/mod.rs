@@ -3,16 +3,19 @@
 //! Blocks are reused whole and never split: OpenCL leaves it undefined when two queues write one
 //! buffer, and a raw handle should be an allocation of its own.
 
+mod cache;
+mod pressure;
+
 use std::sync::{Arc, Mutex};
 
-use super::cache::Cache;
-use super::pressure::{self, LAST_PATIENCE, Leaving, PATIENCE, is_full};
-use super::{Backing, Block, Lease};
+use cache::Cache;
+use pressure::Leaving;
+pub use pressure::{LAST_PATIENCE, PATIENCE, is_full};
+
+use crate::Result;
 use crate::error::error;
-use crate::order::{Lane, Pending, ledger, poll_each, wait_for_any};
-use crate::process::fork;
+use crate::order::{Backing, Block, Context, Lane, Pending, ledger, poll_each};
 use crate::sync::lock;
-use crate::{Device, Result};
 
 /// The smallest block.
 const MIN_BYTES: usize = 256;
@@ -38,18 +41,18 @@ pub struct MemoryStats {
     pub used_bytes: usize,
     /// The bytes taken from the driver, whether in use or kept for reuse.
     pub reserved_bytes: usize,
-    /// The most that `used_bytes` has been since the last [`Device::trim`].
+    /// The most that `used_bytes` has been since the last [`trim`](crate::Device::trim).
     pub peak_used_bytes: usize,
-    /// The most that `reserved_bytes` has been since the last [`Device::trim`].
+    /// The most that `reserved_bytes` has been since the last [`trim`](crate::Device::trim).
     pub peak_reserved_bytes: usize,
-    /// The limit from [`Device::set_memory_limit`].
+    /// The limit from [`set_memory_limit`](crate::Device::set_memory_limit).
     pub limit_bytes: Option<usize>,
 }
 
 #[derive(Default)]
 pub struct Pool {
     state: Mutex<State>,
-    pub(super) leaving: Leaving,
+    pub leaving: Leaving,
 }
 
 #[derive(Default)]
@@ -60,109 +63,40 @@ struct State {
     stats: MemoryStats,
 }
 
-impl Device {
-    /// How much of the device's memory is in use, and how much is kept for reuse.
-    pub fn memory_stats(&self) -> MemoryStats {
-        if fork::is_cut_off() { MemoryStats::default() } else { lock(&self.pool().state).stats }
+impl Pool {
+    pub fn stats(&self) -> MemoryStats {
+        lock(&self.state).stats
     }
 
-    /// Gives the driver back all memory that is kept for reuse and has no unfinished work, and
-    /// starts the peaks of [`memory_stats`](Self::memory_stats) afresh.
-    pub fn trim(&self) -> Result<()> {
-        fork::check()?;
-        let released = self.pool().release_unused().map(drop);
-        let stats = &mut lock(&self.pool().state).stats;
+    pub fn reset_peaks(&self) {
+        let stats = &mut lock(&self.state).stats;
         (stats.peak_used_bytes, stats.peak_reserved_bytes) =
             (stats.used_bytes, stats.reserved_bytes);
-        released.map_err(|error| error.during("trim"))
     }
 
-    /// Limits [`MemoryStats::reserved_bytes`]. An allocation that would pass the limit, even after
-    /// queued work has finished with unused memory and that is given back, fails with `OutOfMemory`.
-    pub fn set_memory_limit(&self, bytes: Option<usize>) {
-        if fork::is_cut_off() {
-            return;
-        }
-        let mut state = lock(&self.pool().state);
+    /// Sets the limit, and frees idle blocks to meet it.
+    pub fn set_limit(&self, bytes: Option<usize>) {
+        let mut state = lock(&self.state);
         state.stats.limit_bytes = bytes;
         let evicted = state.evict(bytes.unwrap_or(usize::MAX));
         drop(state);
         drop(evicted);
     }
 
-    /// Finds storage, and says whether it has unretired work, which can only be on `lane`.
-    pub(crate) fn lease(&self, byte_len: usize, lane: Option<&Lane>) -> Result<(Arc<Lease>, bool)> {
-        fork::check()?;
-        if byte_len == 0 {
-            return Ok((Lease::unpooled(self, Backing::Empty, 0)?, false));
-        }
-        let (pool, largest) = (self.pool(), self.info().max_alloc_bytes.min(isize::MAX as usize));
-        if byte_len > largest {
-            return Err(error!(
-                OutOfMemory,
-                "{byte_len} bytes are over the limit of {largest} for one allocation on {self}, \
-                 which has {} in all",
-                self.info().memory_bytes
-            ));
-        }
-        let (block, is_pending) = match pool.reuse(byte_len, lane) {
-            Some(reused) => reused,
-            None => self.grow(byte_len, class_of(byte_len).min(largest), lane)?,
-        };
-        let mut state = lock(&pool.state);
+    /// Counts an allocation, which has its block.
+    pub fn add_use(&self, byte_len: usize) {
+        let mut state = lock(&self.state);
         state.growing_for = state.growing_for(byte_len).saturating_sub(1);
         let stats = &mut state.stats;
         stats.used_bytes += byte_len;
         stats.peak_used_bytes = stats.peak_used_bytes.max(stats.used_bytes);
         stats.peak_reserved_bytes = stats.peak_reserved_bytes.max(stats.reserved_bytes);
-        drop(state);
-        Ok((Lease::pooled(self, block, byte_len), is_pending))
     }
 
-    /// Gets a block that queued work gives up, or else a new one, of `class` bytes if there is room.
-    fn grow(
-        &self,
-        byte_len: usize,
-        class: usize,
-        lane: Option<&Lane>,
-    ) -> Result<(Arc<Block>, bool)> {
-        let pool = self.pool();
-        while wait_for_any(&pool.make_room(byte_len, class, lane), PATIENCE) {
-            if let Some(reused) = pool.reuse(byte_len, lane) {
-                return Ok(reused);
-            }
-        }
-        let mut result = self.reserve(class);
-        if is_full(&result) {
-            // A callback may own memory, and drop it when it runs.
-            let backend = &self.context()?.backend;
-            let mut callbacks = ledger().pending_callbacks(backend);
-            let most = self.memory_stats().limit_bytes.unwrap_or(self.info().memory_bytes);
-            loop {
-                callbacks.retain(|work| !ledger().is_retired(*work));
-                if let Some(reused) = pool.reuse(byte_len, lane) {
-                    return Ok(reused);
-                }
-                let pending = [&pool.release_unused()?[..], &callbacks].concat();
-                result = self.reserve(byte_len);
-                if !is_full(&result) || byte_len > most || !wait_for_any(&pending, LAST_PATIENCE) {
-                    break;
-                }
-            }
-        }
-        let result = result.map(|block| (block, false));
-        result.map_err(|error| {
-            let MemoryStats { used_bytes, reserved_bytes, .. } = self.memory_stats();
-            error.during(format_args!(
-                "cannot get {byte_len} bytes on {self}, with {used_bytes} in use and \
-                 {reserved_bytes} reserved"
-            ))
-        })
-    }
-
-    fn reserve(&self, byte_len: usize) -> Result<Arc<Block>> {
-        let (context, mut state) = (self.context()?, lock(&self.pool().state));
-        let (reserved, capacity) = (state.stats.reserved_bytes, self.info().memory_bytes);
+    /// Gets a new block from the driver.
+    pub fn reserve(&self, context: &Arc<Context>, byte_len: usize) -> Result<Arc<Block>> {
+        let mut state = lock(&self.state);
+        let (reserved, capacity) = (state.stats.reserved_bytes, context.info.memory_bytes);
         let total = reserved.saturating_add(byte_len);
         if let Some(limit) = state.stats.limit_bytes.filter(|&limit| total > limit) {
             return Err(error!(OutOfMemory, "`set_memory_limit` set a limit of {limit}"));
@@ -173,27 +107,24 @@ impl Device {
         state.stats.reserved_bytes = total;
         drop(state);
         let memory = context.backend.alloc(byte_len);
-        let memory =
-            memory.inspect_err(|_| lock(&self.pool().state).stats.reserved_bytes -= byte_len)?;
+        let memory = memory.inspect_err(|_| lock(&self.state).stats.reserved_bytes -= byte_len)?;
         Ok(Block::new(context, Backing::Device(memory), byte_len))
     }
-}
 
-impl Pool {
-    pub(super) fn give_back(&self, block: &Arc<Block>, used_bytes: usize) {
+    pub fn give_back(&self, block: &Arc<Block>, used_bytes: usize) {
         let mut state = lock(&self.state);
         state.stats.used_bytes -= used_bytes;
         state.cache.put(block, used_bytes);
     }
 
     /// Stops counting a block that is in use.
-    pub(super) fn disown(&self, block: &Block, used_bytes: usize) {
+    pub fn disown(&self, block: &Block, used_bytes: usize) {
         let stats = &mut lock(&self.state).stats;
         stats.used_bytes -= used_bytes;
         stats.reserved_bytes -= block.byte_len;
     }
 
-    fn reuse(&self, byte_len: usize, lane: Option<&Lane>) -> Option<(Arc<Block>, bool)> {
+    pub fn reuse(&self, byte_len: usize, lane: Option<&Lane>) -> Option<(Arc<Block>, bool)> {
         let (class, mut pending) = (class_of(byte_len), Vec::new());
         let take = |pending: &mut _| {
             lock(&self.state).cache.take(byte_len..=class + class / 4, lane, pending)
@@ -207,7 +138,7 @@ impl Pool {
 
     /// Frees old blocks to make room for a new one, and lists the work to wait for instead of
     /// growing, if there is any.
-    fn make_room(&self, byte_len: usize, class: usize, lane: Option<&Lane>) -> Vec<Pending> {
+    pub fn make_room(&self, byte_len: usize, class: usize, lane: Option<&Lane>) -> Vec<Pending> {
         loop {
             let mut state = lock(&self.state);
             let target = state.budget(byte_len).saturating_sub(class);
@@ -246,7 +177,7 @@ impl Pool {
     }
 
     /// Frees every block whose work has finished, and lists work that holds other unused memory.
-    fn release_unused(&self) -> Result<Vec<Pending>> {
+    pub fn release_unused(&self) -> Result<Vec<Pending>> {
         loop {
             let (mut pending, mut state) = (self.leaving.work(), lock(&self.state));
             let unused = state.cache.evict_all(&mut pending);
@@ -290,6 +221,6 @@ fn bytes_of(blocks: &[Arc<Block>]) -> usize {
 }
 
 /// The size of the block that is allocated for a request.
-fn class_of(byte_len: usize) -> usize {
+pub fn class_of(byte_len: usize) -> usize {
     byte_len.next_multiple_of(((1 << byte_len.ilog2()) / CLASSES).max(MIN_BYTES))
 }

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use crate::memory::Span;
-use crate::order::{Bound, Mode, Op, OwnedOp, OwnedSpan, SlotId};
+use crate::order::{Bound, Mode, Op, OwnedOp, OwnedSpan, SlotId, Span};
 
 fn for_each_op(ops: &[OwnedOp], mut visit: impl FnMut(usize, Op<'_>)) {
     ops.iter().enumerate().for_each(|(index, op)| visit(index, op.borrow(&op.bounds())));

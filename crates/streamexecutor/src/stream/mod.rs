@@ -1,18 +1,22 @@
 //! Queues of work.
 
+mod launch;
+mod recording;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Pod;
+pub use recording::Recording;
 
 use crate::error::error;
 use crate::graph::Recorder;
-use crate::memory::{Context, Destination, Source, check_copy, shortest_period};
-use crate::order::{Lane, Op, Use, Uses};
+use crate::memory::{Destination, Source, check_copy, shortest_period};
+use crate::order::{Context, Lane, Op, Use, Uses, check_disjoint};
 use crate::process::fork::{self, ParentOwned};
 use crate::trace::Track;
-use crate::{Device, DeviceMemory, Event, Graph, Result, backend};
+use crate::{Device, DeviceMemory, Event, Graph, Priority, Result, backend};
 
 /// A queue of work on one device. Its calls return at once, and the work runs in their order.
 ///
@@ -37,17 +41,32 @@ use crate::{Device, DeviceMemory, Event, Graph, Result, backend};
 #[doc(alias("queue", "CommandQueue"))]
 pub struct Stream {
     device: Device,
-    pub(crate) context: Arc<Context>,
-    pub(crate) target: ParentOwned<Target>,
+    context: Arc<Context>,
+    target: ParentOwned<Target>,
 }
 
-pub(crate) enum Target {
+enum Target {
     Live(Arc<Lane>),
     Recording(Recorder),
 }
 
+impl Device {
+    /// Makes a queue of work.
+    #[doc(alias = "createStream")]
+    pub fn create_stream(&self) -> Result<Stream> {
+        self.create_stream_with_priority(Priority::Normal)
+    }
+
+    /// Makes a queue whose work starts before or after that of other streams.
+    pub fn create_stream_with_priority(&self, priority: Priority) -> Result<Stream> {
+        (self.backend().and_then(|device| device.create_stream(priority)))
+            .and_then(|stream| Stream::from_backend(self, stream))
+            .map_err(|error| error.during("create_stream"))
+    }
+}
+
 impl Stream {
-    pub(crate) fn new(device: &Device, target: impl FnOnce() -> Target) -> Result<Self> {
+    fn new(device: &Device, target: impl FnOnce() -> Target) -> Result<Self> {
         let context = device.context()?.clone();
         Ok(Self { device: device.clone(), context, target: ParentOwned::new(target()) })
     }
@@ -57,7 +76,7 @@ impl Stream {
         mut stream: Box<dyn backend::Stream>,
     ) -> Result<Self> {
         let context = device.context()?;
-        let track = Track::start(context, &mut *stream)?;
+        let track = Track::start(&context.name, &context.clocks, &mut *stream)?;
         let open = || Target::Live(Lane::open(context.backend.clone(), stream, track));
         let stream = Self::new(device, open)?;
         stream.lane("create_stream")?.reserve()?;
@@ -215,7 +234,7 @@ impl Stream {
         unsafe { self.submit(op, uses) }
     }
 
-    pub(crate) fn submit_nothing(&self) -> Result<&Self> {
+    fn submit_nothing(&self) -> Result<&Self> {
         fork::check()?;
         if let Target::Live(lane) = &*self.target {
             lane.status()?;
@@ -227,7 +246,7 @@ impl Stream {
     ///
     /// As for [`Lane::submit`].
     #[inline]
-    pub(crate) unsafe fn submit(&self, op: &Op<'_>, uses: &[Use]) -> Result<&Self> {
+    unsafe fn submit(&self, op: &Op<'_>, uses: &[Use]) -> Result<&Self> {
         fork::check()?;
         match &*self.target {
             // SAFETY: the contract is the same.
@@ -236,23 +255,6 @@ impl Stream {
         }
         Ok(self)
     }
-}
-
-/// Refuses a call that writes what another of its arguments touches, as shared views allow.
-#[inline]
-pub(crate) fn check_disjoint(uses: &[Use]) -> Result<()> {
-    for (i, first) in uses.iter().enumerate() {
-        if let Some(second) = uses[i + 1..].iter().find(|second| first.conflicts_with(second)) {
-            return Err(error!(
-                InvalidArgument,
-                "two arguments overlap, at bytes {:?} and {:?} of one allocation, and one is \
-                 written; pass ranges that are apart",
-                first.range,
-                second.range
-            ));
-        }
-    }
-    Ok(())
 }
 
 impl Drop for Stream {

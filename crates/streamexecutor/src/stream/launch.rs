@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Args, Kernel, Loaded};
+use super::Stream;
 use crate::backend::MAX_ALIGN;
 use crate::error::error;
-use crate::order::{Bound, Mode, Op, Uses};
-use crate::stream::check_disjoint;
-use crate::{Device, Dims, Result, Stream};
+use crate::order::{Bound, Loaded, Mode, Op, Uses, check_disjoint};
+use crate::{Args, Device, Dims, Kernel, Result};
 
 impl Stream {
     /// Queues a kernel, with a tuple of one [`Arg`](crate::Arg) for each parameter.
@@ -125,7 +124,7 @@ impl Stream {
     }
 
     #[cold]
-    pub(crate) fn other_device(&self, what: &str, other: &str) -> crate::Error {
+    pub(super) fn other_device(&self, what: &str, other: &str) -> crate::Error {
         let own = self.device();
         error!(InvalidArgument, "{what} is of another device, {other}, and the stream is of {own}")
     }

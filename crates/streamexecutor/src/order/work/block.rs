@@ -1,0 +1,142 @@
+//! Storage from a driver.
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::sync::{Arc, Mutex, Weak};
+
+use crate::Result;
+use crate::backend::{self, Pinned};
+use crate::order::{Context, SlotId, ledger};
+use crate::process::exit;
+use crate::sync::lock;
+
+/// One allocation. Dropping it frees it once the work booked on it has retired.
+pub struct Block {
+    pub slot: SlotId,
+    pub byte_len: usize,
+    pub backing: Backing,
+    pub context: Arc<Context>,
+    owner: Mutex<Owner>,
+}
+
+/// The current lease, which a recording needs and an op does not carry.
+#[derive(Default)]
+struct Owner {
+    /// Only its references count here. What ending it does is up to the layer that made it.
+    lease: Option<Weak<dyn Any + Send + Sync>>,
+    /// How many of those references graphs hold.
+    graphs: usize,
+}
+
+impl Owner {
+    fn references(&self) -> usize {
+        self.lease.as_ref().map_or(0, Weak::strong_count)
+    }
+}
+
+#[derive(Default)]
+pub enum Backing {
+    /// Device memory of no length.
+    #[default]
+    Empty,
+    Device(Box<dyn backend::Memory>),
+    Host(HostBytes),
+}
+
+/// Initialized host memory that stays at one address.
+pub struct HostBytes {
+    pub start: NonNull<u8>,
+    /// Before `vec`, so that the pages are unlocked before they are freed.
+    pub pinned: Option<Box<dyn Pinned>>,
+    /// The `Vec` that owns the bytes, unless the driver does.
+    pub vec: Option<Box<dyn Any>>,
+}
+
+// SAFETY: the other fields own the bytes, the ledger orders all access to them, and a vector of
+// `Pod` is only bytes, whichever thread frees it.
+unsafe impl Send for HostBytes {}
+// SAFETY: as above.
+unsafe impl Sync for HostBytes {}
+
+impl Drop for HostBytes {
+    fn drop(&mut self) {
+        // An exiting process can neither unlock the pages nor see a device finish with them.
+        if self.pinned.is_some() && exit::has_begun() {
+            std::mem::forget(self.vec.take());
+        }
+    }
+}
+
+impl Block {
+    pub fn new(context: &Arc<Context>, backing: Backing, byte_len: usize) -> Arc<Self> {
+        let whole = matches!(backing, Backing::Device(_)) && context.backend.orders_whole_buffers();
+        let (slot, context) = (ledger().add_slot(whole), context.clone());
+        Arc::new(Self { slot, byte_len, backing, context, owner: Mutex::default() })
+    }
+
+    /// Notes its new lease.
+    pub fn set_lease<L: Any + Send + Sync>(&self, lease: &Arc<L>) {
+        lock(&self.owner).lease = Some(Arc::<L>::downgrade(lease));
+    }
+
+    /// Gives a graph a reference to its lease, until [`Block::remove_graph`].
+    pub fn add_graph<L: Any + Send + Sync>(&self) -> Option<Arc<L>> {
+        let mut owner = lock(&self.owner);
+        let lease = owner.lease.as_ref()?.upgrade()?.downcast().ok()?;
+        owner.graphs += 1;
+        Some(lease)
+    }
+
+    pub fn remove_graph(&self) {
+        lock(&self.owner).graphs -= 1;
+    }
+
+    /// Whether anything but a graph has its lease.
+    pub fn has_handle(&self) -> bool {
+        let owner = lock(&self.owner);
+        owner.references() > owner.graphs
+    }
+
+    /// Whether its last lease has yet to end.
+    pub fn is_leased(&self) -> bool {
+        lock(&self.owner).references() > 0
+    }
+
+    pub fn is_device_memory(&self) -> bool {
+        !matches!(self.backing, Backing::Host(_))
+    }
+
+    /// Whether it is memory of `device`.
+    #[inline]
+    pub fn is_on(&self, device: &dyn backend::Device) -> bool {
+        self.is_device_memory() && std::ptr::addr_eq(&*self.context.backend, device)
+    }
+
+    /// Whether `device` can copy between this and its own memory.
+    pub fn is_reachable_from(&self, device: &dyn backend::Device) -> bool {
+        !self.is_device_memory() || self.is_on(device) || device.is_peer(&*self.context.backend)
+    }
+
+    /// Takes the storage out of a block that nothing else holds and no work uses.
+    pub fn into_backing(self: Arc<Self>) -> Option<Backing> {
+        let is_idle = ledger().is_idle(self.slot);
+        let mut block = Arc::into_inner(self).filter(|_| is_idle)?;
+        Some(std::mem::take(&mut block.backing))
+    }
+
+    /// Frees it, with the driver's verdict if that can be had now.
+    pub fn free(self: Arc<Self>) -> Result<()> {
+        match self.into_backing() {
+            Some(Backing::Device(memory)) => memory.free(),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        let backing = Box::new(std::mem::take(&mut self.backing));
+        let unused = ledger().release(self.slot, backing);
+        drop(unused);
+    }
+}
