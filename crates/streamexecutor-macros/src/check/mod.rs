@@ -1,6 +1,7 @@
 //! Checks that a function is in the kernel language, and infers its types as rustc does.
 
 mod access;
+mod bodies;
 mod builtins;
 mod calls;
 mod choice;
@@ -17,7 +18,6 @@ pub mod tree;
 mod values;
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use proc_macro2::Span;
 use quote::ToTokens;
@@ -30,52 +30,47 @@ use crate::resolve::ty::{Shape, Ty};
 use crate::resolve::{
     Env, FunctionId, PRELUDE, Program, ScopeId, fail, limits, rewriting_attribute,
 };
+pub use bodies::Bodies;
 use choice::Pending;
 use decisions::{Decisions, Name, Node};
 use infer::{Class, Table};
 use outside::OutsideConstant;
 use tree::{Body, Callee, Exit, Expr, Kind, Local, Mode, Pattern, RETURN};
 
-/// The checked body of a function that has one.
-pub fn body(program: &mut Program, id: FunctionId) -> Result<Rc<Body>> {
+fn function(program: &mut Program, id: FunctionId) -> Result<(Body, Decisions)> {
     let syntax = program.functions[id.0].syntax.clone();
-    let check = |program: &mut Program| {
-        let signature = program.signature(id)?;
-        let Some(block) = syntax.block.clone() else {
-            return fail(&syntax.sig, "this has no body");
-        };
-        if let Some(attribute) = rewriting_attribute(&syntax.attributes) {
-            return fail(attribute, "kernels cannot see what this attribute does; remove it");
-        }
-        let scope = program.functions[id.0].scope;
-        let mut table = Table::default();
-        table.generic_literals = program.module_of(scope) == PRELUDE;
-        let checker = Checker {
-            program,
-            function: id,
-            blocks_with_items: 0,
-            env: Env { scope, generics: signature.generics.clone() },
-            table,
-            locals: Vec::new(),
-            visible: HashMap::new(),
-            declared: Vec::new(),
-            targets: Vec::new(),
-            exits: RETURN.0 + 1,
-            output: signature.output.clone(),
-            outside: Vec::new(),
-            callees: Vec::new(),
-            pending: Vec::new(),
-            conversions: Vec::new(),
-            decisions: Decisions::default(),
-            in_unsafe: syntax.sig.unsafety.is_some(),
-            depth: 0,
-        };
-        let (body, decisions) = checker.function(&syntax.sig, &signature.inputs, &block)?;
-        program.functions[id.0].decisions =
-            Some(Decisions { statements: block.stmts, ..decisions });
-        Ok(Rc::new(body))
+    let signature = program.signature(id)?;
+    let Some(block) = syntax.block.clone() else {
+        return fail(&syntax.sig, "this has no body");
     };
-    program.memoised(&syntax.sig.ident, |program| &mut program.functions[id.0].body, check)
+    if let Some(attribute) = rewriting_attribute(&syntax.attributes) {
+        return fail(attribute, "kernels cannot see what this attribute does; remove it");
+    }
+    let scope = program.functions[id.0].scope;
+    let mut table = Table::default();
+    table.generic_literals = program.module_of(scope) == PRELUDE;
+    let checker = Checker {
+        program,
+        function: id,
+        blocks_with_items: 0,
+        env: Env { scope, generics: signature.generics.clone() },
+        table,
+        locals: Vec::new(),
+        visible: HashMap::new(),
+        declared: Vec::new(),
+        targets: Vec::new(),
+        exits: RETURN.0 + 1,
+        output: signature.output.clone(),
+        outside: Vec::new(),
+        callees: Vec::new(),
+        pending: Vec::new(),
+        conversions: Vec::new(),
+        decisions: Decisions::default(),
+        in_unsafe: syntax.sig.unsafety.is_some(),
+        depth: 0,
+    };
+    let (body, decisions) = checker.function(&syntax.sig, &signature.inputs, &block)?;
+    Ok((body, Decisions { statements: block.stmts, ..decisions }))
 }
 
 struct Checker<'a> {

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, GenericParam, ItemFn, Result, Token, Type, TypeParamBound, WherePredicate};
 
+use crate::check::Bodies;
 use crate::emit::BLOCK_LIMIT;
 use crate::ir::{Len, Scalar};
 use crate::resolve::source::is_kernel_attribute;
@@ -16,13 +17,15 @@ const BOUNDS: [&str; 3] = ["Scalar", "Float", "FloatStorage"];
 
 pub fn definition(
     program: &mut Program,
+    bodies: &mut Bodies,
     function: &ItemFn,
     errors: &mut Vec<Error>,
 ) -> TokenStream {
     let root = program.root.clone();
     let ItemFn { attrs, vis, sig, block } = function;
     let generics = trusted_generics(&sig.generics, &root);
-    let (parameters, body) = compile(program, function, &generics).unwrap_or_else(|error| {
+    let compiled = compile(program, bodies, function, &generics);
+    let (parameters, body) = compiled.unwrap_or_else(|error| {
         errors.push(error);
         // The callers still get a function of the type that they expect.
         let parameters = sig.inputs.iter().map(|input| match input {
@@ -59,6 +62,7 @@ pub fn definition(
 /// The elements of the signature `S`, and the statements that give the `KernelDef`.
 fn compile(
     program: &mut Program,
+    bodies: &mut Bodies,
     function: &ItemFn,
     generics: &syn::Generics,
 ) -> Result<(Vec<TokenStream>, TokenStream)> {
@@ -83,7 +87,7 @@ fn compile(
             _ => None,
         });
     let known: TokenStream = known.collect();
-    let lowered = lower::kernel(program, id, generics.clone(), block)?;
+    let lowered = lower::kernel(program, bodies, id, generics.clone(), block)?;
     let compiled = emit::definition(lowered.kernel, &root)?;
 
     let types: Vec<_> = generics.type_params().map(|ty| ty.ident.clone()).collect();

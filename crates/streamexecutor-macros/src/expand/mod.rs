@@ -20,12 +20,13 @@ use syn::parse::ParseStream;
 use syn::parse::Parser;
 use syn::{Error, Item, ItemMod, Result};
 
+use crate::check::Bodies;
 use crate::resolve::source::{Linked, Source, hidden_name, is_kernel_attribute, link};
 use crate::resolve::text::fingerprint;
 use crate::resolve::{
     CURRENT, FunctionId, Program, fail, limits, require_settled_macros, rewriting_attribute,
 };
-use crate::{check, witness};
+use crate::witness;
 
 /// The whole expansion, or the call that has rustc evaluate the module's conditions first.
 pub fn module(
@@ -128,6 +129,7 @@ fn proceed(
         Linked::Missing(hidden) => return Ok(imports::fetch(root, &hidden, state())),
     };
     let mut program = Program::new(root.clone(), sources, links)?;
+    let mut bodies = Bodies::default();
     let mut errors = Vec::from_iter(require_settled_macros(sources[0].items()).err());
     let mut output = structs::implementations(&mut program, sources[0].items(), &mut errors);
     for id in (0..program.functions.len()).map(FunctionId) {
@@ -135,17 +137,17 @@ fn proceed(
         let always_checked = function.always_checked;
         // Checking also hoists the constants that an importer will look for.
         if program.module_of(function.scope) == CURRENT {
-            errors.extend(check::body(&mut program, id).err().filter(|_| always_checked));
+            errors.extend(bodies.get(&mut program, id).err().filter(|_| always_checked));
         }
     }
     for item in sources[0].items() {
         if let Item::Fn(function) = item
             && function.attrs.iter().any(is_kernel_attribute)
         {
-            output.extend(kernel::definition(&mut program, function, &mut errors));
+            output.extend(kernel::definition(&mut program, &mut bodies, function, &mut errors));
         }
     }
-    output.extend(witness::module(&mut program));
+    output.extend(witness::module(&mut program, bodies));
     program.hoist_for_importers();
     let constants = program.hoisted.values();
     let hidden = hidden_name(&sources[0].module.ident);

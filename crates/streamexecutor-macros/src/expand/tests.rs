@@ -3,7 +3,7 @@
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
 
-use crate::check;
+use crate::check::Bodies;
 use crate::resolve::{FunctionId, Program};
 
 const SAMPLE: &str = include_str!("sample.txt");
@@ -47,7 +47,7 @@ fn every_function_of_the_prelude_checks() {
     for id in (0..program.functions.len()).map(FunctionId) {
         let syntax = program.functions[id.0].syntax.clone();
         let error = match syntax.block {
-            Some(_) => check::body(&mut program, id).err(),
+            Some(_) => Bodies::default().get(&mut program, id).err(),
             None => program.signature(id).err(),
         };
         assert_eq!(error.map(|error| error.to_string()), None, "in `{}`", syntax.sig.ident);

@@ -27,7 +27,7 @@ use syn::Error;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::check::{self, tree::Body, tree::Exit, tree::Origin, tree::RETURN};
+use crate::check::{Bodies, tree::Body, tree::Exit, tree::Origin, tree::RETURN};
 use crate::ir::{self, Layout, Len, Mem, Scalar, Space, Stmt, Value};
 use crate::resolve::text::text;
 use crate::resolve::ty::{BOOL, Shape, Ty};
@@ -46,6 +46,7 @@ pub struct Lowered {
 /// Lowers a `#[kernel]` function, which `generics` and `block` are passed on for.
 pub fn kernel(
     program: &mut Program,
+    bodies: &mut Bodies,
     id: FunctionId,
     generics: syn::Generics,
     block: Option<[Len; 3]>,
@@ -65,6 +66,7 @@ pub fn kernel(
     let inputs: Vec<_> = signature.inputs.iter().map(|ty| ty.substitute(&arguments)).collect();
     let mut lowering = Lowering {
         program,
+        bodies,
         kernel: ir::Kernel {
             name: syntax.sig.ident.clone(),
             generics,
@@ -113,6 +115,7 @@ type Flow<T> = Result<T, Stop>;
 
 struct Lowering<'a> {
     program: &'a mut Program,
+    bodies: &'a mut Bodies,
     /// Its body is the statement list that is being written.
     kernel: ir::Kernel,
     /// The kernel's type parameters.
@@ -199,7 +202,7 @@ impl Lowering<'_> {
         if self.frames.iter().any(|frame| frame.function == id) {
             return self.fail("kernels cannot recurse; write a loop, with an array as its stack");
         }
-        let body = check::body(self.program, id)?;
+        let body = self.bodies.get(self.program, id)?;
         self.spend(body.locals.len())?;
         self.frames.push(Frame {
             function: id,

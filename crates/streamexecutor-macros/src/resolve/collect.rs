@@ -224,14 +224,7 @@ impl Program {
         always_checked: bool,
     ) -> FunctionId {
         let syntax = Rc::new(syntax);
-        self.functions.push(Function {
-            syntax,
-            scope,
-            always_checked,
-            signature: None,
-            body: None,
-            decisions: None,
-        });
+        self.functions.push(Function { syntax, scope, always_checked, signature: None });
         FunctionId(self.functions.len() - 1)
     }
 

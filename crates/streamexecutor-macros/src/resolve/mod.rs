@@ -23,8 +23,6 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Error, Result};
 
-use crate::check::decisions::Decisions;
-use crate::check::tree::Body;
 use crate::ir::{Record, Scalar};
 pub use collect::{derives, rewriting_attribute};
 pub use hoist::require_settled_macros;
@@ -141,9 +139,6 @@ pub struct Function {
     /// Whether it must be in the language even if no kernel calls it.
     pub always_checked: bool,
     signature: Lazy<Rc<Signature>>,
-    pub body: Lazy<Rc<Body>>,
-    /// What checking the body decided, until a witness is written for it.
-    pub decisions: Option<Decisions>,
 }
 
 pub struct FunctionSyntax {
@@ -217,7 +212,7 @@ struct Alias {
 }
 
 /// The result of resolving a definition, once something has asked for it.
-pub type Lazy<T> = Option<Result<T>>;
+type Lazy<T> = Option<Result<T>>;
 
 impl Program {
     /// Takes the current module and then its imports, as [`source::link`] has joined them.
@@ -266,7 +261,7 @@ impl Program {
     }
 
     /// Resolves a definition once, and refuses one that needs itself.
-    pub fn memoised<T: Clone>(
+    fn memoised<T: Clone>(
         &mut self,
         name: impl ToTokens,
         slot: impl Fn(&mut Self) -> &mut Lazy<T>,
@@ -281,7 +276,8 @@ impl Program {
         result
     }
 
-    fn deeper<T>(
+    /// Resolves a definition that another one needs, within the limit on nesting.
+    pub fn deeper<T>(
         &mut self,
         at: impl ToTokens,
         resolve: impl FnOnce(&mut Self) -> Result<T>,

@@ -18,6 +18,7 @@ use std::rc::Rc;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
+use crate::check::Bodies;
 use crate::check::decisions::Decisions;
 use crate::check::tree::{Body, Definition};
 use crate::resolve::ty::{Shape, Ty};
@@ -25,14 +26,11 @@ use crate::resolve::{CURRENT, FunctionId, Generic, Program, ScopeId};
 use calls::Decoys;
 
 /// The witnesses of all functions of the current module that have been checked.
-pub fn module(program: &mut Program) -> TokenStream {
+pub fn module(program: &mut Program, bodies: Bodies) -> TokenStream {
     let mut decoys = Decoys::default();
     let mut witnesses = TokenStream::new();
-    for id in (0..program.functions.len()).map(FunctionId) {
-        let function = &mut program.functions[id.0];
-        if let (Some(Ok(body)), Some(decisions)) =
-            (function.body.clone(), function.decisions.take())
-            && program.module_of(program.functions[id.0].scope) == CURRENT
+    for (id, body, decisions) in bodies.into_passed() {
+        if program.module_of(program.functions[id.0].scope) == CURRENT
             && let Ok(signature) = program.signature(id)
         {
             let root = &program.root;

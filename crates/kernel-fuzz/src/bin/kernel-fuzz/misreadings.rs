@@ -19,7 +19,7 @@ struct Misreading {
 const NO_WITNESS: Patch = Patch {
     name: "no-witness",
     file: "expand/mod.rs",
-    right: "witness::module(&mut program)",
+    right: "witness::module(&mut program, bodies)",
     wrong: "TokenStream::new()",
 };
 
