@@ -44,19 +44,19 @@ impl HostBlock {
 
     /// The positions of this block's threads in the whole launch, along x.
     pub fn global_x(&self) -> Range<usize> {
-        span(self.block_idx.x, self.block_dim.x)
+        threads_of(self.block_idx.x, self.block_dim.x)
     }
 
     /// The position of each of this block's threads in the whole launch, with x changing fastest.
     pub fn global_indices(&self) -> impl Iterator<Item = Dim3> + use<> {
         let Self { block_idx: at, block_dim: size, .. } = *self;
-        span(at.z, size.z)
-            .flat_map(move |z| span(at.y, size.y).map(move |y| (y, z)))
-            .flat_map(move |(y, z)| span(at.x, size.x).map(move |x| Dim3 { x, y, z }))
+        threads_of(at.z, size.z)
+            .flat_map(move |z| threads_of(at.y, size.y).map(move |y| (y, z)))
+            .flat_map(move |(y, z)| threads_of(at.x, size.x).map(move |x| Dim3 { x, y, z }))
     }
 }
 
-fn span(block_idx: usize, block_dim: usize) -> Range<usize> {
+fn threads_of(block_idx: usize, block_dim: usize) -> Range<usize> {
     block_idx * block_dim..(block_idx + 1) * block_dim
 }
 

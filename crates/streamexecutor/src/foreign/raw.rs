@@ -128,7 +128,7 @@ impl Stream {
     /// Use it to set up another library. To queue work, go through
     /// [`with_raw_handles`](Self::with_raw_handles), which keeps that work in order.
     pub fn raw_handle(&self) -> RawHandle {
-        self.lane("raw_handle").map_or(RawHandle::NULL, |lane| lane.backend().raw_handle())
+        self.rail("raw_handle").map_or(RawHandle::NULL, |rail| rail.backend().raw_handle())
     }
 
     /// Lets another library, such as cuBLAS or CLBlast, queue work on `memory` in stream order.
@@ -162,7 +162,7 @@ impl Stream {
         memory: &ArgList<'_>,
         enqueue: impl FnOnce(RawHandle, &[RawSlice]) -> R,
     ) -> Result<R> {
-        let (lane, args, mut uses) = (self.lane("with_raw_handles")?, memory.bind(), Uses::new());
+        let (rail, args, mut uses) = (self.rail("with_raw_handles")?, memory.bind(), Uses::new());
         self.check_args(&args, &mut uses).map_err(|error| error.during("with_raw_handles"))?;
         let raw = |arg: &Bound<'_>| {
             let Bound::Slice { span, .. } = *arg else { return None };
@@ -171,12 +171,12 @@ impl Stream {
         };
         let slices: Vec<_> = args.iter().filter_map(raw).collect();
         let has_queue = self.device().raw_context()? != RawHandle::NULL;
-        lane.run_external(&uses, !has_queue, || {
+        rail.run_external(&uses, !has_queue, || {
             let (mut enqueue, mut result) = (Some(enqueue), None);
             self.device().backend()?.with_context(&mut || {
                 result = enqueue.take().map(|enqueue| enqueue(self.raw_handle(), &slices));
             })?;
-            lane.backend().flush()?;
+            rail.backend().flush()?;
             Ok(result.expect("`with_context` calls its argument once"))
         })?
     }
@@ -202,10 +202,10 @@ impl<T: Pod> DeviceMemory<T> {
     pub fn into_raw(self) -> Result<RawHandle> {
         let give_up = || {
             fork::check()?;
-            let pending = ledger().pending_points(self.lease.block.slot);
+            let pending = ledger().pending_points(self.lease.parcel.slot);
             pending.iter().try_for_each(|point| point.wait())?;
             ledger().check_clean(&[self.span().usage(Mode::Read)])?;
-            match self.lease.into_block().ok().and_then(|block| block.into_backing()) {
+            match self.lease.into_parcel().ok().and_then(|parcel| parcel.into_backing()) {
                 Some(Backing::Device(memory)) => Ok(memory.into_raw()),
                 Some(_) => Ok(RawHandle::NULL),
                 None => Err(error!(InvalidArgument, "a graph holds the memory; drop that first")),

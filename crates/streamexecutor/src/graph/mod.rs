@@ -57,9 +57,10 @@ impl Graph {
     /// Scratch memory does not need this. Values that the graph reads before it writes them do.
     pub fn clear_fault(&self) -> Result<()> {
         fork::check()?;
-        let mut blocks = self.leases.iter().map(Kept::block).filter(|block| !block.has_handle());
-        blocks.try_for_each(|block| {
-            Span { block, byte_offset: 0, byte_len: block.byte_len }.clear_fault()
+        let mut parcels =
+            self.leases.iter().map(Kept::parcel).filter(|parcel| !parcel.has_handle());
+        parcels.try_for_each(|parcel| {
+            Span { parcel, byte_offset: 0, byte_len: parcel.byte_len }.clear_fault()
         })
     }
 }

@@ -25,9 +25,9 @@ pub struct Recorder {
 #[derive(Default)]
 struct Recorded {
     ops: Vec<OwnedOp>,
-    /// Keeps every block that the ops name out of the pool.
+    /// Keeps every parcel that the ops name out of the pool.
     leases: BTreeMap<SlotId, Kept>,
-    /// The blocks that it has lent.
+    /// The parcels that it has lent.
     lent: BTreeSet<SlotId>,
 }
 
@@ -42,7 +42,7 @@ impl Recorder {
         let mut recorded = self.room_for(1)?;
         recorded.ops.push(OwnedOp::new(op));
         op.for_each_span(|span, _| {
-            recorded.leases.entry(span.block.slot).or_insert_with(|| Kept::share(span.block));
+            recorded.leases.entry(span.parcel.slot).or_insert_with(|| Kept::share(span.parcel));
         });
         ledger().add_recorded(self.id, uses);
         Ok(())
@@ -53,7 +53,7 @@ impl Recorder {
         let mut recorded = self.room_for(graph.program.ops.len())?;
         recorded.ops.extend_from_slice(&graph.program.ops);
         for kept in graph.leases.iter() {
-            recorded.leases.entry(kept.block().slot).or_insert_with(|| kept.clone());
+            recorded.leases.entry(kept.parcel().slot).or_insert_with(|| kept.clone());
         }
         ledger().add_recorded(self.id, graph.program.uses());
         Ok(())
@@ -77,7 +77,7 @@ impl Recorder {
         }
         let spare = temporaries::take_spare(&mut lock(&self.spares), byte_len);
         let owned = temporaries::lease(device, spare, byte_len)?;
-        let (slot, mut recorded) = (owned.block.slot, self.room_for(1)?);
+        let (slot, mut recorded) = (owned.parcel.slot, self.room_for(1)?);
         recorded.ops.push(OwnedOp::new(&Op::Renew(owned.span(byte_len))));
         recorded.leases.insert(slot, Kept::Own(owned.clone()));
         recorded.lent.insert(slot);
@@ -87,12 +87,12 @@ impl Recorder {
 
     pub fn finish(&self, device: &Device) -> Result<Graph> {
         let Recorded { mut ops, leases, mut lent } = self.close();
-        lent.retain(|slot| leases[slot].block().is_leased() || ledger().is_used(*slot));
+        lent.retain(|slot| leases[slot].parcel().is_leased() || ledger().is_used(*slot));
         let homes = temporaries::move_out(device, &mut ops, &lent)?;
         let leases: Arc<[_]> =
             leases.into_values().chain(homes.into_iter().map(Kept::Own)).collect();
         let own = leases.iter().filter(|kept| matches!(kept, Kept::Own(_)));
-        let own = own.map(|kept| kept.block().slot).collect();
+        let own = own.map(|kept| kept.parcel().slot).collect();
         let program = Arc::new(Program::new(self.id, ops, &own, device.backend()?));
         let (program, leases) = (ParentOwned::new(program), ParentOwned::new(leases));
         Ok(Graph { device: device.clone(), program, leases })

@@ -1,18 +1,18 @@
 //! Sharing storage between the allocations of a recording.
 //!
-//! A recording lends a dropped allocation's block to the next. Only at its end does it know which
+//! A recording lends a dropped allocation's parcel to the next. Only at its end does it know which
 //! allocations are seen from outside, and so must keep their values from one replay to the next.
-//! Each of those keeps its block to itself, and the temporaries that had it before move out.
+//! Each of those keeps its parcel to itself, and the temporaries that had it before move out.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::memory::Lease;
-use crate::order::{Block, OwnedOp, SlotId};
+use crate::order::{OwnedOp, Parcel, SlotId};
 use crate::{Device, Result};
 
-/// The spare block, or else one from the pool.
+/// The spare parcel, or else one from the pool.
 pub fn lease(device: &Device, spare: Option<Arc<Lease>>, byte_len: usize) -> Result<Arc<Lease>> {
     spare.map_or_else(|| device.lease(byte_len, None).map(|(new, _)| new), Ok)
 }
@@ -21,20 +21,20 @@ pub fn lease(device: &Device, spare: Option<Arc<Lease>>, byte_len: usize) -> Res
 pub fn take_spare(spares: &mut Vec<Arc<Lease>>, byte_len: usize) -> Option<Arc<Lease>> {
     let sizes = byte_len..=byte_len.saturating_mul(2).max(256);
     let (best, _) = (spares.iter().enumerate())
-        .filter(|(_, spare)| sizes.contains(&spare.block.byte_len))
-        .min_by_key(|(_, spare)| spare.block.byte_len)?;
+        .filter(|(_, spare)| sizes.contains(&spare.parcel.byte_len))
+        .min_by_key(|(_, spare)| spare.parcel.byte_len)?;
     Some(spares.swap_remove(best))
 }
 
-/// One allocation's time in a block.
+/// One allocation's time in a parcel.
 struct Stay {
-    block: Arc<Block>,
+    parcel: Arc<Parcel>,
     byte_len: usize,
     /// From its `Renew` to the last op that names it.
     ops: Range<usize>,
 }
 
-/// Leaves each of the `lasting` blocks to its last allocation. Returns the blocks that this takes.
+/// Leaves each of the `lasting` parcels to its last allocation. Returns the parcels that this takes.
 pub fn move_out(
     device: &Device,
     ops: &mut Vec<OwnedOp>,
@@ -44,14 +44,14 @@ pub fn move_out(
     for (index, op) in ops.iter_mut().enumerate() {
         if let OwnedOp::Renew(span) = op
             && let span = span.borrow()
-            && lasting.contains(&span.block.slot)
+            && lasting.contains(&span.parcel.slot)
         {
             let stay =
-                Stay { block: span.block.clone(), byte_len: span.byte_len, ops: index..index };
-            earlier.extend(current.insert(span.block.slot, stay));
+                Stay { parcel: span.parcel.clone(), byte_len: span.byte_len, ops: index..index };
+            earlier.extend(current.insert(span.parcel.slot, stay));
         }
-        op.for_each_block(|block| {
-            current.entry(block.slot).and_modify(|stay| stay.ops.end = index + 1);
+        op.for_each_parcel(|parcel| {
+            current.entry(parcel.slot).and_modify(|stay| stay.ops.end = index + 1);
         });
     }
     earlier.sort_unstable_by_key(|stay| stay.ops.start);
@@ -61,21 +61,21 @@ pub fn move_out(
     for (index, op) in ops.iter_mut().enumerate() {
         if let Some(stay) = earlier.next_if(|stay| stay.ops.start == index) {
             let home = lease(device, take_spare(&mut spares, stay.byte_len), stay.byte_len)?;
-            taken.insert(home.block.slot, home.clone());
-            homes.insert(stay.block.slot, (home, stay.ops.end));
+            taken.insert(home.parcel.slot, home.clone());
+            homes.insert(stay.parcel.slot, (home, stay.ops.end));
         }
         let mut ended = Vec::new();
-        op.for_each_block(|block| {
-            if let Some((home, end)) = homes.get(&block.slot) {
-                ended.extend((*end == index + 1).then_some(block.slot));
-                *block = home.block.clone();
+        op.for_each_parcel(|parcel| {
+            if let Some((home, end)) = homes.get(&parcel.slot) {
+                ended.extend((*end == index + 1).then_some(parcel.slot));
+                *parcel = home.parcel.clone();
             }
         });
         spares.extend(ended.iter().filter_map(|slot| homes.remove(slot)).map(|(home, _)| home));
     }
     // What a lasting allocation holds before a replay is its input, spoilt or not.
     ops.retain(
-        |op| !matches!(op, OwnedOp::Renew(span) if lasting.contains(&span.borrow().block.slot)),
+        |op| !matches!(op, OwnedOp::Renew(span) if lasting.contains(&span.borrow().parcel.slot)),
     );
     Ok(taken.into_values().collect())
 }

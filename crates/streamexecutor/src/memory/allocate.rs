@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Lease;
 use crate::error::error;
-use crate::order::{Backing, Block, Lane, ledger, wait_for_any};
+use crate::order::{Backing, Parcel, Rail, ledger, wait_for_any};
 use crate::pool::{LAST_PATIENCE, PATIENCE, class_of, is_full};
 use crate::process::fork;
 use crate::{Device, MemoryStats, Result};
@@ -32,8 +32,8 @@ impl Device {
         }
     }
 
-    /// Finds storage, and says whether it has unretired work, which can only be on `lane`.
-    pub(crate) fn lease(&self, byte_len: usize, lane: Option<&Lane>) -> Result<(Arc<Lease>, bool)> {
+    /// Finds storage, and says whether it has unretired work, which can only be on `rail`.
+    pub(crate) fn lease(&self, byte_len: usize, rail: Option<&Rail>) -> Result<(Arc<Lease>, bool)> {
         fork::check()?;
         if byte_len == 0 {
             return Ok((Lease::unpooled(self, Backing::Empty, 0)?, false));
@@ -47,24 +47,24 @@ impl Device {
                 self.info().memory_bytes
             ));
         }
-        let (block, is_pending) = match pool.reuse(byte_len, lane) {
+        let (parcel, is_pending) = match pool.reuse(byte_len, rail) {
             Some(reused) => reused,
-            None => self.grow(byte_len, class_of(byte_len).min(largest), lane)?,
+            None => self.grow(byte_len, class_of(byte_len).min(largest), rail)?,
         };
         pool.add_use(byte_len);
-        Ok((Lease::pooled(self, block, byte_len), is_pending))
+        Ok((Lease::pooled(self, parcel, byte_len), is_pending))
     }
 
-    /// Gets a block that queued work gives up, or else a new one, of `class` bytes if there is room.
+    /// Gets a parcel that queued work gives up, or else a new one, of `class` bytes if there is room.
     fn grow(
         &self,
         byte_len: usize,
         class: usize,
-        lane: Option<&Lane>,
-    ) -> Result<(Arc<Block>, bool)> {
+        rail: Option<&Rail>,
+    ) -> Result<(Arc<Parcel>, bool)> {
         let pool = self.pool();
-        while wait_for_any(&pool.make_room(byte_len, class, lane), PATIENCE) {
-            if let Some(reused) = pool.reuse(byte_len, lane) {
+        while wait_for_any(&pool.make_room(byte_len, class, rail), PATIENCE) {
+            if let Some(reused) = pool.reuse(byte_len, rail) {
                 return Ok(reused);
             }
         }
@@ -77,7 +77,7 @@ impl Device {
             let most = self.memory_stats().limit_bytes.unwrap_or(self.info().memory_bytes);
             loop {
                 callbacks.retain(|work| !ledger().is_retired(*work));
-                if let Some(reused) = pool.reuse(byte_len, lane) {
+                if let Some(reused) = pool.reuse(byte_len, rail) {
                     return Ok(reused);
                 }
                 let pending = [&pool.release_unused()?[..], &callbacks].concat();
@@ -87,7 +87,7 @@ impl Device {
                 }
             }
         }
-        let result = result.map(|block| (block, false));
+        let result = result.map(|parcel| (parcel, false));
         result.map_err(|error| {
             let MemoryStats { used_bytes, reserved_bytes, .. } = self.memory_stats();
             error.during(format_args!(

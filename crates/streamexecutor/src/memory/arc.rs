@@ -39,7 +39,11 @@ impl<T> DeviceArc<T> {
 
     #[inline]
     pub(crate) fn span(&self) -> Span<'_> {
-        Span { block: &self.lease.block, byte_offset: self.bytes.start, byte_len: self.bytes.len() }
+        Span {
+            parcel: &self.lease.parcel,
+            byte_offset: self.bytes.start,
+            byte_len: self.bytes.len(),
+        }
     }
 
     /// The device that it is on.

@@ -43,7 +43,7 @@ struct Owner(Arc<Lease>);
 impl Drop for Owner {
     fn drop(&mut self) {
         if !fork::is_cut_off() {
-            ledger().clear_guards(self.0.block.slot);
+            ledger().clear_guards(self.0.parcel.slot);
         }
     }
 }
@@ -116,7 +116,7 @@ impl Device {
 impl<T> HostMemory<T> {
     #[inline]
     pub(crate) fn span(&self) -> Span<'_> {
-        self.owner.0.span(self.owner.0.block.byte_len)
+        self.owner.0.span(self.owner.0.parcel.byte_len)
     }
 
     /// The device that it is locked for. Streams of other devices can copy it too.
@@ -131,21 +131,21 @@ impl<T: Pod> HostMemory<T> {
     /// Waits for queued writes, and lends the elements. Until the guard is dropped, a replay that
     /// would write them is refused.
     pub fn read(&self) -> Result<ReadGuard<'_, T>> {
-        let hold = Hold::take(self.span(), Mode::Read).map_err(|e| e.during("read"))?;
-        Ok(ReadGuard { values: self.elements(), _hold: hold, borrow: PhantomData })
+        let guard = Guard::take(self.span(), Mode::Read).map_err(|e| e.during("read"))?;
+        Ok(ReadGuard { values: self.elements(), _guard: guard, borrow: PhantomData })
     }
 
     /// Waits for all queued work on the memory, and lends the elements for writing. Until the guard
     /// is dropped, a replay that would touch them is refused.
     pub fn write(&mut self) -> Result<WriteGuard<'_, T>> {
-        let hold = Hold::take(self.span(), Mode::Update).map_err(|e| e.during("write"))?;
-        Ok(WriteGuard { values: self.elements(), _hold: hold, borrow: PhantomData })
+        let guard = Guard::take(self.span(), Mode::Update).map_err(|e| e.during("write"))?;
+        Ok(WriteGuard { values: self.elements(), _guard: guard, borrow: PhantomData })
     }
 
     /// Waits for queued work on the memory, and lets it be read even if a fault spoilt it.
     pub fn clear_fault(&mut self) -> Result<()> {
         fork::check()?;
-        ledger().clear_guards(self.span().block.slot);
+        ledger().clear_guards(self.span().parcel.slot);
         self.span().clear_fault()
     }
 
@@ -153,17 +153,17 @@ impl<T: Pod> HostMemory<T> {
     /// without a copy, unless a graph still holds it.
     pub fn into_vec(self) -> Result<Vec<T>> {
         let is_vec =
-            matches!(&self.span().block.backing, Backing::Host(bytes) if bytes.vec.is_some());
-        let hold = Hold::take(self.span(), Mode::Update).map_err(|e| e.during("into_vec"))?;
+            matches!(&self.span().parcel.backing, Backing::Host(bytes) if bytes.vec.is_some());
+        let guard = Guard::take(self.span(), Mode::Update).map_err(|e| e.during("into_vec"))?;
         let lease = &self.owner.0;
-        if !is_vec || Arc::strong_count(lease) > 1 || Arc::strong_count(&lease.block) > 1 {
-            // SAFETY: the hold keeps queued work away, and `self` excludes guards.
+        if !is_vec || Arc::strong_count(lease) > 1 || Arc::strong_count(&lease.parcel) > 1 {
+            // SAFETY: the guard keeps queued work away, and `self` excludes guards.
             return Ok(unsafe { self.elements().as_ref() }.to_vec());
         }
-        let block = lease.block.clone();
-        drop(hold);
+        let parcel = lease.parcel.clone();
+        drop(guard);
         drop(self);
-        let Some(Backing::Host(mut bytes)) = block.into_backing() else {
+        let Some(Backing::Host(mut bytes)) = parcel.into_backing() else {
             unreachable!("the only owner waited for all work on a vector")
         };
         let vec = bytes.vec.take().and_then(|vec| vec.downcast().ok());
@@ -171,7 +171,7 @@ impl<T: Pod> HostMemory<T> {
     }
 
     fn elements(&self) -> NonNull<[T]> {
-        let Backing::Host(bytes) = &self.span().block.backing else {
+        let Backing::Host(bytes) = &self.span().parcel.backing else {
             unreachable!("host memory has host bytes")
         };
         NonNull::slice_from_raw_parts(bytes.start.cast(), self.len())
@@ -182,21 +182,21 @@ impl<T: Pod> HostMemory<T> {
 ///
 /// The lifetime keeps the memory borrowed until the destructor runs, and not just until the guard's
 /// last use. Otherwise a stale guard would end the mark of a newer one, or of other memory.
-struct Hold<'a>(Use, PhantomData<Span<'a>>);
+struct Guard<'a>(Use, PhantomData<Span<'a>>);
 
-impl<'a> Hold<'a> {
+impl<'a> Guard<'a> {
     fn take(span: Span<'a>, mode: Mode) -> Result<Self> {
         fork::check()?;
         let usage = span.usage(mode);
         let blockers = ledger().add_guard(&usage)?;
-        let hold = Self(usage, PhantomData);
+        let guard = Self(usage, PhantomData);
         blockers.iter().try_for_each(|point| point.wait())?;
-        let clean = ledger().check_clean(std::slice::from_ref(&hold.0));
-        clean.map(|()| hold)
+        let clean = ledger().check_clean(std::slice::from_ref(&guard.0));
+        clean.map(|()| guard)
     }
 }
 
-impl Drop for Hold<'_> {
+impl Drop for Guard<'_> {
     fn drop(&mut self) {
         if !fork::is_cut_off() {
             ledger().remove_guard(&self.0);
@@ -216,7 +216,7 @@ impl Drop for Hold<'_> {
 /// ```
 pub struct ReadGuard<'a, T> {
     values: NonNull<[T]>,
-    _hold: Hold<'a>,
+    _guard: Guard<'a>,
     borrow: PhantomData<&'a [T]>,
 }
 
@@ -232,7 +232,7 @@ pub struct ReadGuard<'a, T> {
 /// ```
 pub struct WriteGuard<'a, T> {
     values: NonNull<[T]>,
-    _hold: Hold<'a>,
+    _guard: Guard<'a>,
     borrow: PhantomData<&'a mut [T]>,
 }
 
@@ -240,7 +240,7 @@ pub struct WriteGuard<'a, T> {
 // that drops the guard, when work may already write the memory.
 macro_rules! guards {
     ($($guard:ident)*) => {$(
-        // SAFETY: a guard is a borrow of the elements, and its hold can end on any thread.
+        // SAFETY: a guard is a borrow of the elements, and its entry in the ledger can end on any thread.
         unsafe impl<T: Send + Sync> Send for $guard<'_, T> {}
         // SAFETY: a shared guard gives only `&[T]`.
         unsafe impl<T: Sync> Sync for $guard<'_, T> {}
@@ -249,7 +249,7 @@ macro_rules! guards {
             type Target = [T];
 
             fn deref(&self) -> &[T] {
-                // SAFETY: the hold keeps queued writes away, and the borrow of the memory keeps it
+                // SAFETY: the guard keeps queued writes away, and the borrow of the memory keeps it
                 // alive and excludes any other writer.
                 unsafe { self.values.as_ref() }
             }
@@ -267,7 +267,7 @@ guards!(ReadGuard WriteGuard);
 
 impl<T> DerefMut for WriteGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: the hold keeps all queued work away, and the memory is borrowed exclusively.
+        // SAFETY: the guard keeps all queued work away, and the memory is borrowed exclusively.
         unsafe { self.values.as_mut() }
     }
 }

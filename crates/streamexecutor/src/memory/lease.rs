@@ -1,8 +1,8 @@
-//! Who has a block, and who may have it next.
+//! Who has a parcel, and who may have it next.
 
 use std::sync::{Arc, Mutex, Weak};
 
-use crate::order::{Backing, Block, Span, ledger};
+use crate::order::{Backing, Parcel, Span, ledger};
 use crate::process::fork;
 use crate::sync::lock;
 use crate::{Device, Result};
@@ -10,16 +10,16 @@ use crate::{Device, Result};
 /// A recording's own allocations that have been dropped, and that it may hand out again.
 pub type Spares = Mutex<Vec<Arc<Lease>>>;
 
-/// The right to use a block, shared by its handles and by the graphs that use it.
+/// The right to use a parcel, shared by its handles and by the graphs that use it.
 ///
 /// Queued work needs no lease: the ledger makes the next owner wait for it.
 pub struct Lease {
-    pub block: Arc<Block>,
+    pub parcel: Arc<Parcel>,
     pub device: Device,
     origin: Origin,
 }
 
-/// Where a block goes when its lease ends.
+/// Where a parcel goes when its lease ends.
 enum Origin {
     /// Nowhere: it is freed.
     Own,
@@ -30,56 +30,56 @@ enum Origin {
 }
 
 impl Lease {
-    fn new(device: &Device, block: Arc<Block>, origin: Origin) -> Arc<Self> {
-        let lease = Arc::new(Self { block, device: device.clone(), origin });
-        lease.block.set_lease(&lease);
+    fn new(device: &Device, parcel: Arc<Parcel>, origin: Origin) -> Arc<Self> {
+        let lease = Arc::new(Self { parcel, device: device.clone(), origin });
+        lease.parcel.set_lease(&lease);
         lease
     }
 
     /// A lease of storage that is not the pool's.
     pub fn unpooled(device: &Device, backing: Backing, byte_len: usize) -> Result<Arc<Self>> {
-        Ok(Self::new(device, Block::new(device.context()?, backing, byte_len), Origin::Own))
+        Ok(Self::new(device, Parcel::new(device.context()?, backing, byte_len), Origin::Own))
     }
 
-    pub(super) fn pooled(device: &Device, block: Arc<Block>, used_bytes: usize) -> Arc<Self> {
-        Self::new(device, block, Origin::Pool(used_bytes))
+    pub(super) fn pooled(device: &Device, parcel: Arc<Parcel>, used_bytes: usize) -> Arc<Self> {
+        Self::new(device, parcel, Origin::Pool(used_bytes))
     }
 
     /// Lends a recording's storage to a handle.
     pub fn sublet(owned: Arc<Self>, spares: Weak<Spares>) -> Arc<Self> {
-        let (device, block) = (owned.device.clone(), owned.block.clone());
-        Self::new(&device, block, Origin::Recording(owned, spares))
+        let (device, parcel) = (owned.device.clone(), owned.parcel.clone());
+        Self::new(&device, parcel, Origin::Recording(owned, spares))
     }
 
     /// The first `byte_len` bytes.
     #[inline]
     pub fn span(&self, byte_len: usize) -> Span<'_> {
-        Span { block: &self.block, byte_offset: 0, byte_len }
+        Span { parcel: &self.parcel, byte_offset: 0, byte_len }
     }
 
-    /// Takes the block out of the pool's care, unless a graph or another handle shares it.
-    pub fn into_block(self: Arc<Self>) -> Result<Arc<Block>, Arc<Self>> {
+    /// Takes the parcel out of the pool's care, unless a graph or another handle shares it.
+    pub fn into_parcel(self: Arc<Self>) -> Result<Arc<Parcel>, Arc<Self>> {
         if matches!(self.origin, Origin::Recording(..)) {
             return Err(self);
         }
         let mut lease = Arc::try_unwrap(self)?;
         if let Origin::Pool(used_bytes) = std::mem::replace(&mut lease.origin, Origin::Own) {
-            lease.device.pool().disown(&lease.block, used_bytes);
+            lease.device.pool().disown(&lease.parcel, used_bytes);
         }
-        Ok(lease.block.clone())
+        Ok(lease.parcel.clone())
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         match &self.origin {
-            _ if fork::is_cut_off() => std::mem::forget(self.block.clone()),
-            Origin::Own => self.device.pool().leaving.add(&self.block),
-            Origin::Pool(used_bytes) => self.device.pool().give_back(&self.block, *used_bytes),
+            _ if fork::is_cut_off() => std::mem::forget(self.parcel.clone()),
+            Origin::Own => self.device.pool().leaving.add(&self.parcel),
+            Origin::Pool(used_bytes) => self.device.pool().give_back(&self.parcel, *used_bytes),
             Origin::Recording(owned, spares) => {
                 // What was put there from outside the recording is the graph's input.
                 if let Some(spares) = spares.upgrade()
-                    && !ledger().is_used(self.block.slot)
+                    && !ledger().is_used(self.parcel.slot)
                 {
                     lock(&spares).push(owned.clone());
                 }
@@ -88,23 +88,23 @@ impl Drop for Lease {
     }
 }
 
-/// A graph's share of a lease, which keeps a block out of the pool.
+/// A graph's share of a lease, which keeps a parcel out of the pool.
 pub enum Kept {
-    /// The block was allocated by its recording.
+    /// The parcel was allocated by its recording.
     Own(Arc<Lease>),
     /// The lease is that of a handle.
     Shared(Arc<Lease>),
 }
 
 impl Kept {
-    /// Shares the lease of a block that a handle, a slice or a graph is borrowing.
-    pub fn share(block: &Block) -> Self {
-        Self::Shared(block.add_graph().expect("a borrowed block has an owner"))
+    /// Shares the lease of a parcel that a handle, a slice or a graph is borrowing.
+    pub fn share(parcel: &Parcel) -> Self {
+        Self::Shared(parcel.add_graph().expect("a borrowed parcel has an owner"))
     }
 
-    pub fn block(&self) -> &Arc<Block> {
+    pub fn parcel(&self) -> &Arc<Parcel> {
         let (Self::Own(lease) | Self::Shared(lease)) = self;
-        &lease.block
+        &lease.parcel
     }
 }
 
@@ -112,7 +112,7 @@ impl Clone for Kept {
     fn clone(&self) -> Self {
         match self {
             Self::Own(lease) => Self::Own(lease.clone()),
-            Self::Shared(lease) => Self::share(&lease.block),
+            Self::Shared(lease) => Self::share(&lease.parcel),
         }
     }
 }
@@ -120,7 +120,7 @@ impl Clone for Kept {
 impl Drop for Kept {
     fn drop(&mut self) {
         if let Self::Shared(lease) = self {
-            lease.block.remove_graph();
+            lease.parcel.remove_graph();
         }
     }
 }

@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use super::elements::byte_len_of;
 use super::slice::{blocking_reads, blocking_writes, sized_handle, slicing};
 use super::{DeviceArc, DeviceSlice, DeviceSliceMut, Lease, Source};
-use crate::order::{Block, Span, ledger};
+use crate::order::{Parcel, Span, ledger};
 use crate::process::fork;
 use crate::{Device, Result};
 
@@ -103,9 +103,9 @@ impl<T> DeviceMemory<T> {
     #[doc(alias = "freeDeviceMemory")]
     pub fn free(self) -> Result<()> {
         fork::check()?;
-        let pending = ledger().pending_points(self.lease.block.slot);
+        let pending = ledger().pending_points(self.lease.parcel.slot);
         pending.iter().for_each(|point| point.wait_for_device());
-        self.lease.into_block().map_or(Ok(()), Block::free).map_err(|error| error.during("free"))
+        self.lease.into_parcel().map_or(Ok(()), Parcel::free).map_err(|error| error.during("free"))
     }
 }
 

@@ -31,7 +31,7 @@ macro_rules! sized_handle {
                 let span = self.span();
                 write!(f, "{}<{}>", stringify!($handle), std::any::type_name::<T>())?;
                 write!(f, "({} elements at byte {}", self.len(), span.byte_offset)?;
-                write!(f, ", of {})", span.block.context.name)
+                write!(f, ", of {})", span.parcel.context.name)
             }
         }
     };

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use crate::Result;
 use crate::backend::{Command, Place};
 use crate::error::error;
-use crate::order::{Mode, Op, Span, TransferLane, Use, check_disjoint, run_on_host};
+use crate::order::{Mode, Op, Span, TransferRail, Use, check_disjoint, run_on_host};
 use crate::process::fork;
 use crate::trace::Label;
 
@@ -33,18 +33,18 @@ impl Span<'_> {
         self,
         call: &'static str,
         uses: &[Use],
-        work: impl FnOnce(&mut TransferLane) -> Result<()>,
+        work: impl FnOnce(&mut TransferRail) -> Result<()>,
     ) -> Result<()> {
         fork::check()?;
         if self.byte_len == 0 {
             return Ok(());
         }
-        let run = |transfer: &mut TransferLane| {
-            let (lane, track) = (transfer.lane.clone(), transfer.track);
+        let run = |transfer: &mut TransferRail| {
+            let (rail, track) = (transfer.rail.clone(), transfer.track);
             let label = || Label::transfer(call, self.byte_len);
-            lane.run_blocking(uses, || track.time(label, || work(transfer)))
+            rail.run_blocking(uses, || track.time(label, || work(transfer)))
         };
-        (check_disjoint(uses).and_then(|()| self.block.context.with_lane(run)))
+        (check_disjoint(uses).and_then(|()| self.parcel.context.with_rail(run)))
             .map_err(|error| error.during(call))
     }
 
@@ -88,7 +88,7 @@ impl Span<'_> {
         self.block_on("copy_from_device", &uses, |transfer| {
             // SAFETY: both sides are booked, and the direct copy is of memory that the device reaches.
             unsafe {
-                if op.needs_host(&*self.block.context.backend) {
+                if op.needs_host(&*self.parcel.context.backend) {
                     run_on_host(&op)
                 } else {
                     transfer.run(&copy(from.place(), self.place(), self.byte_len))

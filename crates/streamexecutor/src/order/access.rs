@@ -1,4 +1,4 @@
-//! The unfinished reads and writes of one block, sorted so that a search does not grow with them.
+//! The unfinished reads and writes of one parcel, sorted so that a search does not grow with them.
 
 use std::ops::Range;
 
@@ -11,8 +11,8 @@ pub(super) const MAX_APART: usize = 32;
 /// A use that may not have finished, or several that were merged.
 #[derive(Clone, Debug)]
 pub(super) struct Access {
-    pub lane: u32,
-    /// Whether each byte of the range is as sound as the lane was at `seq`.
+    pub rail: u32,
+    /// Whether each byte of the range is as sound as the rail was at `seq`.
     pub is_exact: bool,
     pub seq: u64,
     pub range: Range<usize>,
@@ -20,7 +20,7 @@ pub(super) struct Access {
 
 /// What adding an access needs to know of the ledger.
 pub(super) struct Progress<F> {
-    /// The lane's last submission that may wait for a callback. No access is merged across it,
+    /// The rail's last submission that may wait for a callback. No access is merged across it,
     /// because a wait for the earlier one would then cover the callback.
     pub epoch: u64,
     pub is_retired: F,
@@ -45,13 +45,13 @@ impl List {
         is_due
     }
 
-    /// Keeps a long list short by widening a new access over its neighbours of the same lane.
+    /// Keeps a long list short by widening a new access over its neighbours of the same rail.
     fn merge(&mut self, mut at: usize, progress: &Progress<impl Fn(&Access) -> bool>) -> usize {
         while self.items.len() > MAX_APART {
             let new = &self.items[at];
             let may_merge = |&index: &usize| {
                 self.items.get(index).is_some_and(|old| {
-                    old.lane == new.lane && old.seq > progress.epoch && !(progress.is_retired)(old)
+                    old.rail == new.rail && old.seq > progress.epoch && !(progress.is_retired)(old)
                 })
             };
             let widened = |&index: &usize| hull(&self.items[index].range, &new.range);
@@ -161,7 +161,7 @@ impl Reads {
 
     #[inline]
     fn find(&self, new: &Access) -> Result<usize, usize> {
-        let key = |access: &Access| (access.range.start, access.range.end, access.lane);
+        let key = |access: &Access| (access.range.start, access.range.end, access.rail);
         self.all().binary_search_by_key(&key(new), key)
     }
 
@@ -227,7 +227,7 @@ mod tests {
 
     fn scattered(seq: u64) -> Access {
         let start = seq as usize * 7919 % 1009 * 10;
-        Access { lane: 0, is_exact: true, seq, range: start..start + 5 }
+        Access { rail: 0, is_exact: true, seq, range: start..start + 5 }
     }
 
     fn latest(writes: &Writes, seq: u64) -> Option<u64> {
@@ -260,10 +260,10 @@ mod tests {
     #[test]
     fn a_write_replaces_only_the_bytes_that_it_covers() {
         let mut writes = Writes::default();
-        for (lane, range) in [(0, 0..100), (1, 20..40), (2, 30..60)] {
-            writes.add(Access { lane, is_exact: true, seq: 1, range }, &pending(0));
+        for (rail, range) in [(0, 0..100), (1, 20..40), (2, 30..60)] {
+            writes.add(Access { rail, is_exact: true, seq: 1, range }, &pending(0));
         }
-        let kept: Vec<_> = writes.all().iter().map(|old| (old.lane, old.range.clone())).collect();
+        let kept: Vec<_> = writes.all().iter().map(|old| (old.rail, old.range.clone())).collect();
         assert_eq!(kept, [(0, 0..20), (1, 20..30), (2, 30..60), (0, 60..100)]);
     }
 }

@@ -1,13 +1,13 @@
 //! Work that waits on the host, behind a callback or something else that a device cannot do.
 //!
-//! A held lane has a job that takes its backlog in order. So a device's queue never waits for
+//! A held rail has a job that takes its backlog in order. So a device's queue never waits for
 //! the host, and its driver's limits on queue length and on calls from callbacks do not matter.
 
 use std::sync::{Arc, MutexGuard};
 
 use super::crew;
-use super::lane::{Lane, Point, Queue};
 use super::ledger::{Ticket, ledger};
+use super::rail::{Point, Queue, Rail};
 use super::wait::holding;
 use super::{Op, OwnedOp, Program, Use, Uses, run_on_host};
 use crate::Result;
@@ -19,7 +19,7 @@ use crate::trace::Label;
 pub(super) struct Step {
     pub ticket: Ticket,
     pub work: Work,
-    /// Where its span on the timeline starts, if it has had to wait.
+    /// Where its bar in the trace starts, if it has had to wait.
     start: Option<Box<dyn Event>>,
 }
 
@@ -53,25 +53,25 @@ impl Queue {
     }
 }
 
-impl Lane {
+impl Rail {
     /// Sends later submissions to the backlog, and starts the job that takes them from it.
     pub(super) fn hold(self: &Arc<Self>, queue: &mut Queue) -> Result<()> {
         if !queue.held {
-            let lane = self.clone();
-            crew::try_run(Box::new(move || lane.drain()))?;
+            let rail = self.clone();
+            crew::try_run(Box::new(move || rail.drain()))?;
             queue.held = true;
         }
         Ok(())
     }
 
-    /// Carries out the backlog of a lane that this job holds, and lets go of it.
+    /// Carries out the backlog of a rail that this job holds, and lets go of it.
     pub(super) fn drain(self: &Arc<Self>) {
         loop {
             let mut queue = self.lock();
             if let Some(point) = self.awaited(&mut queue) {
                 drop(queue);
-                let lane = self.clone();
-                if point.reach(move || lane.drain()).is_some() {
+                let rail = self.clone();
+                if point.reach(move || rail.drain()).is_some() {
                     continue;
                 }
                 return;
@@ -88,7 +88,7 @@ impl Lane {
             }
             let mut queue = self.lock();
             self.set_issued(&mut queue, ticket.seq);
-            // A caller that wants the lane free must find it so once the last step is issued.
+            // A caller that wants the rail free must find it so once the last step is issued.
             if queue.backlog.is_empty() {
                 queue.held = false;
                 return;
@@ -107,18 +107,18 @@ impl Lane {
             Work::Op { op, .. } => {
                 let (bounds, mut uses) = (op.bounds(), Uses::new());
                 let op = op.borrow(&bounds);
-                // Earlier work of this lane may yet clean what looks tainted now.
+                // Earlier work of this rail may yet clean what looks tainted now.
                 if !op.needs_host(&*self.device) && !ledger().is_tainted(op.uses(&mut uses)) {
                     return None;
                 }
                 self.at(previous)
             }
             Work::Callback(_) => self.at(previous),
-            // A faulted lane waits too, so that it taints memory in the right order.
+            // A faulted rail waits too, so that it taints memory in the right order.
             Work::Wait { point, .. } => {
                 let point = point.clone();
                 if step.start.is_none() {
-                    queue.backlog[0].start = self.start_span(queue);
+                    queue.backlog[0].start = self.start_bar(queue);
                 }
                 point
             }
@@ -135,8 +135,8 @@ impl Lane {
                 self.carry_out_unless_spoilt(&op.borrow(&op.bounds()), &scratch, ticket)
             }
             Work::Wait { point, inherit } => {
-                let label = || Label::wait(point.lane.track.as_ref(), inherit);
-                self.end_span(&mut queue, start, ticket.seq, label);
+                let label = || Label::wait(point.rail.track.as_ref(), inherit);
+                self.end_bar(&mut queue, start, ticket.seq, label);
                 drop(queue);
                 if inherit { point.status() } else { Ok(()) }
             }
@@ -170,7 +170,7 @@ impl Lane {
         if let Op::Replay(program) = op {
             self.carry_out_ops(program, count, ticket)?;
         }
-        // Retiring finds the taint too and fails the lane, which the next step must know.
+        // Retiring finds the taint too and fails the rail, which the next step must know.
         self.retire(ticket.seq, self.stream.synchronize());
         Ok(())
     }
@@ -221,7 +221,7 @@ impl Lane {
         goes_on.map(drop)
     }
 
-    /// Does something slow without the lane's lock, and puts it on the timeline if one is kept.
+    /// Does something slow without the rail's lock, and puts it in the trace if one is kept.
     fn unlocked(
         &self,
         mut queue: MutexGuard<'_, Queue>,
@@ -229,12 +229,12 @@ impl Lane {
         label: impl FnOnce() -> Label,
         slow: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let start = self.start_span(&mut queue);
+        let start = self.start_bar(&mut queue);
         drop(queue);
-        // The device may take the time long after it was asked to, which would cut the span short.
+        // The device may take the time long after it was asked to, which would cut the bar short.
         let start = start.filter(|start| start.synchronize().is_ok());
         let result = slow();
-        self.end_span(&mut self.lock(), start, ticket.seq, label);
+        self.end_bar(&mut self.lock(), start, ticket.seq, label);
         result
     }
 }

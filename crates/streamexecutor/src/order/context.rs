@@ -2,25 +2,25 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::Lane;
+use super::Rail;
 use crate::backend::{self, Command};
 use crate::sync::lock;
 use crate::trace::{Clocks, HostTrack};
 use crate::{DeviceInfo, Priority, Result};
 
-/// Blocks hold this rather than the `Device`, whose pool holds them.
+/// Parcels hold this rather than the `Device`, whose pool holds them.
 pub struct Context {
     pub name: String,
     pub info: DeviceInfo,
     pub clocks: Clocks,
     pub backend: Arc<dyn backend::Device>,
     /// One for each blocking call that has been in progress at once.
-    idle: Mutex<Vec<TransferLane>>,
+    idle: Mutex<Vec<TransferRail>>,
 }
 
-/// A lane that one blocking call has to itself, so that it waits for nothing but its conflicts.
-pub struct TransferLane {
-    pub lane: Arc<Lane>,
+/// A rail that one blocking call has to itself, so that it waits for nothing but its conflicts.
+pub struct TransferRail {
+    pub rail: Arc<Rail>,
     pub track: HostTrack,
     is_broken: bool,
 }
@@ -30,39 +30,39 @@ impl Context {
         Self { name, info, clocks: Clocks::default(), backend, idle: Mutex::default() }
     }
 
-    pub fn with_lane(&self, call: impl FnOnce(&mut TransferLane) -> Result<()>) -> Result<()> {
+    pub fn with_rail(&self, call: impl FnOnce(&mut TransferRail) -> Result<()>) -> Result<()> {
         let idle = lock(&self.idle).pop();
-        let mut transfer = idle.map_or_else(|| self.open_lane(), Ok)?;
+        let mut transfer = idle.map_or_else(|| self.open_rail(), Ok)?;
         let result = call(&mut transfer);
-        if result.is_ok() || !(transfer.is_broken || transfer.lane.is_held()) {
+        if result.is_ok() || !(transfer.is_broken || transfer.rail.is_held()) {
             lock(&self.idle).push(transfer);
         }
         result
     }
 
-    fn open_lane(&self) -> Result<TransferLane> {
+    fn open_rail(&self) -> Result<TransferRail> {
         let track = HostTrack::start(&self.name)?;
         let stream = self.backend.create_stream(Priority::Normal)?;
-        let lane = Lane::open(self.backend.clone(), stream, None);
-        Ok(TransferLane { lane, track, is_broken: false })
+        let rail = Rail::open(self.backend.clone(), stream, None);
+        Ok(TransferRail { rail, track, is_broken: false })
     }
 }
 
-impl TransferLane {
+impl TransferRail {
     /// Runs a copy or a fill to its end.
     ///
     /// # Safety
     ///
     /// The device can reach the command's memory, and nothing conflicts with it during the call.
     pub unsafe fn run(&mut self, command: &Command<'_>) -> Result<()> {
-        // SAFETY: nothing else queues on this lane, since its submissions retire before they count
+        // SAFETY: nothing else queues on this rail, since its submissions retire before they count
         // as issued and so are never marked. The caller answers for the memory.
-        unsafe { self.lane.backend().run(command) }.inspect_err(|_| self.is_broken = true)
+        unsafe { self.rail.backend().run(command) }.inspect_err(|_| self.is_broken = true)
     }
 }
 
-impl Drop for TransferLane {
+impl Drop for TransferRail {
     fn drop(&mut self) {
-        self.lane.close();
+        self.rail.close();
     }
 }

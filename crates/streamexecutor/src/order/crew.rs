@@ -1,4 +1,4 @@
-//! Running the lanes' jobs on few threads, though any job may block for any time.
+//! Running the rails' jobs on few threads, though any job may block for any time.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard};

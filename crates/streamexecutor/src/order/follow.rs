@@ -1,4 +1,4 @@
-//! Making a lane wait for others: for an event, and for the work that conflicts with its own.
+//! Making a rail wait for others: for an event, and for the work that conflicts with its own.
 
 use std::sync::{Arc, MutexGuard};
 
@@ -6,31 +6,31 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Use;
 use super::backlog::Work;
-use super::lane::{Lane, Point, Queue};
 use super::ledger::{EntryKind, Ledger, Points, ledger};
+use super::rail::{Point, Queue, Rail};
 use crate::Result;
 use crate::trace::Label;
 
 pub(super) type Locked<'a> = MutexGuard<'a, Queue>;
 
-type LockedLanes<'a> = SmallVec<[(&'a Arc<Lane>, Locked<'a>); 4]>;
+type LockedRails<'a> = SmallVec<[(&'a Arc<Rail>, Locked<'a>); 4]>;
 
-impl Lane {
+impl Rail {
     /// Makes later work follow `point`, and share its fault.
     pub fn follow(self: &Arc<Self>, point: &Point) -> Result<()> {
         self.status()?;
-        if Arc::ptr_eq(self, &point.lane) || (point.is_retired() && point.status().is_ok()) {
+        if Arc::ptr_eq(self, &point.rail) || (point.is_retired() && point.status().is_ok()) {
             return Ok(());
         }
-        let lanes = [self.clone(), point.lane.clone()];
-        let (mut queue, mut others) = self.lock_with(&lanes);
+        let rails = [self.clone(), point.rail.clone()];
+        let (mut queue, mut others) = self.lock_with(&rails);
         self.add_wait(&mut queue, point, &mut others[0].1, true)?;
         drop(others);
         self.pace(queue);
         Ok(())
     }
 
-    /// Calls `then` with this lane and the ledger locked, once nothing remains to wait for.
+    /// Calls `then` with this rail and the ledger locked, once nothing remains to wait for.
     #[inline]
     pub(super) fn when_ordered<T>(
         self: &Arc<Self>,
@@ -47,7 +47,7 @@ impl Lane {
         self.when_waits_are_added(queue, uses, &blockers, then)
     }
 
-    /// The other lanes stay locked until the work is booked, so they cannot add conflicts faster
+    /// The other rails stay locked until the work is booked, so they cannot add conflicts faster
     /// than this adds waits.
     #[inline(never)]
     fn when_waits_are_added<T>(
@@ -58,9 +58,9 @@ impl Lane {
         then: impl FnOnce(Locked<'_>, MutexGuard<'_, Ledger>) -> Result<T>,
     ) -> Result<T> {
         let mut blockers = Points::new();
-        // Usually there is one other lane, and it is free. Trying a lock needs no order.
+        // Usually there is one other rail, and it is free. Trying a lock needs no order.
         if let [point] = &first[..]
-            && let Ok(mut other) = point.lane.queue.try_lock()
+            && let Ok(mut other) = point.rail.queue.try_lock()
         {
             self.add_wait(&mut queue, point, &mut other, false)?;
             let ledger = ledger();
@@ -73,15 +73,15 @@ impl Lane {
             blockers.clone_from(first);
         }
         drop(queue);
-        let mut lanes: SmallVec<[_; 4]> = smallvec![self.clone()];
+        let mut rails: SmallVec<[_; 4]> = smallvec![self.clone()];
         loop {
-            lanes.extend(blockers.iter().map(|point| point.lane.clone()));
-            let (mut queue, mut others) = self.lock_with(&lanes);
+            rails.extend(blockers.iter().map(|point| point.rail.clone()));
+            let (mut queue, mut others) = self.lock_with(&rails);
             'locked: loop {
                 for point in &blockers {
-                    let address = Arc::as_ptr(&point.lane);
+                    let address = Arc::as_ptr(&point.rail);
                     let found =
-                        others.binary_search_by_key(&address, |(lane, _)| Arc::as_ptr(lane));
+                        others.binary_search_by_key(&address, |(rail, _)| Arc::as_ptr(rail));
                     let Ok(index) = found else { break 'locked };
                     self.add_wait(&mut queue, point, &mut others[index].1, false)?;
                 }
@@ -96,15 +96,15 @@ impl Lane {
         }
     }
 
-    /// Locks lanes, this one among them, and lists the others in the lock order.
-    fn lock_with<'a>(&self, lanes: &'a [Arc<Lane>]) -> (Locked<'a>, LockedLanes<'a>) {
-        let mut sorted: SmallVec<[_; 4]> = lanes.iter().collect();
-        sorted.sort_unstable_by_key(|lane| Arc::as_ptr(lane));
-        sorted.dedup_by_key(|lane| Arc::as_ptr(lane));
+    /// Locks rails, this one among them, and lists the others in the lock order.
+    fn lock_with<'a>(&self, rails: &'a [Arc<Rail>]) -> (Locked<'a>, LockedRails<'a>) {
+        let mut sorted: SmallVec<[_; 4]> = rails.iter().collect();
+        sorted.sort_unstable_by_key(|rail| Arc::as_ptr(rail));
+        sorted.dedup_by_key(|rail| Arc::as_ptr(rail));
         let mut locked: SmallVec<[_; 4]> =
-            sorted.into_iter().map(|lane| (lane, lane.lock())).collect();
-        let is_self = |(lane, _): &(&Arc<Lane>, _)| std::ptr::eq(&***lane, self);
-        let own = locked.iter().position(is_self).expect("the list has this lane");
+            sorted.into_iter().map(|rail| (rail, rail.lock())).collect();
+        let is_self = |(rail, _): &(&Arc<Rail>, _)| std::ptr::eq(&***rail, self);
+        let own = locked.iter().position(is_self).expect("the list has this rail");
         (locked.remove(own).1, locked)
     }
 
@@ -120,23 +120,23 @@ impl Lane {
         if is_retired && !inherit {
             return Ok(());
         }
-        let is_reachable = Arc::ptr_eq(&self.device, &point.lane.device)
-            || self.device.is_peer(&*point.lane.device);
+        let is_reachable = Arc::ptr_eq(&self.device, &point.rail.device)
+            || self.device.is_peer(&*point.rail.device);
         if queue.held || is_retired || other.issued < point.seq || !is_reachable {
             self.hold(queue)?;
             let ticket = ledger().book_wait(self, EntryKind::Plain, point);
             queue.defer(ticket, Work::Wait { point: point.clone(), inherit });
             return Ok(());
         }
-        let (marker, upto) = point.lane.marker_for_wait(other, point.seq)?;
+        let (marker, upto) = point.rail.marker_for_wait(other, point.seq)?;
         let seq = queue.booked + 1;
-        // SAFETY: the lane is locked, the event is recorded on this device or a peer, and the entry
+        // SAFETY: the rail is locked, the event is recorded on this device or a peer, and the entry
         // booked below keeps it until the wait has retired.
         let wait = || unsafe { self.stream.wait(&*marker.event) };
-        self.traced(queue, seq, || Label::wait(point.lane.track.as_ref(), inherit), wait)?;
+        self.traced(queue, seq, || Label::wait(point.rail.track.as_ref(), inherit), wait)?;
         let mut ledger = ledger();
         if inherit {
-            ledger.doubt(self, point.lane.index, point.seq, true);
+            ledger.doubt(self, point.rail.index, point.seq, true);
         }
         let inherit = inherit.then(|| point.clone());
         ledger.book_wait(self, EntryKind::Wait { marker, upto, inherit }, point);

@@ -1,26 +1,26 @@
-//! How far something is known to hold of each of some lanes.
+//! How far something is known to hold of each of some rails.
 
 use smallvec::SmallVec;
 
-/// A submission number for each lane index. Most lanes meet few others, so it seldom allocates.
+/// A submission number for each rail index. Most rails meet few others, so it seldom allocates.
 #[derive(Default)]
 pub(super) struct Frontier(SmallVec<[(u32, u64); 2]>);
 
 impl Frontier {
     #[inline]
-    fn find(&self, lane: u32) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&lane, |(lane, _)| *lane)
+    fn find(&self, rail: u32) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&rail, |(rail, _)| *rail)
     }
 
     #[inline]
-    pub fn covers(&self, lane: u32, seq: u64) -> bool {
-        self.find(lane).is_ok_and(|index| self.0[index].1 >= seq)
+    pub fn covers(&self, rail: u32, seq: u64) -> bool {
+        self.find(rail).is_ok_and(|index| self.0[index].1 >= seq)
     }
 
-    pub fn advance(&mut self, lane: u32, seq: u64) {
-        match self.find(lane) {
+    pub fn advance(&mut self, rail: u32, seq: u64) {
+        match self.find(rail) {
             Ok(index) => self.0[index].1 = seq.max(self.0[index].1),
-            Err(index) => self.0.insert(index, (lane, seq)),
+            Err(index) => self.0.insert(index, (rail, seq)),
         }
     }
 

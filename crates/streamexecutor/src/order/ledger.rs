@@ -1,6 +1,6 @@
 //! The process-wide record of unfinished work.
 //!
-//! One lock covers every stream and block, so a submission books all its arguments at once, and
+//! One lock covers every stream and parcel, so a submission books all its arguments at once, and
 //! any two submissions have an order. It is held for bookkeeping only.
 
 use std::collections::VecDeque;
@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::access::{Access, Progress};
 use super::doubt::{Doubts, Trust};
 use super::frontier::Frontier;
-use super::lane::{Lane, Marker, Point};
+use super::rail::{Marker, Point, Rail};
 use super::slab::Slab;
 use super::slot::{Mode, Slot, SlotId, Use};
 use super::{Loaded, Program};
@@ -23,7 +23,7 @@ use crate::sync::lock;
 static LEDGER: Mutex<Ledger> =
     Mutex::new(Ledger { slots: Slab::new(), timelines: Slab::new(), tainted_slots: 0 });
 
-/// Locks the ledger. Dropping a block, a lane or anything that owns one locks it too.
+/// Locks the ledger. Dropping a parcel, a rail or anything that owns one locks it too.
 #[inline]
 pub fn ledger() -> MutexGuard<'static, Ledger> {
     lock(&LEDGER)
@@ -36,27 +36,27 @@ pub struct Ledger {
     pub(super) tainted_slots: usize,
 }
 
-/// At most one point for each lane.
+/// At most one point for each rail.
 pub type Points = SmallVec<[Point; 2]>;
 
-/// A submission that had not retired. Unlike a [`Point`], it does not keep its lane alive.
+/// A submission that had not retired. Unlike a [`Point`], it does not keep its rail alive.
 #[derive(Clone, Copy)]
 pub struct Pending {
-    lane: u32,
+    rail: u32,
     seq: u64,
 }
 
 impl Pending {
-    pub fn is_on(self, lane: &Lane) -> bool {
-        self.lane == lane.index
+    pub fn is_on(self, rail: &Rail) -> bool {
+        self.rail == rail.index
     }
 }
 
-/// One lane's unretired submissions. The next lane in its place carries on its numbers, so that
+/// One rail's unretired submissions. The next rail in its place carries on its numbers, so that
 /// the accesses left over from this one look retired.
 #[derive(Default)]
 pub(super) struct Timeline {
-    pub lane: Option<Arc<Lane>>,
+    pub rail: Option<Arc<Rail>>,
     pub retired: u64,
     /// Submissions from `retired + 1` on.
     pub entries: VecDeque<Entry>,
@@ -66,7 +66,7 @@ pub(super) struct Timeline {
     pub releases: VecDeque<(u64, SlotId, Box<dyn Send>)>,
     /// The last submission that may have to wait for a user's code.
     pub epoch: u64,
-    /// For each lane index, the last submission that later work here is known to follow.
+    /// For each rail index, the last submission that later work here is known to follow.
     pub followed: Frontier,
     pub doubts: Doubts,
     last_tag: u32,
@@ -83,8 +83,8 @@ impl Timeline {
         &self.entries[(seq - self.retired - 1) as usize]
     }
 
-    pub fn lane(&self) -> &Arc<Lane> {
-        self.lane.as_ref().expect("a lane stays in the ledger until all its work has retired")
+    pub fn rail(&self) -> &Arc<Rail> {
+        self.rail.as_ref().expect("a rail stays in the ledger until all its work has retired")
     }
 }
 
@@ -100,14 +100,14 @@ pub(super) enum EntryKind {
     Plain,
     Launch(Arc<Loaded>),
     Replay(Arc<Program>),
-    /// A wait on the device. The other lane retires up to `upto` first.
+    /// A wait on the device. The other rail retires up to `upto` first.
     Wait {
         marker: Arc<Marker>,
         upto: u64,
-        /// The point whose fault becomes this lane's, if the user asked for the wait.
+        /// The point whose fault becomes this rail's, if the user asked for the wait.
         inherit: Option<Point>,
     },
-    /// The gate closes if the work up to this point, which the lane follows, has faulted.
+    /// The gate closes if the work up to this point, which the rail follows, has faulted.
     Inherit(Point),
     /// It was refused after booking, and did nothing.
     Void,
@@ -130,9 +130,9 @@ impl Ledger {
     /// Takes storage that has no handle left, or returns it if it may be freed now.
     #[must_use = "the storage must be dropped after the ledger is unlocked"]
     pub fn release(&mut self, slot: SlotId, storage: Box<dyn Send>) -> Option<Box<dyn Send>> {
-        let pending = self.pending(slot).next().map(|access| access.lane);
-        if let Some(lane) = pending {
-            let timeline = &mut self.timelines[lane];
+        let pending = self.pending(slot).next().map(|access| access.rail);
+        if let Some(rail) = pending {
+            let timeline = &mut self.timelines[rail];
             timeline.releases.push_back((timeline.booked(), slot, storage));
             return None;
         }
@@ -144,72 +144,72 @@ impl Ledger {
 
     #[inline]
     pub(super) fn is_pending(&self, access: &Access) -> bool {
-        access.seq > self.timelines[access.lane].retired
+        access.seq > self.timelines[access.rail].retired
     }
 
     fn pending(&self, slot: SlotId) -> impl Iterator<Item = &Access> {
         self.slots[slot.0].accesses().filter(|access| self.is_pending(access))
     }
 
-    /// Whether all work on a block has retired.
+    /// Whether all work on a parcel has retired.
     pub fn is_idle(&self, slot: SlotId) -> bool {
         self.pending(slot).next().is_none()
     }
 
-    /// The unretired work on a block.
+    /// The unretired work on a parcel.
     pub fn pending_points(&self, slot: SlotId) -> Points {
         let mut points = self.pending(slot).map(|access| self.point_of(access)).collect();
         keep_latest(&mut points);
         points
     }
 
-    /// Some of the unretired work on a block, if it has any but that of `except`.
-    pub fn any_pending(&self, slot: SlotId, except: Option<&Lane>) -> Option<Pending> {
-        let is_other = |access: &&Access| except.is_none_or(|lane| lane.index != access.lane);
-        self.pending(slot).find(is_other).map(|&Access { lane, seq, .. }| Pending { lane, seq })
+    /// Some of the unretired work on a parcel, if it has any but that of `except`.
+    pub fn any_pending(&self, slot: SlotId, except: Option<&Rail>) -> Option<Pending> {
+        let is_other = |access: &&Access| except.is_none_or(|rail| rail.index != access.rail);
+        self.pending(slot).find(is_other).map(|&Access { rail, seq, .. }| Pending { rail, seq })
     }
 
-    /// The last unretired callback of each lane of a device.
+    /// The last unretired callback of each rail of a device.
     pub fn pending_callbacks(&self, device: &Arc<dyn backend::Device>) -> Vec<Pending> {
         let pending = self.timelines.iter().filter(|timeline| timeline.epoch > timeline.retired);
-        (pending.filter(|timeline| Arc::ptr_eq(&timeline.lane().device, device)))
-            .map(|timeline| Pending { lane: timeline.lane().index, seq: timeline.epoch })
+        (pending.filter(|timeline| Arc::ptr_eq(&timeline.rail().device, device)))
+            .map(|timeline| Pending { rail: timeline.rail().index, seq: timeline.epoch })
             .collect()
     }
 
-    pub fn is_retired(&self, Pending { lane, seq }: Pending) -> bool {
-        seq <= self.timelines[lane].retired
+    pub fn is_retired(&self, Pending { rail, seq }: Pending) -> bool {
+        seq <= self.timelines[rail].retired
     }
 
-    /// The points of those submissions that have not retired since, by lane and then in order.
+    /// The points of those submissions that have not retired since, by rail and then in order.
     pub(super) fn points(&self, work: &[Pending]) -> Vec<Point> {
         let mut work: Vec<_> = work.iter().filter(|work| !self.is_retired(**work)).collect();
-        work.sort_unstable_by_key(|work| (work.lane, work.seq));
-        work.iter().map(|work| self.timelines[work.lane].lane().at(work.seq)).collect()
+        work.sort_unstable_by_key(|work| (work.rail, work.seq));
+        work.iter().map(|work| self.timelines[work.rail].rail().at(work.seq)).collect()
     }
 
     fn point_of(&self, access: &Access) -> Point {
-        self.timelines[access.lane].lane().at(access.seq)
+        self.timelines[access.rail].rail().at(access.seq)
     }
 
     /// Whether work up to `point` may have to wait for a user's code.
     pub(super) fn may_wait_for_callback(&self, point: &Point) -> bool {
-        let timeline = &self.timelines[point.lane.index];
+        let timeline = &self.timelines[point.rail.index];
         point.seq > timeline.retired && timeline.epoch > timeline.retired
     }
 
     /// Adds to `points` the work that must finish before `uses`, and that the next submission to
-    /// `lane` would not follow anyway. Work that conflicts with a guard is refused.
+    /// `rail` would not follow anyway. Work that conflicts with a guard is refused.
     #[inline]
     pub(super) fn add_blockers(
         &self,
-        lane: Option<&Lane>,
+        rail: Option<&Rail>,
         uses: &[Use],
         points: &mut Points,
     ) -> Result<()> {
-        let is_followed = |lane: &Lane, access: &Access| {
-            lane.index == access.lane
-                || self.timelines[lane.index].followed.covers(access.lane, access.seq)
+        let is_followed = |rail: &Rail, access: &Access| {
+            rail.index == access.rail
+                || self.timelines[rail.index].followed.covers(access.rail, access.seq)
         };
         for usage in uses {
             let slot = &self.slots[usage.slot.0];
@@ -220,7 +220,7 @@ impl Ledger {
                 ));
             }
             slot.for_each_conflict(usage, |access| {
-                if self.is_pending(access) && !lane.is_some_and(|lane| is_followed(lane, access)) {
+                if self.is_pending(access) && !rail.is_some_and(|rail| is_followed(rail, access)) {
                     points.push(self.point_of(access));
                 }
             });
@@ -232,16 +232,16 @@ impl Ledger {
     }
 
     /// Numbers a submission that follows all its conflicts, and notes its uses. It `is_deferred`
-    /// unless the back end gets it before the lane is unlocked.
+    /// unless the back end gets it before the rail is unlocked.
     #[inline]
     pub(super) fn book(
         &mut self,
-        lane: &Lane,
+        rail: &Rail,
         kind: EntryKind,
         uses: &[Use],
         is_deferred: bool,
     ) -> Ticket {
-        let timeline = &mut self.timelines[lane.index];
+        let timeline = &mut self.timelines[rail.index];
         let (tag_count, logged) = match &kind {
             // A replay retires command by command, from the program's own lists.
             EntryKind::Replay(program) => (program.command_count(), &[][..]),
@@ -256,47 +256,47 @@ impl Ledger {
         let trust = timeline.doubts.book(seq, timeline.retired, is_deferred);
         timeline.entries.push_back(Entry { kind, use_count: logged.len() as u32, tag, trust });
         logged.iter().for_each(|usage| timeline.uses.push_back(usage.clone()));
-        let is_retired = |old: &Access| old.seq <= self.timelines[old.lane].retired;
+        let is_retired = |old: &Access| old.seq <= self.timelines[old.rail].retired;
         let progress = Progress { epoch, is_retired };
         for usage in uses {
             let slot = &mut self.slots[usage.slot.0];
             let is_exact = !logged.is_empty() && !slot.whole && usage.mode != Mode::Renew;
-            let access = Access { lane: lane.index, is_exact, seq, range: slot.extent(usage) };
+            let access = Access { rail: rail.index, is_exact, seq, range: slot.extent(usage) };
             slot.add(usage.mode, access, &progress);
         }
         Ticket { seq, tag }
     }
 
-    /// Books a wait, after which `lane` follows `point`.
-    pub(super) fn book_wait(&mut self, lane: &Lane, kind: EntryKind, point: &Point) -> Ticket {
+    /// Books a wait, after which `rail` follows `point`.
+    pub(super) fn book_wait(&mut self, rail: &Rail, kind: EntryKind, point: &Point) -> Ticket {
         let is_on_device = matches!(kind, EntryKind::Wait { .. });
         let is_open_ended = !is_on_device && self.may_wait_for_callback(point);
-        let timeline = &mut self.timelines[lane.index];
-        timeline.followed.advance(point.lane.index, point.seq);
+        let timeline = &mut self.timelines[rail.index];
+        timeline.followed.advance(point.rail.index, point.seq);
         if is_on_device {
             timeline.doubts.last_wait = timeline.booked() + 1;
         } else if is_open_ended {
             timeline.epoch = timeline.booked() + 1;
         }
-        self.book(lane, kind, &[], !is_on_device)
+        self.book(rail, kind, &[], !is_on_device)
     }
 
     /// Notes that the last submission did nothing. Its caller still holds its kernel.
-    pub(super) fn cancel(&mut self, lane: &Lane) {
-        let timeline = &mut self.timelines[lane.index];
+    pub(super) fn cancel(&mut self, rail: &Rail) {
+        let timeline = &mut self.timelines[rail.index];
         let entry = timeline.entries.back_mut().expect("an unissued submission has not retired");
         (entry.kind, entry.trust) = (EntryKind::Void, Trust::Unknown);
         // It stands for the writes that it was to replace, and they may yet fault.
-        self.reopen_doubts(lane);
+        self.reopen_doubts(rail);
     }
 
-    /// Notes that a recording lends a block, none of which it has written for the borrower.
+    /// Notes that a recording lends a parcel, none of which it has written for the borrower.
     pub fn lend(&mut self, recording: u64, slot: SlotId) {
         self.remove_recorded(recording, slot);
         self.slots[slot.0].is_used = false;
     }
 
-    /// Whether a stream or a blocking call has used a block since a recording lent it.
+    /// Whether a stream or a blocking call has used a parcel since a recording lent it.
     pub fn is_used(&self, slot: SlotId) -> bool {
         self.slots[slot.0].is_used
     }
@@ -364,8 +364,8 @@ impl Ledger {
     }
 }
 
-/// Leaves the last point of each lane, in the lock order.
+/// Leaves the last point of each rail, in the lock order.
 fn keep_latest(points: &mut Points) {
-    points.sort_unstable_by_key(|point| (Arc::as_ptr(&point.lane), u64::MAX - point.seq));
-    points.dedup_by_key(|point| point.lane.index);
+    points.sort_unstable_by_key(|point| (Arc::as_ptr(&point.rail), u64::MAX - point.seq));
+    points.dedup_by_key(|point| point.rail.index);
 }

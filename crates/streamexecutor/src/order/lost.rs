@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::lane::{Lane, Point};
 use super::ledger::{EntryKind, Ledger, ledger};
+use super::rail::{Point, Rail};
 use super::retire::Outcome;
 
-impl Lane {
+impl Rail {
     /// Lost work may not have got as far as its waits. It stands for the work that they were for,
     /// so that must finish first.
     #[cold]
@@ -15,19 +15,19 @@ impl Lane {
             ledger().awaited(self, seq).map(|point| (point, None)).collect();
         while let Some((point, finished)) = open.pop() {
             if let Some((seq, outcome)) = finished {
-                point.lane.retire_finished(seq, outcome);
+                point.rail.retire_finished(seq, outcome);
             } else if let Some((seq, outcome)) = point.finish_on_device() {
-                let (lane, is_lost) = (point.lane.clone(), outcome.is_err());
+                let (rail, is_lost) = (point.rail.clone(), outcome.is_err());
                 open.push((point, Some((seq, outcome))));
                 if is_lost {
                     // A wait is for earlier work, but a marker can cover later work too.
                     let is_open = |point: &Point| {
-                        std::ptr::eq(&*point.lane, self)
+                        std::ptr::eq(&*point.rail, self)
                             || open.iter().any(|(old, finished)| {
-                                finished.is_some() && Arc::ptr_eq(&old.lane, &point.lane)
+                                finished.is_some() && Arc::ptr_eq(&old.rail, &point.rail)
                             })
                     };
-                    let awaited: Vec<_> = ledger().awaited(&lane, seq).collect();
+                    let awaited: Vec<_> = ledger().awaited(&rail, seq).collect();
                     let new: Vec<_> = awaited.into_iter().filter(|point| !is_open(point)).collect();
                     open.extend(new.into_iter().map(|point| (point, None)));
                 }
@@ -37,13 +37,13 @@ impl Lane {
 }
 
 impl Ledger {
-    /// The unretired work that a lane waits for on the device, up to `seq`.
-    fn awaited(&self, lane: &Lane, seq: u64) -> impl Iterator<Item = Point> {
-        let count = seq.saturating_sub(lane.retired()) as usize;
-        self.timelines[lane.index].entries.iter().take(count).filter_map(|entry| {
+    /// The unretired work that a rail waits for on the device, up to `seq`.
+    fn awaited(&self, rail: &Rail, seq: u64) -> impl Iterator<Item = Point> {
+        let count = seq.saturating_sub(rail.retired()) as usize;
+        self.timelines[rail.index].entries.iter().take(count).filter_map(|entry| {
             let EntryKind::Wait { marker, upto, .. } = &entry.kind else { return None };
-            let other = &self.timelines[marker.lane];
-            (other.retired < *upto).then(|| other.lane().at(*upto))
+            let other = &self.timelines[marker.rail];
+            (other.retired < *upto).then(|| other.rail().at(*upto))
         })
     }
 }

@@ -1,14 +1,14 @@
 //! Who waits for whom, what a fault spoils, and when storage may be reused.
 //!
-//! docs/architecture.md describes the protocol. In short, each submission to a [`Lane`] gets a
+//! docs/architecture.md describes the protocol. In short, each submission to a [`Rail`] gets a
 //! number and passes three stages:
 //!
 //! 1. *Booked*: the [`Ledger`] knows what it reads and writes, and so what it must wait for.
-//! 2. *Issued*: the back end has it. That is at once, unless the lane is held, when it waits in
-//!    the lane's backlog.
+//! 2. *Issued*: the back end has it. That is at once, unless the rail is held, when it waits in
+//!    the rail's backlog.
 //! 3. *Retired*: it was seen to finish, and its effect on faults and taint has been applied.
 //!
-//! Locks are taken in this order: lanes (by ascending address), a pool, the ledger. Nothing waits for
+//! Locks are taken in this order: rails (by ascending address), a pool, the ledger. Nothing waits for
 //! queued work with a lock held, and no driver is called with the ledger locked.
 
 mod access;
@@ -18,11 +18,11 @@ mod crew;
 mod doubt;
 mod follow;
 mod frontier;
-mod lane;
 mod ledger;
 mod lost;
 mod park;
 mod patience;
+mod rail;
 mod retire;
 mod slab;
 mod slot;
@@ -36,12 +36,12 @@ mod watch;
 mod work;
 
 pub use access::hull;
-pub use context::{Context, TransferLane};
-pub use lane::{Lane, Point};
+pub use context::{Context, TransferRail};
 pub use ledger::{Ledger, Pending, ledger};
 pub use patience::{Patience, poll_each, wait_for_any};
+pub use rail::{Point, Rail};
 pub use slot::{Mode, SlotId, Use, check_disjoint};
 pub use work::{
-    Backing, Block, Bound, Gating, HostBytes, Loaded, Op, OwnedOp, OwnedSpan, Packed, Program,
+    Backing, Bound, Gating, HostBytes, Loaded, Op, OwnedOp, OwnedSpan, Packed, Parcel, Program,
     Span, Uses, run_on_host,
 };

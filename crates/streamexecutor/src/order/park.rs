@@ -8,7 +8,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::crew::{self, Job, SHIFT};
-use super::lane::Point;
+use super::rail::Point;
 use crate::sync::{lock, spawn};
 
 /// The jobs that may wait in a driver at once. The rest of a shift is left for callbacks.
@@ -55,7 +55,7 @@ impl Point {
         if self.is_retired() {
             return Some(resume);
         }
-        let mut queue = self.lane.lock();
+        let mut queue = self.rail.lock();
         if queue.issued < self.seq {
             queue.wake_at = queue.wake_at.min(self.seq);
             queue.parked.entry(self.seq).or_default().push(Box::new(resume));

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::lane::{Lane, Point, Queue};
 use super::ledger::{Pending, ledger};
-use super::wait::held_lanes;
+use super::rail::{Point, Queue, Rail};
+use super::wait::held_rails;
 
 /// The first and the longest pause between two looks.
 const PAUSES: [Duration; 2] = [Duration::from_micros(50), Duration::from_millis(2)];
@@ -23,8 +23,8 @@ pub struct Patience {
 /// Retires what has finished of some work, without blocking, and says whether any of it has.
 pub fn poll_each(work: &[Pending]) -> bool {
     let points = ledger().points(work);
-    for lane in points.chunk_by(|a, b| Arc::ptr_eq(&a.lane, &b.lane)) {
-        let last = &lane[lane.len() - 1];
+    for rail in points.chunk_by(|a, b| Arc::ptr_eq(&a.rail, &b.rail)) {
+        let last = &rail[rail.len() - 1];
         if !last.poll() {
             last.mark();
         }
@@ -40,12 +40,12 @@ pub fn wait_for_any(work: &[Pending], patience: Patience) -> bool {
     if points.len() < work.len() {
         return true;
     }
-    points.dedup_by_key(|point| point.lane.index);
-    let (held, began, mut pause) = (held_lanes(), Instant::now(), PAUSES[0]);
-    let is_stuck = |lane: &Arc<Lane>, queue: &Queue| {
+    points.dedup_by_key(|point| point.rail.index);
+    let (held, began, mut pause) = (held_rails(), Instant::now(), PAUSES[0]);
+    let is_stuck = |rail: &Arc<Rail>, queue: &Queue| {
         queue.in_callback_since.is_some_and(|start| start.elapsed() >= patience.callback)
             && began.elapsed() >= patience.wait
-            || held.iter().any(|own| Arc::ptr_eq(own, lane))
+            || held.iter().any(|own| Arc::ptr_eq(own, rail))
     };
     loop {
         if let [only] = &points[..] {

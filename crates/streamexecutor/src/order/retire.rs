@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::Release;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::lane::Lane;
 use super::ledger::{Entry, EntryKind, Ledger, ledger};
+use super::rail::Rail;
 use super::taint::{Cause, Taint};
 use super::{Loaded, Program};
 use super::{Mode, SlotId, Use, Uses};
@@ -24,7 +24,7 @@ pub(super) type Outcome = Result<Option<Fault>>;
 /// Last references, whose destructors may call drivers, users' code or the ledger.
 type Garbage = Vec<Box<dyn Send>>;
 
-impl Lane {
+impl Rail {
     /// Retires the submissions up to `seq`, which have finished.
     pub(super) fn retire(&self, seq: u64, outcome: Outcome) {
         if outcome.is_err() {
@@ -44,7 +44,7 @@ impl Lane {
         if let Err(error) = &outcome {
             self.fail(seq.min(self.retired() + 1), error.clone());
         }
-        // A closed lane has retired everything, and its place may be another's.
+        // A closed rail has retired everything, and its place may be another's.
         if seq > self.retired() {
             ledger.retire(self.index, seq, outcome, &mut garbage);
         }
@@ -54,51 +54,51 @@ impl Lane {
 }
 
 impl Ledger {
-    fn retire(&mut self, lane: u32, seq: u64, outcome: Outcome, garbage: &mut Garbage) {
-        // Lost work may not have got as far as its waits, so they say nothing of other lanes.
+    fn retire(&mut self, rail: u32, seq: u64, outcome: Outcome, garbage: &mut Garbage) {
+        // Lost work may not have got as far as its waits, so they say nothing of other rails.
         let has_waited = outcome.is_ok();
-        let mut targets: SmallVec<[_; 4]> = smallvec![(lane, seq, outcome.unwrap_or(None))];
-        while let Some((lane, seq, fault)) = targets.last() {
-            let timeline = &self.timelines[*lane];
+        let mut targets: SmallVec<[_; 4]> = smallvec![(rail, seq, outcome.unwrap_or(None))];
+        while let Some((rail, seq, fault)) = targets.last() {
+            let timeline = &self.timelines[*rail];
             if timeline.retired >= *seq {
-                self.publish(*lane, garbage);
+                self.publish(*rail, garbage);
                 targets.pop();
             } else if let EntryKind::Wait { marker, upto, .. } = &timeline.entries[0].kind
                 && has_waited
-                && self.timelines[marker.lane].retired < *upto
+                && self.timelines[marker.rail].retired < *upto
             {
-                targets.push((marker.lane, *upto, marker.event.fault()));
+                targets.push((marker.rail, *upto, marker.event.fault()));
             } else {
-                self.retire_next(*lane, fault.as_ref(), garbage);
+                self.retire_next(*rail, fault.as_ref(), garbage);
             }
         }
     }
 
-    fn publish(&mut self, lane: u32, garbage: &mut Garbage) {
-        let retired = self.timelines[lane].retired;
+    fn publish(&mut self, rail: u32, garbage: &mut Garbage) {
+        let retired = self.timelines[rail].retired;
         while let Some((_, slot, storage)) =
-            self.timelines[lane].releases.pop_front_if(|(seq, ..)| *seq <= retired)
+            self.timelines[rail].releases.pop_front_if(|(seq, ..)| *seq <= retired)
         {
             garbage.extend(self.release(slot, storage));
         }
-        let timeline = &mut self.timelines[lane];
+        let timeline = &mut self.timelines[rail];
         timeline.doubts.retire(retired);
         if timeline.entries.is_empty() {
             // Going back to the start of the rings keeps a short queue in few cache lines.
             timeline.entries.clear();
             timeline.uses.clear();
         }
-        timeline.lane().retired.store(retired, Release);
+        timeline.rail().retired.store(retired, Release);
     }
 
     #[inline]
-    fn retire_next(&mut self, lane: u32, reported: Option<&Fault>, garbage: &mut Garbage) {
-        let timeline = &mut self.timelines[lane];
+    fn retire_next(&mut self, rail: u32, reported: Option<&Fault>, garbage: &mut Garbage) {
+        let timeline = &mut self.timelines[rail];
         let entry = timeline.entries.pop_front().expect("only booked work finishes");
         timeline.retired += 1;
         let may_fault = reported.is_some()
             || self.tainted_slots > 0
-            || timeline.lane().fault.get().is_some()
+            || timeline.rail().fault.get().is_some()
             || matches!(
                 entry.kind,
                 EntryKind::Wait { inherit: Some(_), .. } | EntryKind::Inherit(_)
@@ -106,10 +106,10 @@ impl Ledger {
         let uses = timeline.uses.drain(..entry.use_count as usize);
         if may_fault {
             let uses: Uses = uses.collect();
-            let (lane, seq) = (timeline.lane().clone(), timeline.retired);
-            self.spread_faults(&lane, seq, &entry, &uses, reported);
-            if lane.status_at(seq).is_err() {
-                self.timelines[lane.index].doubts.last_failed = seq;
+            let (rail, seq) = (timeline.rail().clone(), timeline.retired);
+            self.spread_faults(&rail, seq, &entry, &uses, reported);
+            if rail.status_at(seq).is_err() {
+                self.timelines[rail.index].doubts.last_failed = seq;
             }
         }
         match entry.kind {
@@ -117,9 +117,9 @@ impl Ledger {
             EntryKind::Replay(program) => discard(program, garbage),
             EntryKind::Wait { marker, inherit, .. } => {
                 discard(marker, garbage);
-                inherit.into_iter().for_each(|point| discard(point.lane, garbage));
+                inherit.into_iter().for_each(|point| discard(point.rail, garbage));
             }
-            EntryKind::Inherit(point) => discard(point.lane, garbage),
+            EntryKind::Inherit(point) => discard(point.rail, garbage),
             EntryKind::Plain | EntryKind::Void => {}
         }
     }
@@ -127,7 +127,7 @@ impl Ledger {
     #[cold]
     fn spread_faults(
         &mut self,
-        lane: &Lane,
+        rail: &Rail,
         seq: u64,
         entry: &Entry,
         uses: &[Use],
@@ -150,26 +150,26 @@ impl Ledger {
                 return program.for_each_op(entry.tag, |op, tag| {
                     let mut uses = Uses::new();
                     let fault = op.kernel().and_then(|kernel| own_fault(kernel, tag));
-                    self.apply(lane, seq, op.uses(&mut uses), fault, Some(program.id));
+                    self.apply(rail, seq, op.uses(&mut uses), fault, Some(program.id));
                 });
             }
         };
-        self.apply(lane, seq, uses, fault, None);
+        self.apply(rail, seq, uses, fault, None);
     }
 
     /// Applies one command. Tainted input comes first: it may be why the kernel faulted.
     fn apply(
         &mut self,
-        lane: &Lane,
+        rail: &Rail,
         seq: u64,
         uses: &[Use],
         fault: Option<Error>,
         graph: Option<u64>,
     ) {
         if let Some(fault) = self.taint_read_by(uses).cloned().or(fault) {
-            lane.fail(seq, fault);
+            rail.fail(seq, fault);
         }
-        let cause = lane.status_at(seq).err().map(|fault| Cause { fault, graph });
+        let cause = rail.status_at(seq).err().map(|fault| Cause { fault, graph });
         for usage in uses.iter().filter(|usage| usage.mode.writes()) {
             self.change_taint(usage.slot, |taint| {
                 if !usage.mode.reads() {
@@ -204,7 +204,7 @@ impl Ledger {
         let (mut count, mut is_spoilt) = (0, false);
         program.for_each_op(0, |op, _| {
             op.for_each_span(|span, mode| {
-                let taint = taints.get_mut(&span.block.slot).expect("a program lists its blocks");
+                let taint = taints.get_mut(&span.parcel.slot).expect("a program lists its parcels");
                 if mode.reads() {
                     is_spoilt |= taint.fault_in(&span.range()).is_some();
                 } else {
@@ -233,7 +233,7 @@ impl Ledger {
         self.tainted_slots += usize::from(!taint.is_empty());
     }
 
-    /// Cleans a whole block that has no unretired work.
+    /// Cleans a whole parcel that has no unretired work.
     pub fn clean(&mut self, slot: SlotId) {
         self.change_taint(slot, |taint| *taint = Taint::default());
     }

@@ -1,4 +1,4 @@
-//! What the ledger knows about one block of storage.
+//! What the ledger knows about one parcel.
 
 use std::ops::Range;
 
@@ -7,11 +7,11 @@ use super::taint::Taint;
 use crate::Result;
 use crate::error::error;
 
-/// The accesses of other lanes that one submission may follow before it comes to stand for them.
+/// The accesses of other rails that one submission may follow before it comes to stand for them.
 /// More gives fewer needless waits, and more waits where many streams meet.
 const CROWD: usize = 2 * MAX_APART;
 
-/// A block's index in the ledger.
+/// A parcel's index in the ledger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SlotId(pub(super) u32);
 
@@ -77,7 +77,7 @@ pub(super) struct Slot {
     pub writes: Writes,
     /// The driver orders whole buffers, so disjoint ranges conflict too.
     pub whole: bool,
-    /// Whether any use has been booked since a recording lent the block.
+    /// Whether any use has been booked since a recording lent the parcel.
     pub is_used: bool,
     /// Live guards of host memory.
     pub readers: usize,
@@ -160,7 +160,7 @@ fn is_crowd<'a>(
     new: &Access,
     progress: &Progress<impl Fn(&Access) -> bool>,
 ) -> bool {
-    let is_pending = |old: &&Access| old.lane != new.lane && !(progress.is_retired)(old);
+    let is_pending = |old: &&Access| old.rail != new.rail && !(progress.is_retired)(old);
     (progress.is_retired)(&Access { seq: progress.epoch, ..new.clone() })
         && followed.filter(is_pending).nth(CROWD).is_some()
 }

@@ -7,21 +7,21 @@ use smallvec::SmallVec;
 use super::backlog::Work;
 use super::doubt::Precaution;
 use super::follow::Locked;
-use super::lane::{Lane, MILESTONE, MILESTONES_AHEAD, Point, Queue};
 use super::ledger::{EntryKind, Ledger, Ticket, ledger};
+use super::rail::{MILESTONE, MILESTONES_AHEAD, Point, Queue, Rail};
 use super::{Gating, Op, Packed, Program, Use};
 use crate::Result;
 use crate::backend::{Command, Event, Tags};
 
-/// Gates to pass on: each with its lane, the tags that count, and the tag to close this one with.
-type Inherited = SmallVec<[(Arc<Lane>, Tags, u32); 1]>;
+/// Gates to pass on: each with its rail, the tags that count, and the tag to close this one with.
+type Inherited = SmallVec<[(Arc<Rail>, Tags, u32); 1]>;
 
-impl Lane {
+impl Rail {
     /// Queues work behind all that conflicts with it. `uses` are the op's.
     ///
     /// # Safety
     ///
-    /// A launch is one that its kernel accepts, with arguments of this lane's device.
+    /// A launch is one that its kernel accepts, with arguments of this rail's device.
     #[inline]
     pub unsafe fn submit(self: &Arc<Self>, op: &Op<'_>, uses: &[Use]) -> Result<()> {
         self.status()?;
@@ -53,8 +53,8 @@ impl Lane {
             if queue.held {
                 queue.defer(ticket, Work::op(op, after));
             } else {
-                let inherit = |(source, tags, tag): &(Arc<Lane>, _, _)| {
-                    // SAFETY: the lane is locked and follows the source, which is of this device
+                let inherit = |(source, tags, tag): &(Arc<Rail>, _, _)| {
+                    // SAFETY: the rail is locked and follows the source, which is of this device
                     // and is kept by the tag's entry.
                     unsafe { self.stream.inherit_fault(source.backend(), *tags, *tag) }
                 };
@@ -78,8 +78,8 @@ impl Lane {
         })
     }
 
-    /// Readies the lane for a kernel that is booked next. It either books the gates to pass on, or
-    /// holds the lane and gives the submission that must retire before the host looks for taint.
+    /// Readies the rail for a kernel that is booked next. It either books the gates to pass on, or
+    /// holds the rail and gives the submission that must retire before the host looks for taint.
     #[inline(never)]
     fn settle(
         self: &Arc<Self>,
@@ -99,7 +99,7 @@ impl Lane {
             }
             Precaution::Inherit(gates) => {
                 for (point, tags) in gates {
-                    let source = point.lane.clone();
+                    let source = point.rail.clone();
                     ledger.note_risk(self);
                     let ticket = ledger.book(self, EntryKind::Inherit(point), &[], false);
                     inherited.push((source, tags, ticket.tag));
@@ -124,7 +124,7 @@ impl Lane {
     }
 
     /// Marks the work so far, so that a wait for the result covers nothing later. A `timer`, made
-    /// by this lane's stream and never recorded, is recorded there too.
+    /// by this rail's stream and never recorded, is recorded there too.
     pub fn record(self: &Arc<Self>, timer: Option<Arc<dyn Event>>) -> Result<Point> {
         self.status()?;
         let mut queue = self.lock();
@@ -154,7 +154,7 @@ impl Lane {
         timer: Option<&dyn Event>,
     ) -> Result<()> {
         if let Some(timer) = timer {
-            // SAFETY: the lane is locked, and a timer is this stream's and is recorded once.
+            // SAFETY: the rail is locked, and a timer is this stream's and is recorded once.
             unsafe { self.stream.record(timer) }?;
         }
         self.mark(queue, seq).map(drop)
@@ -164,7 +164,7 @@ impl Lane {
     ///
     /// # Safety
     ///
-    /// As for [`Lane::submit`]. It is booked, its waits are issued, and it does not need the host.
+    /// As for [`Rail::submit`]. It is booked, its waits are issued, and it does not need the host.
     #[inline]
     pub(super) unsafe fn issue(
         self: &Arc<Self>,
@@ -180,7 +180,7 @@ impl Lane {
 
     /// # Safety
     ///
-    /// As for [`Lane::issue`]. `command` is the op's.
+    /// As for [`Rail::issue`]. `command` is the op's.
     #[inline]
     unsafe fn issue_packed(
         self: &Arc<Self>,
@@ -194,7 +194,7 @@ impl Lane {
             return unsafe { self.issue_replay(queue, program, ticket) };
         }
         let Some(command) = command else { return Ok(()) };
-        // SAFETY: the lane is locked. Until the op retires, the ledger keeps its kernel and memory,
+        // SAFETY: the rail is locked. Until the op retires, the ledger keeps its kernel and memory,
         // and orders conflicting work after it.
         let submit = || unsafe { self.stream.submit(command, ticket.tag) };
         self.traced(queue, ticket.seq, || op.label(), submit)
@@ -202,16 +202,16 @@ impl Lane {
 
     /// # Safety
     ///
-    /// As for [`Lane::issue`].
+    /// As for [`Rail::issue`].
     unsafe fn issue_replay(
         self: &Arc<Self>,
         queue: &mut Queue,
         program: &Program,
         ticket: Ticket,
     ) -> Result<()> {
-        // A timeline shows each kernel, which a native graph would hide.
+        // A trace shows each kernel, which a native graph would hide.
         if self.track.is_none()
-            // SAFETY: the lane is locked.
+            // SAFETY: the rail is locked.
             && let Some(native) = unsafe { program.native(self) }?
         {
             // SAFETY: this stream built it, and the ledger keeps the program, which owns it.

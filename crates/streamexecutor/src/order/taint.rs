@@ -1,4 +1,4 @@
-//! The bytes of one block that a fault has spoilt.
+//! The bytes of one parcel that a fault has spoilt.
 
 use std::ops::Range;
 

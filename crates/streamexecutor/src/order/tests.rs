@@ -74,15 +74,15 @@ fn lost_work_is_not_hidden_by_a_later_failure_that_was_seen_first() -> Result<()
     let stream = stream()?;
     let (before, lost, refused) = (stream.record()?, stream.record()?, stream.record()?);
     before.synchronize()?;
-    let lane = stream.lane("test")?;
-    lane.fail(refused.point.seq, error!(Driver, "a replay was refused"));
-    lane.retire(lost.point.seq, Err(error!(Driver, "the context is lost")));
+    let rail = stream.rail("test")?;
+    rail.fail(refused.point.seq, error!(Driver, "a replay was refused"));
+    rail.retire(lost.point.seq, Err(error!(Driver, "the context is lost")));
     assert!(lost.synchronize().is_err());
     before.synchronize()
 }
 
 #[test]
-fn a_new_lane_follows_nothing_that_the_last_in_its_place_did() -> Result<()> {
+fn a_new_rail_follows_nothing_that_the_last_in_its_place_did() -> Result<()> {
     let (first, second) = (stream()?, stream()?);
     let held = hold(&first)?;
     second.wait(&first.record()?)?;
@@ -90,7 +90,7 @@ fn a_new_lane_follows_nothing_that_the_last_in_its_place_did() -> Result<()> {
     second.synchronize()?;
     drop(second);
     let third = stream()?;
-    let index = third.lane("test")?.index;
+    let index = third.rail("test")?.index;
     assert!(ledger().timelines[index].followed.is_empty());
     Ok(())
 }

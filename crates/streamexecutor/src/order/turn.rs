@@ -1,6 +1,6 @@
 //! Submissions that their caller carries out: blocking calls, and other libraries' work.
 //!
-//! The caller holds the lane for its turn. Conflicting work on other lanes waits as it would for a
+//! The caller holds the rail for its turn. Conflicting work on other rails waits as it would for a
 //! callback.
 
 use std::sync::Arc;
@@ -8,15 +8,15 @@ use std::sync::Arc;
 use super::Use;
 use super::crew;
 use super::doubt::Precaution;
-use super::lane::Lane;
 use super::ledger::{EntryKind, Points, ledger};
+use super::rail::Rail;
 use super::wait::holding;
 use crate::Result;
 use crate::trace::Label;
 
 /// Ends a turn, even if the caller's code panics.
 struct Turn {
-    lane: Arc<Lane>,
+    rail: Arc<Rail>,
     seq: u64,
 }
 
@@ -27,28 +27,28 @@ impl Turn {
         blockers.retain(|point| !point.is_retired());
         match blockers.pop() {
             Some(point) => point.then(move || self.abandon(blockers)),
-            None => self.lane.retire(self.seq, Ok(None)),
+            None => self.rail.retire(self.seq, Ok(None)),
         }
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let mut queue = self.lane.lock();
+        let mut queue = self.rail.lock();
         queue.blocked_on.clear();
-        self.lane.set_issued(&mut queue, self.seq);
+        self.rail.set_issued(&mut queue, self.seq);
         queue.held = !queue.backlog.is_empty();
         if queue.held {
-            let lane = self.lane.clone();
-            crew::run(Box::new(move || lane.drain()));
+            let rail = self.rail.clone();
+            crew::run(Box::new(move || rail.drain()));
         }
     }
 }
 
-impl Lane {
+impl Rail {
     /// Runs `work` once all that conflicts with `uses` has finished, unless it would read taint.
     ///
-    /// The lane has no other user, and `work` leaves nothing queued. After an error the lane may
+    /// The rail has no other user, and `work` leaves nothing queued. After an error the rail may
     /// still be held.
     pub fn run_blocking(
         self: &Arc<Self>,
@@ -65,7 +65,7 @@ impl Lane {
             timeline.epoch = timeline.booked() + 1;
             queue.booked = ledger.book(self, EntryKind::Plain, uses, true).seq;
             (queue.held, queue.blocked_on) = (true, blockers.clone());
-            Turn { lane: self.clone(), seq: queue.booked }
+            Turn { rail: self.clone(), seq: queue.booked }
         };
         let result = (blockers.iter().try_for_each(|point| point.wait()))
             .and_then(|()| ledger().check_clean(uses))
@@ -79,9 +79,9 @@ impl Lane {
         result
     }
 
-    /// Lets `enqueue` put work that touches `uses` on the driver's queue, in this lane's order.
+    /// Lets `enqueue` put work that touches `uses` on the driver's queue, in this rail's order.
     ///
-    /// It first waits for work of other lanes that may spoil the memory, and for all earlier work
+    /// It first waits for work of other rails that may spoil the memory, and for all earlier work
     /// if `enqueue` does its own `at_once`.
     pub fn run_external<T>(
         self: &Arc<Self>,
@@ -108,7 +108,7 @@ impl Lane {
                 Ok(Some((queue.booked, after)))
             })?;
             if let Some((seq, after)) = taken {
-                break (Turn { lane: self.clone(), seq }, after);
+                break (Turn { rail: self.clone(), seq }, after);
             }
         };
         if let Some(after) = after {
@@ -120,9 +120,9 @@ impl Lane {
             }
             self.status()?;
         }
-        let start = self.start_span(&mut self.lock());
+        let start = self.start_bar(&mut self.lock());
         let result = holding(self, enqueue);
-        self.end_span(&mut self.lock(), start, turn.seq, Label::external);
+        self.end_bar(&mut self.lock(), start, turn.seq, Label::external);
         drop(turn);
         self.pace(self.lock());
         Ok(result)

@@ -6,32 +6,32 @@ use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::backlog::Work;
-use super::lane::{Lane, Point, Queue};
+use super::rail::{Point, Queue, Rail};
 use super::retire::Outcome;
 use crate::Result;
 use crate::error::error;
 
 thread_local! {
-    /// The lanes that are held up by the user's code that this thread is running, outermost first.
-    static HELD: RefCell<Vec<Arc<Lane>>> = const { RefCell::new(Vec::new()) };
+    /// The rails that are held up by the user's code that this thread is running, outermost first.
+    static HELD: RefCell<Vec<Arc<Rail>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Runs a user's code that holds `lane` up, so that its waits are checked for deadlock.
-pub(super) fn holding<T>(lane: &Arc<Lane>, code: impl FnOnce() -> T) -> T {
-    struct Release<'a>(&'a Lane);
+/// Runs a user's code that holds `rail` up, so that its waits are checked for deadlock.
+pub(super) fn holding<T>(rail: &Arc<Rail>, code: impl FnOnce() -> T) -> T {
+    struct Release<'a>(&'a Rail);
     impl Drop for Release<'_> {
         fn drop(&mut self) {
             self.0.lock().in_callback_since = None;
             _ = HELD.try_with(|held| held.borrow_mut().pop());
         }
     }
-    lane.lock().in_callback_since = Some(Instant::now());
-    _ = HELD.try_with(|held| held.borrow_mut().push(lane.clone()));
-    let _release = Release(lane);
+    rail.lock().in_callback_since = Some(Instant::now());
+    _ = HELD.try_with(|held| held.borrow_mut().push(rail.clone()));
+    let _release = Release(rail);
     code()
 }
 
-pub(super) fn held_lanes() -> Vec<Arc<Lane>> {
+pub(super) fn held_rails() -> Vec<Arc<Rail>> {
     HELD.try_with(|held| held.borrow().clone()).unwrap_or_default()
 }
 
@@ -50,68 +50,68 @@ impl Point {
     /// Waits for as much of the point as the device already has, and so never for a callback.
     pub fn wait_for_device(&self) {
         if let Some((seq, outcome)) = self.finish_on_device() {
-            self.lane.retire(seq, outcome);
+            self.rail.retire(seq, outcome);
         }
     }
 
     /// Waits as [`Point::wait_for_device`] does, and gives what there is to retire.
     pub(super) fn finish_on_device(&self) -> Option<(u64, Outcome)> {
-        let (lane, mut queue) = (&self.lane, self.lane.lock());
+        let (rail, mut queue) = (&self.rail, self.rail.lock());
         let (seq, issued) = (self.seq.min(queue.issued), queue.issued);
-        if lane.retired() >= seq {
+        if rail.retired() >= seq {
             return None;
         }
-        let marker = lane.marker_after(&mut queue, seq);
+        let marker = rail.marker_after(&mut queue, seq);
         drop(queue);
         Some(match marker {
             Ok(marker) => (marker.seq, marker.event.synchronize().map(|()| marker.event.fault())),
             // Without an event, draining the stream is the one way left to know.
-            Err(_) => (issued, lane.stream.synchronize()),
+            Err(_) => (issued, rail.stream.synchronize()),
         })
     }
 
     /// Sees to it that a later wait for the point covers no work that is queued from now on.
     pub(super) fn mark(&self) {
-        if let Ok(mut queue) = self.lane.queue.try_lock()
-            && (self.lane.retired() + 1..=queue.issued).contains(&self.seq)
+        if let Ok(mut queue) = self.rail.queue.try_lock()
+            && (self.rail.retired() + 1..=queue.issued).contains(&self.seq)
         {
             // The wait records a marker itself if this one is missing.
-            _ = self.lane.marker_after(&mut queue, self.seq);
+            _ = self.rail.marker_after(&mut queue, self.seq);
         }
     }
 
     /// Retires what has finished, without blocking, and says whether the point is among it.
     pub fn poll(&self) -> bool {
-        let lane = &self.lane;
+        let rail = &self.rail;
         while !self.is_retired() {
             // The lock's holder may be inside a driver call that waits for room in its queue.
-            let Ok(mut queue) = lane.queue.try_lock() else { return false };
-            let next = lane.retired() + 1;
+            let Ok(mut queue) = rail.queue.try_lock() else { return false };
+            let next = rail.retired() + 1;
             if next > queue.issued {
                 break;
             }
-            let Ok(marker) = lane.marker_after(&mut queue, next) else {
+            let Ok(marker) = rail.marker_after(&mut queue, next) else {
                 let issued = queue.issued;
                 drop(queue);
-                lane.retire(issued, lane.stream.synchronize());
+                rail.retire(issued, rail.stream.synchronize());
                 continue;
             };
             drop(queue);
             match marker.event.is_done() {
                 Ok(false) => break,
-                reached => lane.retire(marker.seq, reached.map(|_| marker.event.fault())),
+                reached => rail.retire(marker.seq, reached.map(|_| marker.event.fault())),
             }
         }
         self.is_retired()
     }
 
     pub(super) fn wait_until_issued(&self) -> Result<MutexGuard<'_, Queue>> {
-        let queue = self.lane.lock();
+        let queue = self.rail.lock();
         if queue.issued >= self.seq {
             return Ok(queue);
         }
         drop(queue);
-        let held = held_lanes();
+        let held = held_rails();
         if held.is_empty() {
             return Ok(self.sleep_until_issued());
         }
@@ -119,14 +119,14 @@ impl Point {
         held.iter().for_each(|own| own.lock().blocked_on.push(self.clone()));
         let waited = self.check_not_behind_caller().map(|()| drop(self.sleep_until_issued()));
         held.iter().for_each(|own| own.lock().blocked_on.clear());
-        waited.map(|()| self.lane.lock())
+        waited.map(|()| self.rail.lock())
     }
 
     /// Fails if the point cannot be reached until the code that this thread is running returns.
     pub fn check_not_behind_caller(&self) -> Result<()> {
-        let held = held_lanes();
+        let held = held_rails();
         if !held.is_empty()
-            && self.is_behind(|lane, _| held.iter().any(|own| Arc::ptr_eq(own, lane)))
+            && self.is_behind(|rail, _| held.iter().any(|own| Arc::ptr_eq(own, rail)))
         {
             return Err(error!(
                 InvalidArgument,
@@ -137,25 +137,25 @@ impl Point {
     }
 
     fn sleep_until_issued(&self) -> MutexGuard<'_, Queue> {
-        let mut queue = self.lane.lock();
+        let mut queue = self.rail.lock();
         while queue.issued < self.seq {
             queue.wake_at = queue.wake_at.min(self.seq);
-            queue = self.lane.issued_more.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            queue = self.rail.issued_more.wait(queue).unwrap_or_else(PoisonError::into_inner);
         }
         queue
     }
 
-    /// Whether the point waits, through any chain of lanes, for the thread that holds a lane which
+    /// Whether the point waits, through any chain of rails, for the thread that holds a rail which
     /// `is_sought` picks.
-    pub(super) fn is_behind(&self, is_sought: impl Fn(&Arc<Lane>, &Queue) -> bool) -> bool {
+    pub(super) fn is_behind(&self, is_sought: impl Fn(&Arc<Rail>, &Queue) -> bool) -> bool {
         let (mut open, mut visited) = (vec![self.clone()], HashMap::new());
         while let Some(point) = open.pop() {
-            let furthest = visited.entry(Arc::as_ptr(&point.lane)).or_insert(0);
-            let queue = point.lane.lock();
+            let furthest = visited.entry(Arc::as_ptr(&point.rail)).or_insert(0);
+            let queue = point.rail.lock();
             if point.seq <= queue.issued.max(*furthest) {
                 continue;
             }
-            if is_sought(&point.lane, &queue) {
+            if is_sought(&point.rail, &queue) {
                 return true;
             }
             *furthest = point.seq;
@@ -170,7 +170,7 @@ impl Point {
     }
 }
 
-impl Lane {
+impl Rail {
     /// Waits for everything submitted, and for what other libraries queued. Returns the fault.
     pub fn synchronize(self: &Arc<Self>) -> Result<()> {
         let queue = self.lock();

@@ -1,11 +1,11 @@
-//! Waking futures. One job for each lane does their waiting, while any is pending.
+//! Waking futures. One job for each rail does their waiting, while any is pending.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Waker;
 
 use super::crew;
-use super::lane::{Lane, Point};
+use super::rail::{Point, Rail};
 use crate::Result;
 use crate::sync::{catch_panic, lock};
 
@@ -20,7 +20,7 @@ pub(super) struct Watch {
 impl Point {
     /// Has `waker` woken once the point retires, in place of the one left under `key` before.
     pub fn wake_when_retired(&self, key: &mut Option<u64>, waker: Waker) -> Result<()> {
-        let mut watch = lock(&self.lane.watch);
+        let mut watch = lock(&self.rail.watch);
         // The watcher may have gone past the point since the caller looked, and be held up there.
         if self.is_retired() {
             drop(watch);
@@ -28,26 +28,26 @@ impl Point {
             return Ok(());
         }
         if !watch.is_watched {
-            let lane = self.lane.clone();
-            crew::try_run(Box::new(move || lane.watch()))?;
+            let rail = self.rail.clone();
+            crew::try_run(Box::new(move || rail.watch()))?;
             watch.is_watched = true;
         }
         watch.last_key += 1;
         let key = *key.get_or_insert(watch.last_key);
         let replaced = watch.wakers.insert((self.seq, key), waker);
-        // Dropping a waker can drop a task, and with it another future of this lane.
+        // Dropping a waker can drop a task, and with it another future of this rail.
         drop(watch);
         drop(replaced);
         Ok(())
     }
 
     pub fn forget_waker(&self, key: u64) {
-        let removed = lock(&self.lane.watch).wakers.remove(&(self.seq, key));
+        let removed = lock(&self.rail.watch).wakers.remove(&(self.seq, key));
         drop(removed);
     }
 }
 
-impl Lane {
+impl Rail {
     /// Goes marker by marker, because a future for an earlier event can arrive at any time.
     fn watch(self: &Arc<Self>) {
         loop {
@@ -63,8 +63,8 @@ impl Lane {
                     log::warn!("a waker panicked: {message}");
                 }
             }
-            let lane = self.clone();
-            if !is_watched || self.at(next).reach(move || lane.watch()).is_none() {
+            let rail = self.clone();
+            if !is_watched || self.at(next).reach(move || rail.watch()).is_none() {
                 return;
             }
         }

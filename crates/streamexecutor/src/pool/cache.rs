@@ -1,17 +1,17 @@
-//! The blocks that a pool keeps for reuse.
+//! The parcels that a pool keeps for reuse.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use crate::order::{Block, Lane, Ledger, Pending, ledger};
+use crate::order::{Ledger, Parcel, Pending, Rail, ledger};
 
-/// The blocks tried at each end of a size's list. More find reuse behind a busy stream's blocks,
+/// The parcels tried at each end of a size's list. More find reuse behind a busy stream's parcels,
 /// and make allocation slower.
 const SEARCH: usize = 8;
 
 struct Cached {
-    block: Arc<Block>,
+    parcel: Arc<Parcel>,
     /// When it came back.
     time: u64,
     /// What its last owner asked for.
@@ -25,7 +25,7 @@ pub struct Cache {
     clock: u64,
 }
 
-/// Blocks of one size that were dropped with work queued on them.
+/// Parcels of one size that were dropped with work queued on them.
 pub struct Busy {
     pub count: usize,
     pub byte_len: usize,
@@ -36,27 +36,27 @@ pub struct Busy {
 }
 
 impl Cache {
-    pub fn put(&mut self, block: &Arc<Block>, used_bytes: usize) {
+    pub fn put(&mut self, parcel: &Arc<Parcel>, used_bytes: usize) {
         self.clock += 1;
-        let cached = Cached { block: block.clone(), time: self.clock, used_bytes };
-        self.lists.entry(block.byte_len).or_default().push_back(cached);
+        let cached = Cached { parcel: parcel.clone(), time: self.clock, used_bytes };
+        self.lists.entry(parcel.byte_len).or_default().push_back(cached);
     }
 
-    /// Takes a block that only `lane` can still be using, and says whether it is. The work that
+    /// Takes a parcel that only `rail` can still be using, and says whether it is. The work that
     /// ruled others out is added to `pending`.
     pub fn take(
         &mut self,
         sizes: impl RangeBounds<usize>,
-        lane: Option<&Lane>,
+        rail: Option<&Rail>,
         pending: &mut Vec<Pending>,
-    ) -> Option<(Arc<Block>, bool)> {
+    ) -> Option<(Arc<Parcel>, bool)> {
         let mut ledger = ledger();
         for (_, list) in self.lists.range_mut(sizes) {
             // The newest are still in cache, and the oldest are the likeliest to be idle.
             let newest = list.len().saturating_sub(SEARCH);
             for index in (newest..list.len()).rev().chain(0..newest.min(SEARCH)) {
-                let slot = list[index].block.slot;
-                if let Some(work) = ledger.any_pending(slot, lane) {
+                let slot = list[index].parcel.slot;
+                if let Some(work) = ledger.any_pending(slot, rail) {
                     pending.push(work);
                     continue;
                 }
@@ -64,40 +64,40 @@ impl Cache {
                 if !is_pending {
                     ledger.clean(slot);
                 }
-                return list.remove(index).map(|cached| (cached.block, is_pending));
+                return list.remove(index).map(|cached| (cached.parcel, is_pending));
             }
         }
         None
     }
 
-    /// Takes the oldest idle blocks, until they come to `bytes`.
-    #[must_use = "the blocks must be dropped after the pool is unlocked"]
-    pub fn evict(&mut self, mut bytes: usize) -> Vec<Arc<Block>> {
+    /// Takes the oldest idle parcels, until they come to `bytes`.
+    #[must_use = "the parcels must be dropped after the pool is unlocked"]
+    pub fn evict(&mut self, mut bytes: usize) -> Vec<Arc<Parcel>> {
         let (mut evicted, ledger) = (Vec::new(), ledger());
         while bytes > 0 {
-            let is_idle = |cached: &Cached| ledger.is_idle(cached.block.slot);
+            let is_idle = |cached: &Cached| ledger.is_idle(cached.parcel.slot);
             let oldest = (self.lists.values_mut())
                 .filter_map(|list| Some((list.iter().take(SEARCH).position(is_idle)?, list)))
                 .min_by_key(|(index, list)| list[*index].time);
             let Some(cached) = oldest.and_then(|(index, list)| list.remove(index)) else { break };
-            bytes = bytes.saturating_sub(cached.block.byte_len);
-            evicted.push(cached.block);
+            bytes = bytes.saturating_sub(cached.parcel.byte_len);
+            evicted.push(cached.parcel);
         }
         evicted
     }
 
-    /// Takes every idle block, and lists work on each of the others.
-    #[must_use = "the blocks must be dropped after the pool is unlocked"]
-    pub fn evict_all(&mut self, pending: &mut Vec<Pending>) -> Vec<Arc<Block>> {
+    /// Takes every idle parcel, and lists work on each of the others.
+    #[must_use = "the parcels must be dropped after the pool is unlocked"]
+    pub fn evict_all(&mut self, pending: &mut Vec<Pending>) -> Vec<Arc<Parcel>> {
         let (mut evicted, ledger) = (Vec::new(), ledger());
         self.lists.retain(|_, list| {
-            list.retain(|cached| match ledger.any_pending(cached.block.slot, None) {
+            list.retain(|cached| match ledger.any_pending(cached.parcel.slot, None) {
                 Some(work) => {
                     pending.push(work);
                     true
                 }
                 None => {
-                    evicted.push(cached.block.clone());
+                    evicted.push(cached.parcel.clone());
                     false
                 }
             });
@@ -106,10 +106,10 @@ impl Cache {
         evicted
     }
 
-    /// The busy blocks of each size. Blocks mostly fall idle in the order in which they came back,
+    /// The busy parcels of each size. Parcels mostly fall idle in the order in which they came back,
     /// so counting them need not look at each.
     pub fn busy(&self, sizes: impl RangeBounds<usize>, ledger: &Ledger) -> Vec<Busy> {
-        let work_on = |cached: &Cached| ledger.any_pending(cached.block.slot, None);
+        let work_on = |cached: &Cached| ledger.any_pending(cached.parcel.slot, None);
         let busy = |(&byte_len, list): (&usize, &VecDeque<Cached>)| {
             let first = match list.iter().take(SEARCH).position(|old| work_on(old).is_some()) {
                 Some(first) => first,

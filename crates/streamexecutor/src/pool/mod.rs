@@ -1,6 +1,6 @@
-//! The cache of blocks behind every device allocation.
+//! The cache of parcels behind every device allocation.
 //!
-//! Blocks are reused whole and never split: OpenCL leaves it undefined when two queues write one
+//! Parcels are reused whole and never split: OpenCL leaves it undefined when two queues write one
 //! buffer, and a raw handle should be an allocation of its own.
 
 mod cache;
@@ -14,10 +14,10 @@ pub use pressure::{LAST_PATIENCE, PATIENCE, is_full};
 
 use crate::Result;
 use crate::error::error;
-use crate::order::{Backing, Block, Context, Lane, Pending, ledger, poll_each};
+use crate::order::{Backing, Context, Parcel, Pending, Rail, ledger, poll_each};
 use crate::sync::lock;
 
-/// The smallest block.
+/// The smallest parcel.
 const MIN_BYTES: usize = 256;
 
 /// Sizes for each doubling. More waste less, and are reused less often when sizes drift.
@@ -74,7 +74,7 @@ impl Pool {
             (stats.used_bytes, stats.reserved_bytes);
     }
 
-    /// Sets the limit, and frees idle blocks to meet it.
+    /// Sets the limit, and frees idle parcels to meet it.
     pub fn set_limit(&self, bytes: Option<usize>) {
         let mut state = lock(&self.state);
         state.stats.limit_bytes = bytes;
@@ -83,7 +83,7 @@ impl Pool {
         drop(evicted);
     }
 
-    /// Counts an allocation, which has its block.
+    /// Counts an allocation, which has its parcel.
     pub fn add_use(&self, byte_len: usize) {
         let mut state = lock(&self.state);
         state.growing_for = state.growing_for(byte_len).saturating_sub(1);
@@ -93,8 +93,8 @@ impl Pool {
         stats.peak_reserved_bytes = stats.peak_reserved_bytes.max(stats.reserved_bytes);
     }
 
-    /// Gets a new block from the driver.
-    pub fn reserve(&self, context: &Arc<Context>, byte_len: usize) -> Result<Arc<Block>> {
+    /// Gets a new parcel from the driver.
+    pub fn reserve(&self, context: &Arc<Context>, byte_len: usize) -> Result<Arc<Parcel>> {
         let mut state = lock(&self.state);
         let (reserved, capacity) = (state.stats.reserved_bytes, context.info.memory_bytes);
         let total = reserved.saturating_add(byte_len);
@@ -108,26 +108,26 @@ impl Pool {
         drop(state);
         let memory = context.backend.alloc(byte_len);
         let memory = memory.inspect_err(|_| lock(&self.state).stats.reserved_bytes -= byte_len)?;
-        Ok(Block::new(context, Backing::Device(memory), byte_len))
+        Ok(Parcel::new(context, Backing::Device(memory), byte_len))
     }
 
-    pub fn give_back(&self, block: &Arc<Block>, used_bytes: usize) {
+    pub fn give_back(&self, parcel: &Arc<Parcel>, used_bytes: usize) {
         let mut state = lock(&self.state);
         state.stats.used_bytes -= used_bytes;
-        state.cache.put(block, used_bytes);
+        state.cache.put(parcel, used_bytes);
     }
 
-    /// Stops counting a block that is in use.
-    pub fn disown(&self, block: &Block, used_bytes: usize) {
+    /// Stops counting a parcel that is in use.
+    pub fn disown(&self, parcel: &Parcel, used_bytes: usize) {
         let stats = &mut lock(&self.state).stats;
         stats.used_bytes -= used_bytes;
-        stats.reserved_bytes -= block.byte_len;
+        stats.reserved_bytes -= parcel.byte_len;
     }
 
-    pub fn reuse(&self, byte_len: usize, lane: Option<&Lane>) -> Option<(Arc<Block>, bool)> {
+    pub fn reuse(&self, byte_len: usize, rail: Option<&Rail>) -> Option<(Arc<Parcel>, bool)> {
         let (class, mut pending) = (class_of(byte_len), Vec::new());
         let take = |pending: &mut _| {
-            lock(&self.state).cache.take(byte_len..=class + class / 4, lane, pending)
+            lock(&self.state).cache.take(byte_len..=class + class / 4, rail, pending)
         };
         let found = take(&mut pending);
         if found.is_none() && !pending.is_empty() && poll_each(&pending) {
@@ -136,9 +136,9 @@ impl Pool {
         found
     }
 
-    /// Frees old blocks to make room for a new one, and lists the work to wait for instead of
+    /// Frees old parcels to make room for a new one, and lists the work to wait for instead of
     /// growing, if there is any.
-    pub fn make_room(&self, byte_len: usize, class: usize, lane: Option<&Lane>) -> Vec<Pending> {
+    pub fn make_room(&self, byte_len: usize, class: usize, rail: Option<&Rail>) -> Vec<Pending> {
         loop {
             let mut state = lock(&self.state);
             let target = state.budget(byte_len).saturating_sub(class);
@@ -150,40 +150,42 @@ impl Pool {
             let busy = state.cache.busy(sizes, &ledger());
             drop(state);
             drop(evicted);
-            let work: Vec<_> = busy.iter().flat_map(|blocks| blocks.work.iter().copied()).collect();
+            let work: Vec<_> =
+                busy.iter().flat_map(|parcels| parcels.work.iter().copied()).collect();
             if is_over && poll_each(&work) {
                 continue;
             }
 
-            let batches = || busy.iter().filter(|blocks| like.contains(&blocks.byte_len));
-            let bytes = batches().map(|blocks| blocks.count * blocks.byte_len).sum();
-            let is_behind = pressure::is_behind(batches().map(|blocks| blocks.count).sum(), bytes);
-            // Memory that is small beside the new block is not worth a wait.
-            let smaller = busy.iter().filter(|blocks| blocks.used_bytes < byte_len);
-            let outgrown: usize = smaller.map(|blocks| blocks.count * blocks.byte_len).sum();
+            let batches = || busy.iter().filter(|parcels| like.contains(&parcels.byte_len));
+            let bytes = batches().map(|parcels| parcels.count * parcels.byte_len).sum();
+            let is_behind =
+                pressure::is_behind(batches().map(|parcels| parcels.count).sum(), bytes);
+            // Memory that is small beside the new parcel is not worth a wait.
+            let smaller = busy.iter().filter(|parcels| parcels.used_bytes < byte_len);
+            let outgrown: usize = smaller.map(|parcels| parcels.count * parcels.byte_len).sum();
             let must_shrink = is_over && is_growing && outgrown >= byte_len / 4;
             let mut awaited = Vec::new();
-            for blocks in &busy {
-                let is_batch = is_behind && like.contains(&blocks.byte_len);
-                let is_outgrown = must_shrink && blocks.used_bytes < byte_len;
-                // A stream that runs ahead with drifting sizes leaves blocks that fit nothing.
-                let is_own = |work: &Pending| is_over && lane.is_some_and(|lane| work.is_on(lane));
+            for parcels in &busy {
+                let is_batch = is_behind && like.contains(&parcels.byte_len);
+                let is_outgrown = must_shrink && parcels.used_bytes < byte_len;
+                // A stream that runs ahead with drifting sizes leaves parcels that fit nothing.
+                let is_own = |work: &Pending| is_over && rail.is_some_and(|rail| work.is_on(rail));
                 awaited.extend(
-                    blocks.work.iter().filter(|work| is_batch || is_outgrown || is_own(work)),
+                    parcels.work.iter().filter(|work| is_batch || is_outgrown || is_own(work)),
                 );
             }
             return awaited;
         }
     }
 
-    /// Frees every block whose work has finished, and lists work that holds other unused memory.
+    /// Frees every parcel whose work has finished, and lists work that holds other unused memory.
     pub fn release_unused(&self) -> Result<Vec<Pending>> {
         loop {
             let (mut pending, mut state) = (self.leaving.work(), lock(&self.state));
             let unused = state.cache.evict_all(&mut pending);
             state.stats.reserved_bytes -= bytes_of(&unused);
             drop(state);
-            unused.into_iter().try_for_each(Block::free)?;
+            unused.into_iter().try_for_each(Parcel::free)?;
             if !poll_each(&pending) {
                 return Ok(pending);
             }
@@ -207,20 +209,20 @@ impl State {
         }
     }
 
-    /// Takes the oldest idle blocks until at most `target` bytes are reserved.
-    #[must_use = "the blocks must be dropped after the pool is unlocked"]
-    fn evict(&mut self, target: usize) -> Vec<Arc<Block>> {
+    /// Takes the oldest idle parcels until at most `target` bytes are reserved.
+    #[must_use = "the parcels must be dropped after the pool is unlocked"]
+    fn evict(&mut self, target: usize) -> Vec<Arc<Parcel>> {
         let evicted = self.cache.evict(self.stats.reserved_bytes.saturating_sub(target));
         self.stats.reserved_bytes -= bytes_of(&evicted);
         evicted
     }
 }
 
-fn bytes_of(blocks: &[Arc<Block>]) -> usize {
-    blocks.iter().map(|block| block.byte_len).sum()
+fn bytes_of(parcels: &[Arc<Parcel>]) -> usize {
+    parcels.iter().map(|parcel| parcel.byte_len).sum()
 }
 
-/// The size of the block that is allocated for a request.
+/// The size of the parcel that is allocated for a request.
 pub fn class_of(byte_len: usize) -> usize {
     byte_len.next_multiple_of(((1 << byte_len.ilog2()) / CLASSES).max(MIN_BYTES))
 }

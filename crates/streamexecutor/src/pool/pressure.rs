@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use crate::order::{Block, Patience, Pending, ledger, poll_each, wait_for_any};
+use crate::order::{Parcel, Patience, Pending, ledger, poll_each, wait_for_any};
 use crate::sync::lock;
 use crate::{ErrorKind, Result};
 
-/// The dropped blocks of about one size that queued work may hold before an allocation waits for
+/// The dropped parcels of about one size that queued work may hold before an allocation waits for
 /// it. With fewer, the device runs dry while the next batch is uploaded.
 const BATCHES_AHEAD: usize = 3;
 
@@ -23,7 +23,7 @@ pub const PATIENCE: Patience =
 pub const LAST_PATIENCE: Patience =
     Patience { callback: Duration::from_secs(5), wait: Duration::from_secs(1) };
 
-/// Whether so many dropped blocks, of so many bytes in all, are more than a few batches.
+/// Whether so many dropped parcels, of so many bytes in all, are more than a few batches.
 pub fn is_behind(count: usize, bytes: usize) -> bool {
     count >= BATCHES_AHEAD && bytes >= BYTES_AHEAD
 }
@@ -39,27 +39,28 @@ pub struct Leaving(Mutex<Queue>);
 #[derive(Default)]
 struct Queue {
     /// Each with its size, oldest first.
-    blocks: VecDeque<(Pending, usize)>,
+    parcels: VecDeque<(Pending, usize)>,
     bytes: usize,
 }
 
 impl Leaving {
     fn unfreed(&self) -> MutexGuard<'_, Queue> {
         let (mut queue, ledger) = (lock(&self.0), ledger());
-        while let Some((_, bytes)) = queue.blocks.pop_front_if(|(work, _)| ledger.is_retired(*work))
+        while let Some((_, bytes)) =
+            queue.parcels.pop_front_if(|(work, _)| ledger.is_retired(*work))
         {
             queue.bytes -= bytes;
         }
         queue
     }
 
-    /// Notes that the last lease of a block has ended.
-    pub fn add(&self, block: &Block) {
-        let pending = ledger().any_pending(block.slot, None);
+    /// Notes that the last lease of a parcel has ended.
+    pub fn add(&self, parcel: &Parcel) {
+        let pending = ledger().any_pending(parcel.slot, None);
         if let Some(work) = pending {
             let mut queue = self.unfreed();
-            queue.blocks.push_back((work, block.byte_len));
-            queue.bytes += block.byte_len;
+            queue.parcels.push_back((work, parcel.byte_len));
+            queue.bytes += parcel.byte_len;
         }
     }
 
@@ -67,7 +68,7 @@ impl Leaving {
     pub fn work(&self) -> Vec<Pending> {
         let (queue, ledger) = (self.unfreed(), ledger());
         queue
-            .blocks
+            .parcels
             .iter()
             .map(|(work, _)| *work)
             .filter(|work| !ledger.is_retired(*work))
@@ -79,11 +80,11 @@ impl Leaving {
         loop {
             let queue = self.unfreed();
             let (Some(&(oldest, _)), Some(&(newest, _))) =
-                (queue.blocks.front(), queue.blocks.back())
+                (queue.parcels.front(), queue.parcels.back())
             else {
                 return;
             };
-            let must_wait = is_behind(queue.blocks.len(), queue.bytes);
+            let must_wait = is_behind(queue.parcels.len(), queue.bytes);
             drop(queue);
             poll_each(&[oldest, newest]);
             if !must_wait || !wait_for_any(&[oldest], PATIENCE) {

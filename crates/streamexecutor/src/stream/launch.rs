@@ -97,7 +97,7 @@ impl Stream {
             match *arg {
                 Bound::Value(_) => {}
                 Bound::Slice { span, len, writable } => {
-                    let context = &span.block.context;
+                    let context = &span.parcel.context;
                     if !Arc::ptr_eq(context, &self.context) {
                         return Err(self.other_device(&format!("argument {index}"), &context.name));
                     }

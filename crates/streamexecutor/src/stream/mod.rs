@@ -13,7 +13,7 @@ pub use recording::Recording;
 use crate::error::error;
 use crate::graph::Recorder;
 use crate::memory::{Destination, Source, check_copy, shortest_period};
-use crate::order::{Context, Lane, Op, Use, Uses, check_disjoint};
+use crate::order::{Context, Op, Rail, Use, Uses, check_disjoint};
 use crate::process::fork::{self, ParentOwned};
 use crate::trace::Track;
 use crate::{Device, DeviceMemory, Event, Graph, Priority, Result, backend};
@@ -46,7 +46,7 @@ pub struct Stream {
 }
 
 enum Target {
-    Live(Arc<Lane>),
+    Live(Arc<Rail>),
     Recording(Recorder),
 }
 
@@ -77,9 +77,9 @@ impl Stream {
     ) -> Result<Self> {
         let context = device.context()?;
         let track = Track::start(&context.name, &context.clocks, &mut *stream)?;
-        let open = || Target::Live(Lane::open(context.backend.clone(), stream, track));
+        let open = || Target::Live(Rail::open(context.backend.clone(), stream, track));
         let stream = Self::new(device, open)?;
-        stream.lane("create_stream")?.reserve()?;
+        stream.rail("create_stream")?.reserve()?;
         Ok(stream)
     }
 
@@ -103,8 +103,8 @@ impl Stream {
     #[doc(alias("ThenMemset32", "ThenMemZero", "memset"))]
     pub fn fill<T: Pod>(&self, to: impl Destination<T>, value: T) -> Result<&Self> {
         let (to, pattern) = (to.destination(), shortest_period(bytemuck::bytes_of(&value)));
-        if to.block.is_device_memory() && !to.block.is_on(&*self.context.backend) {
-            return Err(self.other_device("fill: the memory", &to.block.context.name));
+        if to.parcel.is_device_memory() && !to.parcel.is_on(&*self.context.backend) {
+            return Err(self.other_device("fill: the memory", &to.parcel.context.name));
         }
         self.submit_transfer("fill", to.byte_len, &Op::Fill { to, pattern })
     }
@@ -115,14 +115,14 @@ impl Stream {
     /// wait for work that is behind it fails. A panic becomes the stream's fault.
     #[doc(alias("ThenDoHostCallback", "cuLaunchHostFunc"))]
     pub fn callback(&self, function: impl FnOnce() + Send + 'static) -> Result<&Self> {
-        self.lane("callback")?.call(Box::new(function))?;
+        self.rail("callback")?.call(Box::new(function))?;
         Ok(self)
     }
 
     /// Makes later work wait for an event of any device. A fault before it becomes this stream's.
     #[doc(alias = "ThenWaitFor")]
     pub fn wait(&self, event: &Event) -> Result<&Self> {
-        self.lane("wait")?.follow(&event.point)?;
+        self.rail("wait")?.follow(&event.point)?;
         Ok(self)
     }
 
@@ -146,14 +146,14 @@ impl Stream {
         DeviceMemory::allocate("alloc", len, |byte_len| {
             fork::check()?;
             let (lease, is_pending) = match &*self.target {
-                Target::Live(lane) => {
-                    lane.status()?;
-                    self.device.lease(byte_len, Some(lane))?
+                Target::Live(rail) => {
+                    rail.status()?;
+                    self.device.lease(byte_len, Some(rail))?
                 }
                 Target::Recording(recorder) => (recorder.alloc(&self.device, byte_len)?, false),
             };
             if is_pending {
-                let whole = lease.span(lease.block.byte_len);
+                let whole = lease.span(lease.parcel.byte_len);
                 self.submit_transfer("alloc", whole.byte_len, &Op::Renew(whole))?;
             }
             Ok(lease)
@@ -170,22 +170,22 @@ impl Stream {
     /// An event that stands for the work queued so far.
     #[doc(alias = "ThenRecordEvent")]
     pub fn record(&self) -> Result<Event> {
-        self.lane("record")?.record(None).map(Event::new)
+        self.rail("record")?.record(None).map(Event::new)
     }
 
     /// Waits for the work queued so far, and returns the stream's fault.
     #[doc(alias = "blockHostUntilDone")]
     pub fn synchronize(&self) -> Result<()> {
-        self.lane("synchronize")?.synchronize()
+        self.rail("synchronize")?.synchronize()
     }
 
     /// Returns the stream's fault if one has happened yet. It does not block.
     #[doc(alias("isOK", "getStatus"))]
     pub fn status(&self) -> Result<()> {
         fork::check()?;
-        let Target::Live(lane) = &*self.target else { return Ok(()) };
-        lane.end().poll();
-        lane.status()
+        let Target::Live(rail) = &*self.target else { return Ok(()) };
+        rail.end().poll();
+        rail.status()
     }
 
     /// Waits for the work that `queue` adds, and returns how long it took by the device's clock.
@@ -200,21 +200,21 @@ impl Stream {
     /// ```
     #[doc(alias("Timer", "ThenStartTimer", "ThenStopTimer"))]
     pub fn time<'s, T>(&'s self, queue: impl FnOnce(&'s Self) -> Result<T>) -> Result<Duration> {
-        let lane = self.lane("time")?;
-        let timer = || lane.backend().create_event(true).map(Arc::<dyn backend::Event>::from);
+        let rail = self.rail("time")?;
+        let timer = || rail.backend().create_event(true).map(Arc::<dyn backend::Event>::from);
         let (start, end) = (timer()?, timer()?);
-        lane.record(Some(start.clone()))?;
+        rail.record(Some(start.clone()))?;
         queue(self)?;
         fork::check()?;
-        Event::new(lane.record(Some(end.clone()))?).synchronize()?;
+        Event::new(rail.record(Some(end.clone()))?).synchronize()?;
         end.elapsed_since(&*start)
     }
 
-    /// The lane, for a call that a recording cannot take.
-    pub(crate) fn lane(&self, call: &str) -> Result<&Arc<Lane>> {
+    /// The rail, for a call that a recording cannot take.
+    pub(crate) fn rail(&self, call: &str) -> Result<&Arc<Rail>> {
         fork::check()?;
         match &*self.target {
-            Target::Live(lane) => Ok(lane),
+            Target::Live(rail) => Ok(rail),
             Target::Recording(_) => Err(error!(
                 InvalidArgument,
                 "{call}: a recording takes only launches, copies, fills, allocations and replays; \
@@ -236,21 +236,21 @@ impl Stream {
 
     fn submit_nothing(&self) -> Result<&Self> {
         fork::check()?;
-        if let Target::Live(lane) = &*self.target {
-            lane.status()?;
+        if let Target::Live(rail) = &*self.target {
+            rail.status()?;
         }
         Ok(self)
     }
 
     /// # Safety
     ///
-    /// As for [`Lane::submit`].
+    /// As for [`Rail::submit`].
     #[inline]
     unsafe fn submit(&self, op: &Op<'_>, uses: &[Use]) -> Result<&Self> {
         fork::check()?;
         match &*self.target {
             // SAFETY: the contract is the same.
-            Target::Live(lane) => unsafe { lane.submit(op, uses) }?,
+            Target::Live(rail) => unsafe { rail.submit(op, uses) }?,
             Target::Recording(recorder) => recorder.push(op, uses)?,
         }
         Ok(self)
@@ -259,10 +259,10 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if let Target::Live(lane) = &*self.target
+        if let Target::Live(rail) = &*self.target
             && !fork::is_cut_off()
         {
-            lane.close();
+            rail.close();
         }
     }
 }

@@ -37,8 +37,8 @@ impl Clocks {
 pub(super) struct Clock(Mutex<Anchor>);
 
 impl Clock {
-    /// The start and the length of the span between two events, which have been reached.
-    pub fn span(&self, start: &dyn Event, end: Box<dyn Event>) -> Result<(Duration, Duration)> {
+    /// The start and the length of the bar between two events, which have been reached.
+    pub fn bar(&self, start: &dyn Event, end: Box<dyn Event>) -> Result<(Duration, Duration)> {
         let mut anchor = lock(&self.0);
         let (time, length) = (anchor.time_of(start)?, end.elapsed_since(start)?);
         if time + length > anchor.time {

@@ -1,4 +1,4 @@
-//! The timeline that `STREAMEXECUTOR_TRACE` asks for, in the Trace Event format.
+//! The trace that `STREAMEXECUTOR_TRACE` asks for, in the Trace Event format.
 
 mod clock;
 
@@ -88,7 +88,7 @@ impl Trace {
     }
 }
 
-/// What a span of the timeline shows.
+/// What a bar of the trace shows.
 pub struct Label {
     name: String,
     category: &'static str,
@@ -132,15 +132,15 @@ impl Label {
     }
 }
 
-/// The spans of one stream, timed by its device.
+/// The bars of one stream, timed by its device.
 pub struct Track {
     trace: &'static Trace,
     id: u64,
     clock: Arc<Clock>,
-    spans: Mutex<VecDeque<Span>>,
+    bars: Mutex<VecDeque<Bar>>,
 }
 
-struct Span {
+struct Bar {
     seq: u64,
     label: Label,
     start: Box<dyn Event>,
@@ -153,10 +153,10 @@ impl Track {
         let Some(trace) = TRACE.as_ref().map_err(Clone::clone)? else { return Ok(None) };
         let clock = clocks.of(stream, trace.origin)?;
         let id = trace.add_track(device, "stream");
-        Ok(Some(Self { trace, id, clock, spans: Mutex::default() }))
+        Ok(Some(Self { trace, id, clock, bars: Mutex::default() }))
     }
 
-    /// Records a timed event. A failure costs only the span.
+    /// Records a timed event. A failure costs only the bar.
     ///
     /// # Safety
     ///
@@ -169,15 +169,15 @@ impl Track {
     }
 
     pub fn push(&self, seq: u64, label: Label, start: Box<dyn Event>, end: Box<dyn Event>) {
-        lock(&self.spans).push_back(Span { seq, label, start, end });
+        lock(&self.bars).push_back(Bar { seq, label, start, end });
     }
 
-    /// Writes the spans of the submissions up to `finished`.
+    /// Writes the bars of the submissions up to `finished`.
     pub fn flush(&self, finished: u64) {
-        let (mut spans, mut events) = (lock(&self.spans), Vec::new());
-        while let Some(span) = spans.pop_front_if(|span| span.seq <= finished) {
-            if let Ok((start, length)) = self.clock.span(&*span.start, span.end) {
-                events.push(span.label.into_event(self.id, start, length));
+        let (mut bars, mut events) = (lock(&self.bars), Vec::new());
+        while let Some(bar) = bars.pop_front_if(|bar| bar.seq <= finished) {
+            if let Ok((start, length)) = self.clock.bar(&*bar.start, bar.end) {
+                events.push(bar.label.into_event(self.id, start, length));
             }
         }
         if !events.is_empty() {
@@ -186,7 +186,7 @@ impl Track {
     }
 }
 
-/// The blocking calls of one lane, timed by the host.
+/// The blocking calls of one rail, timed by the host.
 #[derive(Clone, Copy)]
 pub struct HostTrack(Option<(&'static Trace, u64)>);
 

@@ -19,7 +19,7 @@ enum Buffer {
     Gone,
 }
 
-struct Lane {
+struct Modelled {
     stream: Arc<Stream>,
     is_faulted: bool,
 }
@@ -38,7 +38,7 @@ pub struct Actor {
     devices: [Device; 2],
     model: Model,
     buffers: Vec<Buffer>,
-    lanes: Vec<Lane>,
+    streams: Vec<Modelled>,
     /// Each with whether its stream had faulted by then.
     events: Vec<(Event, bool)>,
     graphs: Vec<Recorded>,
@@ -87,7 +87,10 @@ impl Actor {
             devices: devices.clone(),
             model: Model(vec![vec![Element { value: Some(0), spoilt_by: None }; zeros.len()]]),
             buffers: vec![Buffer::Device(zeros)],
-            lanes: streams.into_iter().map(|stream| Lane { stream, is_faulted: false }).collect(),
+            streams: streams
+                .into_iter()
+                .map(|stream| Modelled { stream, is_faulted: false })
+                .collect(),
             events: Vec::new(),
             graphs: Vec::new(),
             graph_count: 0,
@@ -109,12 +112,12 @@ impl Actor {
             self.check(&Part { buffer, range: 0..self.model.0[buffer].len() })?;
             self.clear_fault(&Part { buffer, range: 0..self.model.0[buffer].len() })?;
         }
-        (0..self.lanes.len()).try_for_each(|lane| self.synchronize(lane))
+        (0..self.streams.len()).try_for_each(|which| self.synchronize(which))
     }
 
     fn call(&mut self) -> Check {
-        let (lane, host_side) = (self.random.usize(..self.lanes.len()), self.features.host_side);
-        let Lane { stream, is_faulted } = &mut self.lanes[lane];
+        let (which, host_side) = (self.random.usize(..self.streams.len()), self.features.host_side);
+        let Modelled { stream, is_faulted } = &mut self.streams[which];
         match self.random.u8(..100) {
             0..8 => self.allocate()?,
             8..13 => self.let_go()?,
@@ -122,11 +125,11 @@ impl Actor {
                 *stream = Arc::new(stream.device().create_stream()?);
                 *is_faulted = false;
             }
-            15..19 => self.record_graph(lane)?,
-            19..28 => self.replay(lane)?,
+            15..19 => self.record_graph(which)?,
+            19..28 => self.replay(which)?,
             28..33 => self.part(None, None).map_or(Ok(()), |part| self.check(&part))?,
             33..37 => self.write_blocking()?,
-            37 => self.synchronize(lane)?,
+            37 => self.synchronize(which)?,
             38 => stream.device().trim()?,
             39..42 if host_side => {
                 let (hold, released) = mpsc::channel();
@@ -158,7 +161,7 @@ impl Actor {
                 let faults_midway =
                     matches!(&work, Work::MixAside { from, .. } if self.model.read(from).is_none());
                 let queued = self.queue(&stream, &work);
-                let is_faulted = &mut self.lanes[lane].is_faulted;
+                let is_faulted = &mut self.streams[which].is_faulted;
                 match unless_faulted(queued, *is_faulted || faults_midway)? {
                     Some(()) => self.model.run(&work, Giver::Caller, is_faulted),
                     None => *is_faulted = true,
@@ -175,7 +178,8 @@ impl Actor {
     fn allocate(&mut self) -> Check {
         let len = self.random.usize(8..=MAX_LEN);
         let mut values = Some(self.values(len));
-        let Lane { stream, is_faulted } = &self.lanes[self.random.usize(..self.lanes.len())];
+        let Modelled { stream, is_faulted } =
+            &self.streams[self.random.usize(..self.streams.len())];
         let device = &self.devices[usize::from(self.random.u8(..4) == 0)];
         let buffer = match self.random.u8(..5) {
             0 if self.features.host_side => {
@@ -304,8 +308,8 @@ impl Actor {
         .map(drop)
     }
 
-    fn record_graph(&mut self, lane: usize) -> Check {
-        let device = self.lanes[lane].stream.device().clone();
+    fn record_graph(&mut self, which: usize) -> Check {
+        let device = self.streams[which].stream.device().clone();
         let recording = Graph::record(&device)?;
         let (mut works, mut own, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..self.random.u8(..6) {
@@ -344,8 +348,8 @@ impl Actor {
         Ok(())
     }
 
-    fn replay(&mut self, lane: usize) -> Check {
-        let Lane { stream, is_faulted } = &mut self.lanes[lane];
+    fn replay(&mut self, which: usize) -> Check {
+        let Modelled { stream, is_faulted } = &mut self.streams[which];
         let graphs = self.graphs.iter().filter(|old| old.graph.device() == stream.device());
         if let Some(Recorded { graph, number, works, own }) =
             self.random.choice(graphs.collect::<Vec<_>>())
@@ -406,9 +410,9 @@ impl Actor {
         }
     }
 
-    fn synchronize(&mut self, lane: usize) -> Check {
+    fn synchronize(&mut self, which: usize) -> Check {
         self.holds.clear();
-        let Lane { stream, is_faulted } = &self.lanes[lane];
+        let Modelled { stream, is_faulted } = &self.streams[which];
         expect(stream.synchronize(), (!is_faulted).then_some(()))
     }
 }

@@ -8,16 +8,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// saves memory in a program that generates sources for ever.
 const KEPT_MODULES: usize = 256;
 
-type Slot<M> = Arc<Mutex<Option<Arc<M>>>>;
+type Entry<M> = Arc<Mutex<Option<Arc<M>>>>;
 
 /// The modules `M` of one device, by the source `K` that they were compiled from.
 pub(crate) struct ModuleCache<K, M> {
-    slots: Mutex<HashMap<K, Slot<M>>>,
+    entries: Mutex<HashMap<K, Entry<M>>>,
 }
 
 impl<K, M> Default for ModuleCache<K, M> {
     fn default() -> Self {
-        Self { slots: Mutex::default() }
+        Self { entries: Mutex::default() }
     }
 }
 
@@ -29,14 +29,14 @@ impl<K: Clone + Eq + Hash, M> ModuleCache<K, M> {
         key: &K,
         compile: impl FnOnce() -> Result<M, E>,
     ) -> Result<Arc<M>, E> {
-        let slot = {
-            let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-            if slots.len() >= KEPT_MODULES && !slots.contains_key(key) {
-                slots.retain(|_, slot| is_in_use(slot));
+        let entry = {
+            let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+            if entries.len() >= KEPT_MODULES && !entries.contains_key(key) {
+                entries.retain(|_, entry| is_in_use(entry));
             }
-            Arc::clone(slots.entry(key.clone()).or_default())
+            Arc::clone(entries.entry(key.clone()).or_default())
         };
-        let mut module = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut module = entry.lock().unwrap_or_else(PoisonError::into_inner);
         match &*module {
             Some(module) => Ok(Arc::clone(module)),
             None => Ok(Arc::clone(module.insert(Arc::new(compile()?)))),
@@ -44,10 +44,10 @@ impl<K: Clone + Eq + Hash, M> ModuleCache<K, M> {
     }
 }
 
-fn is_in_use<M>(slot: &Slot<M>) -> bool {
-    // Only a thread that holds a clone of the slot locks it, so this never waits for a compile.
-    Arc::strong_count(slot) > 1
-        || slot.lock().is_ok_and(|held| held.as_ref().is_some_and(|m| Arc::strong_count(m) > 1))
+fn is_in_use<M>(entry: &Entry<M>) -> bool {
+    // Only a thread that holds a clone of the entry locks it, so this never waits for a compile.
+    Arc::strong_count(entry) > 1
+        || entry.lock().is_ok_and(|held| held.as_ref().is_some_and(|m| Arc::strong_count(m) > 1))
 }
 
 #[cfg(test)]

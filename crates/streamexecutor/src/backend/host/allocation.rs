@@ -18,7 +18,7 @@ pub fn allocate(byte_len: usize) -> Option<(*mut u8, Owner)> {
 }
 
 /// Huge pages make first use several times cheaper and long reads faster. Only untouched, aligned
-/// ranges get them, and `malloc` serves blocks of up to 32 MiB from memory that it has used before.
+/// ranges get them, and `malloc` serves requests of up to 32 MiB from memory that it has used before.
 #[cfg(target_os = "linux")]
 mod huge {
     use std::ptr::null_mut;

@@ -15,7 +15,7 @@ pub fn pauses(ops: &[OwnedOp]) -> BTreeSet<usize> {
         (BTreeSet::new(), BTreeSet::new(), false);
     for_each_op(ops, |index, op| {
         let (gating, mut reads_doubtful) = (ops[index].gating(), false);
-        op.for_each_span(|span, _| reads_doubtful |= doubtful.contains(&span.block.slot));
+        op.for_each_span(|span, _| reads_doubtful |= doubtful.contains(&span.parcel.slot));
         if reads_doubtful && gating.ignores_gate {
             pauses.insert(index);
             (doubtful, may_have_faulted) = Default::default();
@@ -23,7 +23,7 @@ pub fn pauses(ops: &[OwnedOp]) -> BTreeSet<usize> {
         may_have_faulted |= gating.can_fault;
         op.for_each_span(|span, mode| {
             if may_have_faulted && mode.writes() {
-                doubtful.insert(span.block.slot);
+                doubtful.insert(span.parcel.slot);
             }
         });
     });
@@ -38,12 +38,12 @@ pub fn first_outputs(ops: &[OwnedOp]) -> Vec<OwnedSpan> {
         if let Op::Launch { kernel, args, .. } = op {
             for &number in kernel.updated {
                 if let Bound::Slice { span, len: 1.., .. } = args[number] {
-                    named.entry(span.block.slot).or_default().add(span.range(), |_| ());
+                    named.entry(span.parcel.slot).or_default().add(span.range(), |_| ());
                 }
             }
         }
         op.for_each_span(|span, mode| {
-            named.entry(span.block.slot).or_default().add(span.range(), |new| {
+            named.entry(span.parcel.slot).or_default().add(span.range(), |new| {
                 if mode == Mode::Update {
                     let (byte_offset, byte_len) = (new.start, new.len());
                     outputs.push(OwnedSpan::new(Span { byte_offset, byte_len, ..span }));

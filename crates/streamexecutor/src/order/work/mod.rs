@@ -2,17 +2,17 @@
 //!
 //! The ledger keeps these alive until their work retires, long after any handle has gone.
 
-mod block;
 mod flow;
 mod loaded;
 mod on_host;
 mod op;
+mod parcel;
 mod program;
 mod span;
 
-pub use block::{Backing, Block, HostBytes};
 pub use loaded::Loaded;
 pub use on_host::run_on_host;
 pub use op::{Bound, Gating, Op, OwnedOp, OwnedSpan, Packed, Uses};
+pub use parcel::{Backing, HostBytes, Parcel};
 pub use program::Program;
 pub use span::Span;

@@ -17,7 +17,7 @@ pub unsafe fn run_on_host(op: &Op<'_>) -> Result<()> {
     // device of its one device side, and host sides are valid for the length.
     let run = |on: Span<'_>, from, to| unsafe {
         let copy = Command::Copy { from, to, byte_len: on.byte_len };
-        on.block.context.with_lane(|transfer| transfer.run(&copy))
+        on.parcel.context.with_rail(|transfer| transfer.run(&copy))
     };
     match *op {
         Op::Copy { from, to } => match (from.place(), to.place()) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Block, Loaded, Program, Span};
+use super::{Loaded, Parcel, Program, Span};
 use crate::backend::{self, Arg, Command, Launch};
 use crate::order::{Mode, Use};
 use crate::trace::Label;
@@ -121,11 +121,11 @@ impl<'a> Op<'a> {
             Op::Launch { .. } | Op::Renew(_) => false,
             Op::Copy { from, to } => {
                 let reaches = |own: Span<'_>, other: Span<'_>| {
-                    own.block.is_on(device) && other.block.is_reachable_from(device)
+                    own.parcel.is_on(device) && other.parcel.is_reachable_from(device)
                 };
                 !reaches(from, to) && !reaches(to, from)
             }
-            Op::Fill { to, .. } => !to.block.is_on(device),
+            Op::Fill { to, .. } => !to.parcel.is_on(device),
             Op::Replay(program) => program.needs_host(),
         }
     }
@@ -181,7 +181,7 @@ impl<'a> Op<'a> {
     }
 }
 
-/// An [`Op`] that owns what it borrowed. It keeps blocks allocated, but not out of the pool.
+/// An [`Op`] that owns what it borrowed. It keeps parcels allocated, but not out of the pool.
 #[derive(Clone)]
 pub enum OwnedOp {
     Launch { kernel: Arc<Loaded>, grid: [usize; 3], block: [usize; 3], args: Vec<OwnedBound> },
@@ -199,15 +199,15 @@ pub enum OwnedBound {
 }
 
 #[derive(Clone)]
-pub struct OwnedSpan(Arc<Block>, Range<usize>);
+pub struct OwnedSpan(Arc<Parcel>, Range<usize>);
 
 impl OwnedSpan {
     pub fn new(span: Span<'_>) -> Self {
-        Self(span.block.clone(), span.range())
+        Self(span.parcel.clone(), span.range())
     }
 
     pub fn borrow(&self) -> Span<'_> {
-        Span { block: &self.0, byte_offset: self.1.start, byte_len: self.1.len() }
+        Span { parcel: &self.0, byte_offset: self.1.start, byte_len: self.1.len() }
     }
 }
 
@@ -236,9 +236,9 @@ impl OwnedOp {
         }
     }
 
-    /// Visits the blocks that it names itself, which may be exchanged for others that are large
+    /// Visits the parcels that it names itself, which may be exchanged for others that are large
     /// enough.
-    pub fn for_each_block(&mut self, mut visit: impl FnMut(&mut Arc<Block>)) {
+    pub fn for_each_parcel(&mut self, mut visit: impl FnMut(&mut Arc<Parcel>)) {
         match self {
             Self::Launch { args, .. } => {
                 for arg in args {

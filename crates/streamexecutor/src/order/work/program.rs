@@ -6,20 +6,20 @@ use std::sync::{Arc, Mutex, Weak};
 use super::flow;
 use crate::Result;
 use crate::backend::{self, Command};
-use crate::order::{Gating, Lane, Mode, Op, OwnedOp, OwnedSpan, Packed, SlotId, Use, hull};
+use crate::order::{Gating, Mode, Op, OwnedOp, OwnedSpan, Packed, Rail, SlotId, Use, hull};
 use crate::sync::lock;
 
 /// A back end's form of the program, if it has one.
 type Native = Option<Arc<dyn backend::Graph>>;
 
 pub struct Program {
-    /// By the address of each lane that has replayed it. First, so that they are dropped before
+    /// By the address of each rail that has replayed it. First, so that they are dropped before
     /// their memory.
-    native: Mutex<HashMap<usize, (Weak<Lane>, Native)>>,
+    native: Mutex<HashMap<usize, (Weak<Rail>, Native)>>,
     pub id: u64,
     /// No replays: a recorded one is spliced in.
     pub ops: Vec<OwnedOp>,
-    /// What it reads and what it writes of each block, each widened to one range.
+    /// What it reads and what it writes of each parcel, each widened to one range.
     uses: Vec<Use>,
     /// What it first names as a kernel's output, and whether a recording allocated that.
     outputs: Vec<(OwnedSpan, bool)>,
@@ -31,7 +31,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// `own` are the blocks that a recording allocated.
+    /// `own` are the parcels that a recording allocated.
     pub fn new(
         id: u64,
         ops: Vec<OwnedOp>,
@@ -49,12 +49,12 @@ impl Program {
             needs_host |= op.needs_host(device);
             op.for_each_span(|span, mode| {
                 let usage = span.usage(if mode.writes() { Mode::Update } else { Mode::Read });
-                let old = hulls.entry((span.block.slot, mode.writes())).or_insert(usage);
+                let old = hulls.entry((span.parcel.slot, mode.writes())).or_insert(usage);
                 old.range = hull(&old.range, &span.range());
             });
         }
         let outputs = (flow::first_outputs(&ops).into_iter())
-            .map(|span| (span.clone(), own.contains(&span.borrow().block.slot)))
+            .map(|span| (span.clone(), own.contains(&span.borrow().parcel.slot)))
             .collect();
         let (native, uses) = (Mutex::default(), hulls.into_values().collect());
         Self { native, id, ops, uses, outputs, pauses, gating, command_count, needs_host }
@@ -63,7 +63,7 @@ impl Program {
     /// The memory in which a replay that is queued now need not mind the faults of earlier ones.
     pub fn scratch(&self) -> Vec<Use> {
         let outputs = self.outputs.iter().map(|(span, is_own)| (span.borrow(), *is_own));
-        let scratch = outputs.filter(|(span, is_own)| *is_own || !span.block.has_handle());
+        let scratch = outputs.filter(|(span, is_own)| *is_own || !span.parcel.has_handle());
         scratch.map(|(span, _)| span.usage(Mode::Renew)).collect()
     }
 
@@ -98,20 +98,20 @@ impl Program {
         }
     }
 
-    /// The native graph for a lane, built on its first replay there.
+    /// The native graph for a rail, built on its first replay there.
     ///
     /// # Safety
     ///
-    /// The lane is locked and is of the program's device, and the program does not need the host.
-    pub unsafe fn native(&self, lane: &Arc<Lane>) -> Result<Native> {
+    /// The rail is locked and is of the program's device, and the program does not need the host.
+    pub unsafe fn native(&self, rail: &Arc<Rail>) -> Result<Native> {
         let mut built = lock(&self.native);
-        let address = Arc::as_ptr(lane).addr();
+        let address = Arc::as_ptr(rail).addr();
         if let Some((_, graph)) = built.get(&address) {
             return Ok(graph.clone());
         }
-        // Looking for closed lanes each time would cost as much as there are open ones.
+        // Looking for closed rails each time would cost as much as there are open ones.
         if built.len() < 32 || built.len().is_multiple_of(built.len().next_power_of_two() / 16) {
-            built.retain(|_, (lane, _)| lane.strong_count() > 0);
+            built.retain(|_, (rail, _)| rail.strong_count() > 0);
         }
         let bounds: Vec<_> = self.ops.iter().map(OwnedOp::bounds).collect();
         let ops = self.ops.iter().zip(&bounds).map(|(op, bounds)| op.borrow(bounds));
@@ -125,11 +125,11 @@ impl Program {
             packed.iter().filter_map(|(op, shared, args)| op.command(args, *shared)).collect();
         let graph = match commands[..] {
             [] => None,
-            // SAFETY: the lane is locked, the launches were checked when they were recorded, and
+            // SAFETY: the rail is locked, the launches were checked when they were recorded, and
             // the program owns both the result and what the commands use.
-            _ => unsafe { lane.backend().build_graph(&commands) }?.map(Arc::from),
+            _ => unsafe { rail.backend().build_graph(&commands) }?.map(Arc::from),
         };
-        built.insert(address, (Arc::downgrade(lane), graph.clone()));
+        built.insert(address, (Arc::downgrade(rail), graph.clone()));
         Ok(graph)
     }
 }

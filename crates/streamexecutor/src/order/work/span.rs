@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Backing, Block};
+use super::{Backing, Parcel};
 use crate::RawHandle;
 use crate::backend::{Place, Region};
 use crate::order::{Mode, Use};
 
-/// Bytes within a block.
+/// Bytes within a parcel.
 ///
 /// The hidden methods of public traits return one, so other crates must find it opaque:
 ///
@@ -19,7 +19,7 @@ use crate::order::{Mode, Use};
 /// ```
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
-    pub(crate) block: &'a Arc<Block>,
+    pub(crate) parcel: &'a Arc<Parcel>,
     pub(crate) byte_offset: usize,
     pub(crate) byte_len: usize,
 }
@@ -32,14 +32,14 @@ impl<'a> Span<'a> {
 
     #[inline]
     pub(crate) fn usage(self, mode: Mode) -> Use {
-        Use { slot: self.block.slot, mode, range: self.range() }
+        Use { slot: self.parcel.slot, mode, range: self.range() }
     }
 
     /// The span as a back end takes it, if it is device memory and not empty.
     #[inline]
     pub(crate) fn region(self) -> Option<Region<'a>> {
         let Self { byte_offset, byte_len, .. } = self;
-        match &self.block.backing {
+        match &self.parcel.backing {
             Backing::Device(memory) if byte_len > 0 => {
                 Some(Region { memory: &**memory, byte_offset, byte_len })
             }
@@ -49,7 +49,7 @@ impl<'a> Span<'a> {
 
     /// One side of a copy that is not empty.
     pub(crate) fn place(self) -> Place<'a> {
-        match &self.block.backing {
+        match &self.parcel.backing {
             Backing::Host(bytes) => {
                 Place::Host(bytes.start.as_ptr().wrapping_add(self.byte_offset))
             }
@@ -57,9 +57,9 @@ impl<'a> Span<'a> {
         }
     }
 
-    /// The driver's handle of the whole block.
+    /// The driver's handle of the whole parcel.
     pub(crate) fn raw_handle(self) -> RawHandle {
-        match &self.block.backing {
+        match &self.parcel.backing {
             Backing::Device(memory) => memory.raw_handle(),
             Backing::Empty | Backing::Host(_) => RawHandle::NULL,
         }

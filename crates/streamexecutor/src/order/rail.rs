@@ -21,8 +21,8 @@ pub(super) const MILESTONE: usize = 1024;
 /// Milestones that may be unretired before a submission blocks.
 pub(super) const MILESTONES_AHEAD: usize = MAX_IN_FLIGHT / MILESTONE - 2;
 
-pub struct Lane {
-    /// Its place in the ledger, which another lane takes once this one is closed.
+pub struct Rail {
+    /// Its place in the ledger, which another rail takes once this one is closed.
     pub(super) index: u32,
     pub(super) device: Arc<dyn backend::Device>,
     pub(super) stream: Box<dyn backend::Stream>,
@@ -37,14 +37,14 @@ pub struct Lane {
     pub(super) track: Option<Track>,
 }
 
-/// The state of a lane's submissions. Holding its lock is the right to make queueing calls.
+/// The state of a rail's submissions. Holding its lock is the right to make queueing calls.
 pub(super) struct Queue {
     pub booked: u64,
     pub issued: u64,
     /// Some thread is working on submission `issued + 1`. Later ones go to the backlog.
     pub held: bool,
     pub backlog: VecDeque<Step>,
-    /// What the thread that holds the lane is waiting for.
+    /// What the thread that holds the rail is waiting for.
     pub blocked_on: Points,
     /// When that thread began to run a user's code, if it is doing so.
     pub in_callback_since: Option<Instant>,
@@ -54,7 +54,7 @@ pub(super) struct Queue {
     pub parked: BTreeMap<u64, Vec<Job>>,
     /// In the order of recording. The oldest are recorded again once they are surely done with.
     markers: VecDeque<Arc<Marker>>,
-    /// The one event that other lanes wait for, where it may be recorded again at once.
+    /// The one event that other rails wait for, where it may be recorded again at once.
     relay: Option<Arc<Marker>>,
     pub milestones: VecDeque<u64>,
     pub since_milestone: usize,
@@ -62,31 +62,31 @@ pub(super) struct Queue {
 
 /// A back end's event that follows the submissions up to `seq`.
 pub(super) struct Marker {
-    pub lane: u32,
+    pub rail: u32,
     pub seq: u64,
     pub event: Box<dyn backend::Event>,
 }
 
-/// The submissions of a lane up to a number.
+/// The submissions of a rail up to a number.
 #[derive(Clone)]
 pub struct Point {
-    pub lane: Arc<Lane>,
+    pub rail: Arc<Rail>,
     pub seq: u64,
 }
 
 impl Point {
     pub fn is_retired(&self) -> bool {
-        self.lane.retired() >= self.seq
+        self.rail.retired() >= self.seq
     }
 
     /// The fault among those submissions, as far as they have retired.
     pub fn status(&self) -> Result<()> {
-        self.lane.status_at(self.seq)
+        self.rail.status_at(self.seq)
     }
 }
 
-impl Lane {
-    /// Enters a lane in the ledger, which keeps it until [`Lane::close`].
+impl Rail {
+    /// Enters a rail in the ledger, which keeps it until [`Rail::close`].
     pub fn open(
         device: Arc<dyn backend::Device>,
         stream: Box<dyn backend::Stream>,
@@ -113,7 +113,7 @@ impl Lane {
             milestones: VecDeque::new(),
             since_milestone: 0,
         };
-        let lane = Arc::new(Self {
+        let rail = Arc::new(Self {
             index,
             device,
             inherits_faults: stream.inherits_faults(),
@@ -125,8 +125,8 @@ impl Lane {
             watch: Mutex::default(),
             track,
         });
-        timeline.lane = Some(lane.clone());
-        lane
+        timeline.rail = Some(rail.clone());
+        rail
     }
 
     /// Makes room for a queue of usual launches, so that submitting does not allocate.
@@ -143,14 +143,14 @@ impl Lane {
         Ok(())
     }
 
-    /// Takes the lane out of the ledger once its work has finished. Nothing more is submitted.
+    /// Takes the rail out of the ledger once its work has finished. Nothing more is submitted.
     pub fn close(self: &Arc<Self>) {
         let end = self.end();
         if end.poll() {
             return self.leave_ledger();
         }
-        let lane = self.clone();
-        end.then(move || lane.leave_ledger());
+        let rail = self.clone();
+        end.then(move || rail.leave_ledger());
     }
 
     fn leave_ledger(&self) {
@@ -159,11 +159,11 @@ impl Lane {
         let timeline = &mut ledger.timelines[self.index];
         (timeline.entries, timeline.uses) = Default::default();
         // The caller has a reference too, so nothing is destroyed under the lock.
-        timeline.lane = None;
+        timeline.rail = None;
         ledger.timelines.vacate(self.index);
     }
 
-    /// The back end's stream. Queueing calls need the lane to be locked or unshared.
+    /// The back end's stream. Queueing calls need the rail to be locked or unshared.
     pub fn backend(&self) -> &dyn backend::Stream {
         &*self.stream
     }
@@ -174,7 +174,7 @@ impl Lane {
     }
 
     pub(super) fn at(self: &Arc<Self>, seq: u64) -> Point {
-        Point { lane: self.clone(), seq }
+        Point { rail: self.clone(), seq }
     }
 
     /// Everything submitted so far.
@@ -239,7 +239,7 @@ impl Lane {
         }
     }
 
-    /// A marker for another lane to wait for at once, while this one is locked, and the last
+    /// A marker for another rail to wait for at once, while this one is locked, and the last
     /// submission that it follows.
     pub(super) fn marker_for_wait(
         &self,
@@ -257,13 +257,13 @@ impl Lane {
             Some(relay) => relay,
             none => none.insert(self.spare_marker()?),
         };
-        // SAFETY: the lane is locked, and the event is this stream's and is only ever waited for.
+        // SAFETY: the rail is locked, and the event is this stream's and is only ever waited for.
         unsafe { self.stream.record(&*relay.event) }?;
         Ok((relay.clone(), queue.issued))
     }
 
     fn spare_marker(&self) -> Result<Arc<Marker>> {
-        Ok(Arc::new(Marker { lane: self.index, seq: 0, event: self.stream.create_event(false)? }))
+        Ok(Arc::new(Marker { rail: self.index, seq: 0, event: self.stream.create_event(false)? }))
     }
 
     /// Records a marker that follows the submissions up to `seq`, all that the back end has.
@@ -278,13 +278,13 @@ impl Lane {
         };
         let unshared = Arc::get_mut(&mut marker).expect("markers are cloned only from the list");
         unshared.seq = seq;
-        // SAFETY: the lane is locked, the event is this stream's, and it is new or has been reached.
+        // SAFETY: the rail is locked, the event is this stream's, and it is new or has been reached.
         // Each unfinished wait for it would hold a reference, and there is no other.
         unsafe { self.stream.record(&*unshared.event) }?;
         Ok(queue.markers.push_back_mut(marker))
     }
 
-    /// Makes queueing calls for a submission, and puts them on the timeline if one is kept.
+    /// Makes queueing calls for a submission, and puts them in the trace if one is kept.
     #[inline]
     pub(super) fn traced<T>(
         &self,
@@ -293,20 +293,20 @@ impl Lane {
         label: impl FnOnce() -> Label,
         calls: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let start = self.start_span(queue);
+        let start = self.start_bar(queue);
         let result = calls();
-        self.end_span(queue, start, seq, label);
+        self.end_bar(queue, start, seq, label);
         result
     }
 
     #[inline]
-    pub(super) fn start_span(&self, _locked: &mut Queue) -> Option<Box<dyn backend::Event>> {
-        // SAFETY: the lane is locked.
+    pub(super) fn start_bar(&self, _locked: &mut Queue) -> Option<Box<dyn backend::Event>> {
+        // SAFETY: the rail is locked.
         unsafe { self.track.as_ref()?.stamp(self.backend()) }
     }
 
     #[inline]
-    pub(super) fn end_span(
+    pub(super) fn end_bar(
         &self,
         locked: &mut Queue,
         start: Option<Box<dyn backend::Event>>,
@@ -314,7 +314,7 @@ impl Lane {
         label: impl FnOnce() -> Label,
     ) {
         if let (Some(track), Some(start)) = (&self.track, start)
-            && let Some(end) = self.start_span(locked)
+            && let Some(end) = self.start_bar(locked)
         {
             track.push(seq, label(), start, end);
         }

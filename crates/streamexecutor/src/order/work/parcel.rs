@@ -11,7 +11,7 @@ use crate::process::exit;
 use crate::sync::lock;
 
 /// One allocation. Dropping it frees it once the work booked on it has retired.
-pub struct Block {
+pub struct Parcel {
     pub slot: SlotId,
     pub byte_len: usize,
     pub backing: Backing,
@@ -67,7 +67,7 @@ impl Drop for HostBytes {
     }
 }
 
-impl Block {
+impl Parcel {
     pub fn new(context: &Arc<Context>, backing: Backing, byte_len: usize) -> Arc<Self> {
         let whole = matches!(backing, Backing::Device(_)) && context.backend.orders_whole_buffers();
         let (slot, context) = (ledger().add_slot(whole), context.clone());
@@ -79,7 +79,7 @@ impl Block {
         lock(&self.owner).lease = Some(Arc::<L>::downgrade(lease));
     }
 
-    /// Gives a graph a reference to its lease, until [`Block::remove_graph`].
+    /// Gives a graph a reference to its lease, until [`Parcel::remove_graph`].
     pub fn add_graph<L: Any + Send + Sync>(&self) -> Option<Arc<L>> {
         let mut owner = lock(&self.owner);
         let lease = owner.lease.as_ref()?.upgrade()?.downcast().ok()?;
@@ -117,11 +117,11 @@ impl Block {
         !self.is_device_memory() || self.is_on(device) || device.is_peer(&*self.context.backend)
     }
 
-    /// Takes the storage out of a block that nothing else holds and no work uses.
+    /// Takes the storage out of a parcel that nothing else holds and no work uses.
     pub fn into_backing(self: Arc<Self>) -> Option<Backing> {
         let is_idle = ledger().is_idle(self.slot);
-        let mut block = Arc::into_inner(self).filter(|_| is_idle)?;
-        Some(std::mem::take(&mut block.backing))
+        let mut parcel = Arc::into_inner(self).filter(|_| is_idle)?;
+        Some(std::mem::take(&mut parcel.backing))
     }
 
     /// Frees it, with the driver's verdict if that can be had now.
@@ -133,7 +133,7 @@ impl Block {
     }
 }
 
-impl Drop for Block {
+impl Drop for Parcel {
     fn drop(&mut self) {
         let backing = Box::new(std::mem::take(&mut self.backing));
         let unused = ledger().release(self.slot, backing);
