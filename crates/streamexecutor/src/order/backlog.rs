@@ -3,11 +3,11 @@
 //! A held rail has a job that takes its backlog in order. So a device's queue never waits for
 //! the host, and its driver's limits on queue length and on calls from callbacks do not matter.
 
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
 
 use super::crew;
 use super::ledger::{Ticket, ledger};
-use super::rail::{Point, Queue, Rail};
+use super::rail::{Locked, Point, Queue, Rail};
 use super::wait::holding;
 use super::{Op, OwnedOp, Program, Use, Uses, run_on_host};
 use crate::Result;
@@ -126,7 +126,7 @@ impl Rail {
         (!point.is_retired()).then_some(point)
     }
 
-    fn carry_out(self: &Arc<Self>, mut queue: MutexGuard<'_, Queue>, step: Step) -> Result<()> {
+    fn carry_out(self: &Arc<Self>, mut queue: Locked<'_>, step: Step) -> Result<()> {
         let Step { ticket, work, start } = step;
         match work {
             Work::Record(timer) => self.issue_record(&mut queue, ticket.seq, timer.as_deref()),
@@ -224,7 +224,7 @@ impl Rail {
     /// Does something slow without the rail's lock, and puts it in the trace if one is kept.
     fn unlocked(
         &self,
-        mut queue: MutexGuard<'_, Queue>,
+        mut queue: Locked<'_>,
         ticket: Ticket,
         label: impl FnOnce() -> Label,
         slow: impl FnOnce() -> Result<()>,

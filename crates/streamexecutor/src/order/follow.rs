@@ -1,17 +1,16 @@
 //! Making a rail wait for others: for an event, and for the work that conflicts with its own.
 
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
 use super::Use;
 use super::backlog::Work;
 use super::ledger::{EntryKind, Ledger, Points, ledger};
-use super::rail::{Point, Queue, Rail};
+use super::rail::{Locked, Point, Queue, Rail};
 use crate::Result;
+use crate::sync::RankedGuard;
 use crate::trace::Label;
-
-pub(super) type Locked<'a> = MutexGuard<'a, Queue>;
 
 type LockedRails<'a> = SmallVec<[(&'a Arc<Rail>, Locked<'a>); 4]>;
 
@@ -35,7 +34,7 @@ impl Rail {
     pub(super) fn when_ordered<T>(
         self: &Arc<Self>,
         uses: &[Use],
-        then: impl FnOnce(Locked<'_>, MutexGuard<'_, Ledger>) -> Result<T>,
+        then: impl FnOnce(Locked<'_>, RankedGuard<'_, Ledger>) -> Result<T>,
     ) -> Result<T> {
         let mut blockers = Points::new();
         let (queue, ledger) = (self.lock(), ledger());
@@ -55,12 +54,12 @@ impl Rail {
         mut queue: Locked<'_>,
         uses: &[Use],
         first: &Points,
-        then: impl FnOnce(Locked<'_>, MutexGuard<'_, Ledger>) -> Result<T>,
+        then: impl FnOnce(Locked<'_>, RankedGuard<'_, Ledger>) -> Result<T>,
     ) -> Result<T> {
         let mut blockers = Points::new();
         // Usually there is one other rail, and it is free. Trying a lock needs no order.
         if let [point] = &first[..]
-            && let Ok(mut other) = point.rail.queue.try_lock()
+            && let Some(mut other) = point.rail.queue.try_lock()
         {
             self.add_wait(&mut queue, point, &mut other, false)?;
             let ledger = ledger();

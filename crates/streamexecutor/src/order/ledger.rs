@@ -4,7 +4,7 @@
 //! any two submissions have an order. It is held for bookkeeping only.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -18,15 +18,16 @@ use super::{Loaded, Program};
 use crate::Result;
 use crate::backend::{self, TAG_LIMIT};
 use crate::error::error;
-use crate::sync::lock;
+use crate::sync::{Rank, Ranked, RankedGuard, RankedMutex};
 
-static LEDGER: Mutex<Ledger> =
-    Mutex::new(Ledger { slots: Slab::new(), timelines: Slab::new(), tainted_slots: 0 });
+static LEDGER: RankedMutex<Ledger> =
+    RankedMutex::new(Ledger { slots: Slab::new(), timelines: Slab::new(), tainted_slots: 0 });
 
 /// Locks the ledger. Dropping a parcel, a rail or anything that owns one locks it too.
 #[inline]
-pub fn ledger() -> MutexGuard<'static, Ledger> {
-    lock(&LEDGER)
+#[cfg_attr(debug_assertions, track_caller)]
+pub fn ledger() -> RankedGuard<'static, Ledger> {
+    LEDGER.lock()
 }
 
 pub struct Ledger {
@@ -34,6 +35,10 @@ pub struct Ledger {
     pub(super) timelines: Slab<Timeline>,
     /// While this is zero, retiring need not look at what submissions touched.
     pub(super) tainted_slots: usize,
+}
+
+impl Ranked for Ledger {
+    const RANK: Rank = Rank::Ledger;
 }
 
 /// At most one point for each rail.

@@ -8,8 +8,9 @@
 //!    the rail's backlog.
 //! 3. *Retired*: it was seen to finish, and its effect on faults and taint has been applied.
 //!
-//! Locks are taken in this order: rails (by ascending address), a pool, the ledger. Nothing waits for
-//! queued work with a lock held, and no driver is called with the ledger locked.
+//! Locks are taken in this order: rails (by ascending address), a pool, the ledger. Debug builds
+//! assert that. Nothing waits for queued work with a lock held, and no driver is called with the
+//! ledger locked.
 
 mod access;
 mod backlog;
@@ -26,11 +27,11 @@ mod rail;
 mod retire;
 mod slab;
 mod slot;
+mod stint;
 mod submit;
 mod taint;
 #[cfg(all(test, not(loom)))]
 mod tests;
-mod turn;
 mod wait;
 mod watch;
 mod work;

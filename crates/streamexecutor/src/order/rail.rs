@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::Instant;
 
 use super::backlog::Step;
@@ -11,7 +11,7 @@ use super::crew::{self, Job};
 use super::ledger::{Points, ledger};
 use super::watch::Watch;
 use crate::backend::{self, MAX_IN_FLIGHT, initial_capacity};
-use crate::sync::lock;
+use crate::sync::{Rank, Ranked, RankedGuard, RankedMutex};
 use crate::trace::{Label, Track};
 use crate::{Error, Result};
 
@@ -27,7 +27,7 @@ pub struct Rail {
     pub(super) device: Arc<dyn backend::Device>,
     pub(super) stream: Box<dyn backend::Stream>,
     pub(super) inherits_faults: bool,
-    pub(super) queue: Mutex<Queue>,
+    pub(super) queue: RankedMutex<Queue>,
     pub(super) issued_more: Condvar,
     /// The ledger's count, for reading without its lock.
     pub(super) retired: AtomicU64,
@@ -59,6 +59,12 @@ pub(super) struct Queue {
     pub milestones: VecDeque<u64>,
     pub since_milestone: usize,
 }
+
+impl Ranked for Queue {
+    const RANK: Rank = Rank::Rail;
+}
+
+pub(super) type Locked<'a> = RankedGuard<'a, Queue>;
 
 /// A back end's event that follows the submissions up to `seq`.
 pub(super) struct Marker {
@@ -118,7 +124,7 @@ impl Rail {
             device,
             inherits_faults: stream.inherits_faults(),
             stream,
-            queue: Mutex::new(queue),
+            queue: RankedMutex::new(queue),
             issued_more: Condvar::new(),
             retired: AtomicU64::new(timeline.retired),
             fault: OnceLock::new(),
@@ -169,8 +175,9 @@ impl Rail {
     }
 
     #[inline]
-    pub(super) fn lock(&self) -> MutexGuard<'_, Queue> {
-        lock(&self.queue)
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub(super) fn lock(&self) -> Locked<'_> {
+        self.queue.lock()
     }
 
     pub(super) fn at(self: &Arc<Self>, seq: u64) -> Point {

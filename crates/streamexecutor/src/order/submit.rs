@@ -6,9 +6,8 @@ use smallvec::SmallVec;
 
 use super::backlog::Work;
 use super::doubt::Precaution;
-use super::follow::Locked;
 use super::ledger::{EntryKind, Ledger, Ticket, ledger};
-use super::rail::{MILESTONE, MILESTONES_AHEAD, Point, Queue, Rail};
+use super::rail::{Locked, MILESTONE, MILESTONES_AHEAD, Point, Queue, Rail};
 use super::{Gating, Op, Packed, Program, Use};
 use crate::Result;
 use crate::backend::{Command, Event, Tags};

@@ -94,3 +94,21 @@ fn a_new_rail_follows_nothing_that_the_last_in_its_place_did() -> Result<()> {
     assert!(ledger().timelines[index].followed.is_empty());
     Ok(())
 }
+
+#[cfg(debug_assertions)]
+#[test]
+#[should_panic = "lock order: Pool"]
+fn a_pool_cannot_be_locked_under_the_ledger() {
+    let device = Device::open("host").unwrap();
+    let _ledger = super::ledger();
+    device.memory_stats();
+}
+
+#[cfg(debug_assertions)]
+#[test]
+#[should_panic = "lock order: Rail"]
+fn a_rail_cannot_be_locked_under_the_ledger() {
+    let stream = Device::open("host").unwrap().create_stream().unwrap();
+    let _ledger = super::ledger();
+    _ = stream.record();
+}

@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::backlog::Work;
-use super::rail::{Point, Queue, Rail};
+use super::rail::{Locked, Point, Queue, Rail};
 use super::retire::Outcome;
 use crate::Result;
 use crate::error::error;
@@ -72,7 +72,7 @@ impl Point {
 
     /// Sees to it that a later wait for the point covers no work that is queued from now on.
     pub(super) fn mark(&self) {
-        if let Ok(mut queue) = self.rail.queue.try_lock()
+        if let Some(mut queue) = self.rail.queue.try_lock()
             && (self.rail.retired() + 1..=queue.issued).contains(&self.seq)
         {
             // The wait records a marker itself if this one is missing.
@@ -85,7 +85,7 @@ impl Point {
         let rail = &self.rail;
         while !self.is_retired() {
             // The lock's holder may be inside a driver call that waits for room in its queue.
-            let Ok(mut queue) = rail.queue.try_lock() else { return false };
+            let Some(mut queue) = rail.queue.try_lock() else { return false };
             let next = rail.retired() + 1;
             if next > queue.issued {
                 break;
@@ -105,7 +105,7 @@ impl Point {
         self.is_retired()
     }
 
-    pub(super) fn wait_until_issued(&self) -> Result<MutexGuard<'_, Queue>> {
+    pub(super) fn wait_until_issued(&self) -> Result<Locked<'_>> {
         let queue = self.rail.lock();
         if queue.issued >= self.seq {
             return Ok(queue);
@@ -136,11 +136,11 @@ impl Point {
         Ok(())
     }
 
-    fn sleep_until_issued(&self) -> MutexGuard<'_, Queue> {
+    fn sleep_until_issued(&self) -> Locked<'_> {
         let mut queue = self.rail.lock();
         while queue.issued < self.seq {
             queue.wake_at = queue.wake_at.min(self.seq);
-            queue = self.rail.issued_more.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            queue = queue.wait(&self.rail.issued_more);
         }
         queue
     }

@@ -6,7 +6,7 @@
 mod cache;
 mod pressure;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cache::Cache;
 use pressure::Leaving;
@@ -15,7 +15,7 @@ pub use pressure::{LAST_PATIENCE, PATIENCE, is_full};
 use crate::Result;
 use crate::error::error;
 use crate::order::{Backing, Context, Parcel, Pending, Rail, ledger, poll_each};
-use crate::sync::lock;
+use crate::sync::{Rank, Ranked, RankedMutex};
 
 /// The smallest parcel.
 const MIN_BYTES: usize = 256;
@@ -51,7 +51,7 @@ pub struct MemoryStats {
 
 #[derive(Default)]
 pub struct Pool {
-    state: Mutex<State>,
+    state: RankedMutex<State>,
     pub leaving: Leaving,
 }
 
@@ -63,20 +63,24 @@ struct State {
     stats: MemoryStats,
 }
 
+impl Ranked for State {
+    const RANK: Rank = Rank::Pool;
+}
+
 impl Pool {
     pub fn stats(&self) -> MemoryStats {
-        lock(&self.state).stats
+        self.state.lock().stats
     }
 
     pub fn reset_peaks(&self) {
-        let stats = &mut lock(&self.state).stats;
+        let stats = &mut self.state.lock().stats;
         (stats.peak_used_bytes, stats.peak_reserved_bytes) =
             (stats.used_bytes, stats.reserved_bytes);
     }
 
     /// Sets the limit, and frees idle parcels to meet it.
     pub fn set_limit(&self, bytes: Option<usize>) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.stats.limit_bytes = bytes;
         let evicted = state.evict(bytes.unwrap_or(usize::MAX));
         drop(state);
@@ -85,7 +89,7 @@ impl Pool {
 
     /// Counts an allocation, which has its parcel.
     pub fn add_use(&self, byte_len: usize) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.growing_for = state.growing_for(byte_len).saturating_sub(1);
         let stats = &mut state.stats;
         stats.used_bytes += byte_len;
@@ -95,7 +99,7 @@ impl Pool {
 
     /// Gets a new parcel from the driver.
     pub fn reserve(&self, context: &Arc<Context>, byte_len: usize) -> Result<Arc<Parcel>> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let (reserved, capacity) = (state.stats.reserved_bytes, context.info.memory_bytes);
         let total = reserved.saturating_add(byte_len);
         if let Some(limit) = state.stats.limit_bytes.filter(|&limit| total > limit) {
@@ -107,19 +111,19 @@ impl Pool {
         state.stats.reserved_bytes = total;
         drop(state);
         let memory = context.backend.alloc(byte_len);
-        let memory = memory.inspect_err(|_| lock(&self.state).stats.reserved_bytes -= byte_len)?;
+        let memory = memory.inspect_err(|_| self.state.lock().stats.reserved_bytes -= byte_len)?;
         Ok(Parcel::new(context, Backing::Device(memory), byte_len))
     }
 
     pub fn give_back(&self, parcel: &Arc<Parcel>, used_bytes: usize) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.stats.used_bytes -= used_bytes;
         state.cache.put(parcel, used_bytes);
     }
 
     /// Stops counting a parcel that is in use.
     pub fn disown(&self, parcel: &Parcel, used_bytes: usize) {
-        let stats = &mut lock(&self.state).stats;
+        let stats = &mut self.state.lock().stats;
         stats.used_bytes -= used_bytes;
         stats.reserved_bytes -= parcel.byte_len;
     }
@@ -127,7 +131,7 @@ impl Pool {
     pub fn reuse(&self, byte_len: usize, rail: Option<&Rail>) -> Option<(Arc<Parcel>, bool)> {
         let (class, mut pending) = (class_of(byte_len), Vec::new());
         let take = |pending: &mut _| {
-            lock(&self.state).cache.take(byte_len..=class + class / 4, rail, pending)
+            self.state.lock().cache.take(byte_len..=class + class / 4, rail, pending)
         };
         let found = take(&mut pending);
         if found.is_none() && !pending.is_empty() && poll_each(&pending) {
@@ -140,7 +144,7 @@ impl Pool {
     /// growing, if there is any.
     pub fn make_room(&self, byte_len: usize, class: usize, rail: Option<&Rail>) -> Vec<Pending> {
         loop {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             let target = state.budget(byte_len).saturating_sub(class);
             let evicted = state.evict(target);
             let is_over = state.stats.reserved_bytes > target;
@@ -181,7 +185,7 @@ impl Pool {
     /// Frees every parcel whose work has finished, and lists work that holds other unused memory.
     pub fn release_unused(&self) -> Result<Vec<Pending>> {
         loop {
-            let (mut pending, mut state) = (self.leaving.work(), lock(&self.state));
+            let (mut pending, mut state) = (self.leaving.work(), self.state.lock());
             let unused = state.cache.evict_all(&mut pending);
             state.stats.reserved_bytes -= bytes_of(&unused);
             drop(state);

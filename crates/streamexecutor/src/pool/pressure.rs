@@ -1,11 +1,10 @@
 //! When an allocation waits for queued work, and the dropped storage that no pool keeps.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use crate::order::{Parcel, Patience, Pending, ledger, poll_each, wait_for_any};
-use crate::sync::lock;
+use crate::sync::{Rank, Ranked, RankedGuard, RankedMutex};
 use crate::{ErrorKind, Result};
 
 /// The dropped parcels of about one size that queued work may hold before an allocation waits for
@@ -34,7 +33,7 @@ pub fn is_full<T>(result: &Result<T>) -> bool {
 
 /// Host memory and imports that are freed once their work retires.
 #[derive(Default)]
-pub struct Leaving(Mutex<Queue>);
+pub struct Leaving(RankedMutex<Queue>);
 
 #[derive(Default)]
 struct Queue {
@@ -43,9 +42,13 @@ struct Queue {
     bytes: usize,
 }
 
+impl Ranked for Queue {
+    const RANK: Rank = Rank::Pool;
+}
+
 impl Leaving {
-    fn unfreed(&self) -> MutexGuard<'_, Queue> {
-        let (mut queue, ledger) = (lock(&self.0), ledger());
+    fn unfreed(&self) -> RankedGuard<'_, Queue> {
+        let (mut queue, ledger) = (self.0.lock(), ledger());
         while let Some((_, bytes)) =
             queue.parcels.pop_front_if(|(work, _)| ledger.is_retired(*work))
         {

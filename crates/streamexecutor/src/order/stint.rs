@@ -1,6 +1,6 @@
 //! Submissions that their caller carries out: blocking calls, and other libraries' work.
 //!
-//! The caller holds the rail for its turn. Conflicting work on other rails waits as it would for a
+//! The caller holds the rail for its stint. Conflicting work on other rails waits as it would for a
 //! callback.
 
 use std::sync::Arc;
@@ -14,13 +14,13 @@ use super::wait::holding;
 use crate::Result;
 use crate::trace::Label;
 
-/// Ends a turn, even if the caller's code panics.
-struct Turn {
+/// Ends a stint, even if the caller's code panics.
+struct Stint {
     rail: Arc<Rail>,
     seq: u64,
 }
 
-impl Turn {
+impl Stint {
     /// Ends a blocking call that did nothing. It stands for the work that it was to follow, so it
     /// retires only after that.
     fn abandon(self, mut blockers: Points) {
@@ -32,7 +32,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for Stint {
     fn drop(&mut self) {
         let mut queue = self.rail.lock();
         queue.blocked_on.clear();
@@ -56,7 +56,7 @@ impl Rail {
         work: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let mut blockers = Points::new();
-        let turn = {
+        let stint = {
             let (mut queue, mut ledger) = (self.lock(), ledger());
             ledger.check_not_recorded(uses)?;
             ledger.add_blockers(Some(self), uses, &mut blockers)?;
@@ -65,16 +65,16 @@ impl Rail {
             timeline.epoch = timeline.booked() + 1;
             queue.booked = ledger.book(self, EntryKind::Plain, uses, true).seq;
             (queue.held, queue.blocked_on) = (true, blockers.clone());
-            Turn { rail: self.clone(), seq: queue.booked }
+            Stint { rail: self.clone(), seq: queue.booked }
         };
         let result = (blockers.iter().try_for_each(|point| point.wait()))
             .and_then(|()| ledger().check_clean(uses))
             .and_then(|()| work());
         if result.is_ok() {
-            self.retire(turn.seq, Ok(None));
+            self.retire(stint.seq, Ok(None));
         } else {
             ledger().cancel(self);
-            turn.abandon(blockers);
+            stint.abandon(blockers);
         }
         result
     }
@@ -89,7 +89,7 @@ impl Rail {
         at_once: bool,
         enqueue: impl FnOnce() -> T,
     ) -> Result<T> {
-        let (turn, after) = loop {
+        let (stint, after) = loop {
             drop(self.end().wait_until_issued()?);
             self.status()?;
             let taken = self.when_ordered(uses, |mut queue, mut ledger| {
@@ -108,22 +108,22 @@ impl Rail {
                 Ok(Some((queue.booked, after)))
             })?;
             if let Some((seq, after)) = taken {
-                break (Turn { rail: self.clone(), seq }, after);
+                break (Stint { rail: self.clone(), seq }, after);
             }
         };
         if let Some(after) = after {
             self.at(after).wait_for_device();
             if ledger().is_tainted(uses) {
-                self.at(turn.seq - 1).wait_for_device();
+                self.at(stint.seq - 1).wait_for_device();
                 let fault = ledger().taint_read_by(uses).cloned();
-                fault.into_iter().for_each(|fault| self.fail(turn.seq, fault));
+                fault.into_iter().for_each(|fault| self.fail(stint.seq, fault));
             }
             self.status()?;
         }
         let start = self.start_bar(&mut self.lock());
         let result = holding(self, enqueue);
-        self.end_bar(&mut self.lock(), start, turn.seq, Label::external);
-        drop(turn);
+        self.end_bar(&mut self.lock(), start, stint.seq, Label::external);
+        drop(stint);
         self.pace(self.lock());
         Ok(result)
     }

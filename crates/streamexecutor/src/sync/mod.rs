@@ -1,10 +1,14 @@
 //! Locks, panics and the library's own threads.
 
+mod rank;
+
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+pub use rank::{Rank, Ranked, RankedGuard, RankedMutex};
 
 use crate::Result;
 use crate::error::error;
