@@ -3,22 +3,12 @@
 #![cfg(feature = "opencl")]
 
 use std::ffi::c_void;
-use std::fmt::Display;
 use std::sync::mpsc;
-use std::{env, ptr, thread};
+use std::{ptr, thread};
 
 use libloading::Library;
 use streamexecutor::{ArgList, Device, RawSlice, Result};
-
-/// What a test needs, unless that is missing and `STREAMEXECUTOR_REQUIRE` lets it be.
-fn needed<T>(found: Result<T, impl Display>) -> Option<T> {
-    let required = env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default().to_lowercase();
-    let skip = |reason: &_| {
-        assert!(!required.contains("opencl"), "{reason}");
-        println!("skipped: {reason}");
-    };
-    found.inspect_err(skip).ok()
-}
+use test_support::needed;
 
 type Handle = *mut c_void;
 
@@ -49,7 +39,9 @@ fn clblast_saxpy() -> Result<Saxpy, String> {
 #[test]
 fn clblast_works_on_our_memory_in_stream_order() -> Result<()> {
     const LEN: usize = 50_001;
-    let Some((device, saxpy)) = needed(Device::open("opencl")).zip(needed(clblast_saxpy())) else {
+    let Some((device, saxpy)) =
+        needed("opencl", Device::open("opencl")).zip(needed("opencl", clblast_saxpy()))
+    else {
         return Ok(());
     };
     let (producer, stream) = (device.create_stream()?, device.create_stream()?);

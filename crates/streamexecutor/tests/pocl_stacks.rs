@@ -34,8 +34,7 @@ fn is_child(pocl_devices: &str) -> bool {
     }
     let device = Device::open("opencl");
     if !device.as_ref().is_ok_and(|device| device.info().driver.starts_with("Portable")) {
-        let required = env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default().to_lowercase();
-        assert!(device.is_ok() || !required.contains("opencl"), "{device:?}");
+        assert!(device.is_ok() || !test_support::is_required("opencl"), "{device:?}");
         println!("skipped: the first OpenCL device is not PoCL's");
         return false;
     }

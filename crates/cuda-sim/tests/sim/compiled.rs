@@ -15,12 +15,8 @@ struct Nvrtc {
 
 impl Nvrtc {
     fn find() -> Option<Self> {
-        let Some(path) = std::env::var_os("STREAMEXECUTOR_NVRTC").map(PathBuf::from) else {
-            let required = std::env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default();
-            assert!(!required.contains("cuda"), "STREAMEXECUTOR_NVRTC is not set");
-            eprintln!("skipped: STREAMEXECUTOR_NVRTC is not set");
-            return None;
-        };
+        let path = std::env::var_os("STREAMEXECUTOR_NVRTC").map(PathBuf::from);
+        let path = test_support::needed("cuda", path.ok_or("STREAMEXECUTOR_NVRTC is not set"))?;
         // SAFETY: these are NVIDIA's libraries, which are made to be loaded.
         let open = |path: PathBuf| unsafe { Library::new(path) }.unwrap();
         // Version 13 does not look beside itself for this.

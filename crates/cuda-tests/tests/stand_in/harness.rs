@@ -68,7 +68,7 @@ pub fn main(files: &[&'static [Test]]) -> ExitCode {
     if let Ok(path) = env::var(CHILD) {
         return run_here(tests.find(|test| test.path == path).unwrap());
     }
-    let required = env::var("STREAMEXECUTOR_REQUIRE").is_ok_and(|list| list.contains("cuda"));
+    let required = test_support::is_required("cuda");
     let trials = tests.map(|test| {
         let name = test.path.split_once("::").unwrap().1;
         let trial = Trial::test(name, move || run_in_child(test));

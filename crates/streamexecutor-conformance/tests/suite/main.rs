@@ -17,11 +17,6 @@ use streamexecutor_conformance::{Outcome, cases};
 
 type Test = fn(&Device) -> Result<(), Failed>;
 
-fn is_required(platform: &Platform) -> bool {
-    let required = env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default();
-    required.split(',').any(|name| name.trim().eq_ignore_ascii_case(platform.name()))
-}
-
 fn device_trials(device: &Device) -> Vec<Trial> {
     let suite = cases().map(|case| {
         let device = device.clone();
@@ -50,7 +45,7 @@ fn platform_trials(platform: &Platform) -> Vec<Trial> {
         Ok(()) => return platform.devices().iter().flat_map(device_trials).collect(),
         Err(reason) => format!("{} was skipped: {reason}", platform.name()),
     };
-    let required = is_required(platform);
+    let required = test_support::is_required(platform.name());
     let skip =
         move || if required { Err(reason.into()) } else { Ok(Completion::ignored_with(reason)) };
     vec![Trial::ignorable_test(platform.name().to_lowercase(), skip)]

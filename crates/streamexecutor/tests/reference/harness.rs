@@ -1,6 +1,5 @@
 //! Runs a helper as a kernel and as ordinary Rust, and compares the two.
 
-use std::env;
 use std::fmt::Debug;
 use std::panic::catch_unwind;
 
@@ -82,9 +81,8 @@ type Map<I, O> = (In<I>, InOut<O>);
 fn load_everywhere<I: Pod, O: Pod>(
     definition: fn() -> KernelDef<Map<I, O>>,
 ) -> Vec<(Device, Kernel<Map<I, O>>)> {
-    let required = env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default();
-    for name in required.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-        Platform::by_name(name).and_then(|platform| platform.status()).unwrap();
+    for name in test_support::required_platforms() {
+        Platform::by_name(&name).and_then(|platform| platform.status()).unwrap();
     }
     let load = |device: Device| match device.load(definition()) {
         Ok(kernel) => Some((device, kernel)),

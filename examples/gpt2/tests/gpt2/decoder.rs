@@ -8,14 +8,8 @@ use crate::reference::{CONTEXT, TinyModel, VOCABULARY, argmax};
 
 /// The first device of each platform.
 fn devices() -> Vec<Device> {
-    let required = std::env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default();
-    let first = |platform: Platform| {
-        let name = platform.name().to_lowercase();
-        let device = Device::open(&name).inspect_err(|error| eprintln!("skipped {name}: {error}"));
-        let is_required = required.split(',').any(|required| required == name);
-        assert!(device.is_ok() || !is_required, "{name} is required");
-        device.ok()
-    };
+    let first =
+        |platform: Platform| test_support::needed(platform.name(), Device::open(platform.name()));
     Platform::all().into_iter().filter_map(first).collect()
 }
 

@@ -26,12 +26,7 @@ fn fails(function: &'static str) -> bool {
 
 /// The first device, unless OpenCL is missing and not required.
 pub(super) fn first_adapter() -> Option<Adapter> {
-    let required = std::env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default().to_lowercase();
-    let skip = |reason: &_| {
-        assert!(!required.contains("opencl"), "{reason}");
-        println!("skipped: {reason}");
-    };
-    Some(adapters().inspect_err(skip).ok()?[0].clone())
+    Some(test_support::needed("opencl", adapters())?[0].clone())
 }
 
 pub(super) fn open(adapter: Adapter) -> Device {

@@ -57,14 +57,7 @@ pub(super) fn function<R: CType>(params: &[String]) -> String {
 
 /// The value of a variable, without which a test is skipped unless CUDA is required.
 fn test_input(variable: &str) -> Option<OsString> {
-    let value = env::var_os(variable);
-    if value.is_none() {
-        let required = env::var("STREAMEXECUTOR_REQUIRE").unwrap_or_default();
-        assert!(!required.contains("cuda"), "CUDA is required, and {variable} is not set");
-        // Unlike `eprintln!`, this is not captured.
-        writeln!(std::io::stderr(), "skipped a CUDA test: {variable} is not set").unwrap();
-    }
-    value
+    test_support::needed("cuda", env::var_os(variable).ok_or(format!("{variable} is not set")))
 }
 
 /// C++ that compiles only if the headers agree with us.
