@@ -51,7 +51,9 @@ use_full_toolchain() {
 # Makes the OpenCL loader see one driver alone: use_opencl NAME LIBRARY
 use_opencl() {
   mkdir -p "$tools/icd/$1"
-  echo "$2" >"$tools/icd/$1/$1.icd"
+  # In one step, because another sequence of checks may be reading it.
+  echo "$2" >"$tools/icd/$1.$BASHPID"
+  mv "$tools/icd/$1.$BASHPID" "$tools/icd/$1/$1.icd"
   export OCL_ICD_VENDORS=$tools/icd/$1
 }
 
@@ -62,4 +64,8 @@ use_pocl() {
 
 use_new_pocl() {
   use_opencl new-pocl "$(cat "$tools/new-pocl/etc/OpenCL/vendors/pocl.icd")"
+}
+
+use_oclgrind() {
+  use_opencl oclgrind /usr/lib/oclgrind/liboclgrind-rt-icd.so
 }

@@ -1,12 +1,8 @@
 //! Runs a kernel on a device.
 
-use std::path::Path;
-use std::{fs, io};
-
 use streamexecutor::bytemuck::Pod;
 use streamexecutor::{
-    Device, DeviceMemory, DeviceSliceMut, Dialect, Dims, Error, ErrorKind, Kernel, KernelDef,
-    Result, SharedMemory,
+    Device, DeviceMemory, DeviceSliceMut, Dims, Error, ErrorKind, Kernel, Result, SharedMemory,
 };
 
 use crate::Signature;
@@ -43,10 +39,4 @@ pub fn run(device: &Device, kernel: &Kernel<Signature>, inputs: &Inputs) -> Resu
         }};
     }
     launch!(bytes words reals records order; o8 o16 o32 hashes cells tally totals)
-}
-
-/// Saves the kernel's C.
-pub fn dump(definition: &KernelDef<Signature>, folder: &Path, seed: u64) -> io::Result<()> {
-    fs::write(folder.join(format!("k{seed}.cl")), definition.source(Dialect::OpenCl))?;
-    fs::write(folder.join(format!("k{seed}.cu")), definition.source(Dialect::Cuda))
 }

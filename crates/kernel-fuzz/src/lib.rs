@@ -123,11 +123,7 @@ pub fn main(cases: &[Case]) -> Result<(), Box<dyn std::error::Error>> {
 
 /// Returns whether any launch faulted.
 fn check(case: &Case, device: &Device, varies_block: bool) -> Result<bool, String> {
-    let definition = (case.kernel)();
-    if let Some(folder) = env::var_os("KERNEL_FUZZ_DUMP") {
-        device::dump(&definition, folder.as_ref(), case.seed).map_err(|e| e.to_string())?;
-    }
-    let kernel = device.load(definition).map_err(|error| format!("loading: {error}"))?;
+    let kernel = device.load((case.kernel)()).map_err(|error| format!("loading: {error}"))?;
     let mut faults = false;
     for launch in 0..LAUNCHES {
         let inputs = Inputs::new(case, launch, varies_block);

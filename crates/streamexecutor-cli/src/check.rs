@@ -13,7 +13,7 @@ use crate::devices::title;
 pub struct Options {
     /// Only the cases whose names contain this, such as memory:: or atomics
     filter: Option<String>,
-    /// Such as host, opencl:0 or cuda:0; may be repeated [default: every device]
+    /// Such as host, opencl:0, cuda:0 or debug; may be repeated [default: every device but debug]
     #[arg(short, long, env = "STREAMEXECUTOR_DEVICE")]
     device: Vec<String>,
     /// Leave out the cases whose names contain this, such as huge:: or racy::; may be repeated

@@ -199,6 +199,10 @@ fn reused_storage_is_clean(device: &Device) -> Check {
         let stream = device.create_stream()?;
         for mut memory in [device.alloc::<u32>(LEN)?, stream.alloc::<u32>(LEN)?] {
             let before = memory.to_vec()?;
+            if is_debug(device) {
+                // It would report that nothing has written the memory.
+                memory.copy_from_slice(&before)?;
+            }
             stream.launch(&step, Dims::cover(LEN), (&mut memory, 1))?;
             assert_same(&memory.to_vec()?, &after_steps(&before, &[1]));
         }

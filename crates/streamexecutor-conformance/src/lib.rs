@@ -11,7 +11,7 @@
 //! | `graph`, `future`, `pool`, `arc` | Graphs, `.await`, reuse of storage, and `DeviceArc` |
 //! | `language` | Each construct of the kernel language, against plain Rust |
 //! | `foreign` | Kernels in CUDA C++, OpenCL C and host functions, and raw handles |
-//! | `racy` | Kernels with deliberate data races, which a race detector would report |
+//! | `racy` | Kernels with deliberate data races, which the debug device must report |
 //! | `huge` | Cases that take gigabytes, or too long on an emulator |
 //!
 //! ```

@@ -1,10 +1,10 @@
-//! A data race gives unspecified values, and nothing worse.
+//! A data race gives unspecified values, and nothing worse. The debug device must report it.
 
-use streamexecutor::{Device, Dims, kernels};
+use streamexecutor::{Device, Dims, ErrorKind, Stream, kernels};
 
 use crate::case::Check;
 use crate::kernels::step;
-use crate::support::{assert_same, numbers};
+use crate::support::{assert_fails, assert_same, is_debug, numbers};
 
 part! {
     group: "racy",
@@ -49,12 +49,25 @@ mod racy {
     }
 }
 
+/// Whether this is the debug device, whose fault must then have these words.
+#[track_caller]
+fn is_caught(stream: &Stream, words: &[&str]) -> bool {
+    let must_catch = is_debug(stream.device());
+    if must_catch {
+        assert_fails(stream.synchronize(), ErrorKind::Fault, words);
+    }
+    must_catch
+}
+
 fn racing_writes_stay_within_their_slice(device: &Device) -> Check {
     // On a 2-D grid, every row of blocks steps the same elements.
     let before = numbers(3000, 1);
     let (kernel, mut x) = (device.load(step())?, device.upload(&before)?);
     let dims = Dims::cover((1000, 64)).block((64, 2));
-    device.create_stream()?.launch(&kernel, dims, (x.slice_mut(1000..2000)?, 1))?;
+    let stream = device.create_stream()?;
+    if is_caught(stream.launch(&kernel, dims, (x.slice_mut(1000..2000)?, 1))?, &["race", "`x`"]) {
+        return Ok(());
+    }
     let after = x.to_vec()?;
     assert_same(&after[..1000], &before[..1000]);
     assert_ne!(after[1000..2000], before[1000..2000]);
@@ -66,6 +79,9 @@ fn a_racy_value_is_checked_as_it_is_used(device: &Device) -> Check {
     let (mut memory, mut slots) = (device.zeros::<u32>(64)?, device.zeros::<u32>(4)?);
     let (stream, kernel) = (device.create_stream()?, device.load(racy::contend())?);
     stream.launch(&kernel, Dims::grid(64).block(64), (memory.slice_mut(..5)?, &mut slots))?;
+    if is_caught(&stream, &["race", "`slots`"]) {
+        return Ok(());
+    }
     // Each value is read once, so the kernel's own tests rule out every fault.
     stream.synchronize()?;
     let after = memory.to_vec()?;
@@ -77,7 +93,11 @@ fn a_racy_value_is_checked_as_it_is_used(device: &Device) -> Check {
 fn unwritten_shared_memory_is_only_unspecified(device: &Device) -> Check {
     let table = [11, 22, 33];
     let (kernel, mut out) = (device.load(racy::unwritten())?, device.zeros(8 * 64)?);
-    device.create_stream()?.launch(&kernel, Dims::grid(8), (&mut out, &device.upload(&table)?))?;
+    let stream = device.create_stream()?;
+    stream.launch(&kernel, Dims::grid(8), (&mut out, &device.upload(&table)?))?;
+    if is_caught(&stream, &["unwritten", "`junk`"]) {
+        return Ok(());
+    }
     assert!(out.to_vec()?.iter().all(|x| table.contains(x)));
     Ok(())
 }

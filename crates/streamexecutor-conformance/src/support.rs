@@ -83,6 +83,10 @@ pub fn assert_faulted<T>(result: Result<T>) {
     assert_fails(result, ErrorKind::Fault, &[]);
 }
 
+pub fn is_debug(device: &Device) -> bool {
+    device.platform().name() == "Debug"
+}
+
 /// Allocates, overwrites and frees, so that storage which was freed too early is spoilt.
 pub fn churn(device: &Device) -> Result<()> {
     let junk = vec![0xBAD_u32; LEN];

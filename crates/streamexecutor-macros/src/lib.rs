@@ -1,14 +1,13 @@
 //! The kernel compiler of `streamexecutor`. Use it through that crate.
 //!
 //! A module passes through `resolve` (items, names and types), `check` (each function's body) and
-//! `lower` (each kernel, to the `ir`), and then through `analysis` and `emit`. `witness` has rustc
-//! confirm what `check` decided. `expand` drives them all and writes the items around their output.
+//! `lower` (each kernel, to the IR). `emit` writes the host code, and embeds the IR for other
+//! devices. `witness` has rustc confirm what `check` decided. `expand` drives them all and writes
+//! the items around their output.
 
-mod analysis;
 mod check;
 mod emit;
 mod expand;
-mod ir;
 mod lower;
 mod resolve;
 mod witness;
@@ -16,6 +15,7 @@ mod witness;
 use proc_macro::TokenStream;
 use proc_macro_crate::{FoundCrate, crate_name};
 use quote::{format_ident, quote};
+use streamexecutor_ir as ir;
 
 #[allow(missing_docs, reason = "documented where `streamexecutor` exports it")]
 #[proc_macro_attribute]

@@ -38,13 +38,34 @@ pub enum ErrorKind {
 /// ```
 #[derive(Clone)]
 #[doc(alias = "Status")]
-pub struct Error(Arc<(ErrorKind, String)>);
+pub struct Error(Arc<(ErrorKind, String, Option<KernelFault>)>);
+
+/// Where a `#[kernel]` function faulted. If several threads did, this is one of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelFault {
+    /// The kernel's name.
+    pub kernel: String,
+    /// The source file, as `file!()` gives it. It is the helper's if the fault is in one.
+    pub file: String,
+    /// The line in that file.
+    pub line: u32,
+    /// The block's position in the grid, along x, y and z.
+    pub block: [usize; 3],
+    /// The thread's position in its block, along x, y and z.
+    pub thread: [usize; 3],
+}
 
 impl Error {
     /// Makes an error, as a back end does.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Arc::new((kind, message.into())))
+        Self::located(kind, message.into(), None)
+    }
+
+    #[cold]
+    pub(crate) fn located(kind: ErrorKind, message: String, fault: Option<KernelFault>) -> Self {
+        Self(Arc::new((kind, message, fault)))
     }
 
     /// The class of the failure.
@@ -57,10 +78,16 @@ impl Error {
         &self.0.1
     }
 
+    /// Where the `#[kernel]` function faulted, if that is the cause: of a stream's error, or of
+    /// that from reading what the kernel was to write.
+    pub fn fault(&self) -> Option<&KernelFault> {
+        self.0.2.as_ref()
+    }
+
     /// The same error, with the call that it interrupted named in front.
     #[cold]
     pub(crate) fn during(self, call: impl fmt::Display) -> Self {
-        Self::new(self.kind(), format!("{call}: {self}"))
+        Self::located(self.kind(), format!("{call}: {self}"), self.fault().cloned())
     }
 }
 

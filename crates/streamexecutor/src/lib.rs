@@ -62,10 +62,9 @@ mod trace;
 #[doc(hidden)]
 pub mod witness;
 
-pub use codegen::Dialect;
 pub use device::{Device, Platform};
 pub use dims::{Dims, Extent};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, KernelFault, Result};
 pub use event::Event;
 pub use foreign::{
     ArgList, ForeignKernel, GlobalSlice, HostBlock, HostParam, HostSignature, KernelSpec, RawSlice,
@@ -80,6 +79,7 @@ pub use memory::{
 };
 pub use pool::MemoryStats;
 pub use stream::{Recording, Stream};
+pub use streamexecutor_ir::c::Dialect;
 pub use thread::{Double2, Float, Float2, Float4, FloatStorage, Scalar};
 pub use {bytemuck, half};
 
@@ -134,6 +134,10 @@ extern crate self as streamexecutor;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/guide.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/debugging.md")]
+struct Debugging;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/foreign-kernels.md")]

@@ -9,8 +9,8 @@ pub use crate::thread::scalar::sealed::{Arithmetic, Real};
 /// of the same name.
 pub mod macros {
     pub use std::{
-        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches,
-        panic, todo, unimplemented, unreachable,
+        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
+        eprintln, matches, panic, print, println, todo, unimplemented, unreachable,
     };
 }
 

@@ -9,6 +9,7 @@ mod raw;
 use streamexecutor::{Device, In, InOut, KernelSpec};
 
 use crate::case::{Check, Part, skip};
+use crate::support::is_debug;
 
 pub(crate) const PARTS: &[Part] =
     &[arguments::PART, faults::PART, loading::PART, headers::PART, raw::PART];
@@ -49,8 +50,10 @@ fn step_into() -> KernelSpec {
     })
 }
 
+/// The debug device runs host functions as the host does.
 fn is_on(device: &Device, platform: &str) -> bool {
-    device.platform().name().eq_ignore_ascii_case(platform)
+    let own = if is_debug(device) { "Host" } else { device.platform().name() };
+    own.eq_ignore_ascii_case(platform)
 }
 
 fn only_on(device: &Device, platforms: &[&str]) -> Check {

@@ -13,17 +13,43 @@ part! {
         variables_survive_barriers_in_loops_and_branches,
         a_barrier_orders_global_memory_within_a_block,
         a_place_that_is_read_again_after_a_barrier_has_its_new_value,
+        a_value_outlives_the_place_that_it_was_read_from,
         a_tiled_product_of_any_size,
         threads_keep_their_own_branches_where_a_barrier_may_be_skipped,
         threads_return_one_by_one_from_nested_loops_after_a_barrier,
     ],
-    kernels: [tiles::neighbour(), tiles::relay(), tiles::through_global(), tiles::reread(), tiles::matmul::<8>(), tiles::rejoin(), tiles::leave()],
+    kernels: [tiles::neighbour(), tiles::relay(), tiles::through_global(), tiles::reread(), tiles::outlive(), tiles::outlast(), tiles::matmul::<8>(), tiles::rejoin(), tiles::leave()],
 }
 
 #[kernels]
 mod tiles {
     use streamexecutor::SharedMemory;
     use streamexecutor::thread::*;
+
+    #[kernel(block = 8)]
+    pub fn outlive(x: &mut [u32], turns: u32) {
+        let own = x[thread_idx().x];
+        let mut scale = 1;
+        for _ in 0..turns {
+            scale *= 3;
+            sync_threads();
+        }
+        let last = block_broadcast(own, 7) * scale;
+        let sum = block_sum(own) + scale;
+        let before = block_exclusive_sum(own);
+        x[thread_idx().x] = block_min(own) + last + 7 * sum + 11 * before;
+    }
+
+    /// PoCL may put barriers of its own in a loop that all threads go round together.
+    #[kernel(block = 8)]
+    pub fn outlast(x: &mut [u32], y: &mut [u32], turns: usize) {
+        let t = thread_idx().x;
+        let old = x[t];
+        for turn in 0..turns {
+            x[(t + 8 * turn) & 15] = turn as u32;
+        }
+        y[t] = old;
+    }
 
     #[derive(Clone, Copy)]
     struct Owner {
@@ -248,6 +274,20 @@ fn a_place_that_is_read_again_after_a_barrier_has_its_new_value(device: &Device)
     device.create_stream()?.launch(&kernel, Dims::grid(1), (&mut x, SharedMemory::new(80)))?;
     let expected = (0..41).map(|i| 101.0 * input[40.min(i + 2)]);
     assert_same(&x.to_vec()?, &Vec::from_iter(expected));
+    Ok(())
+}
+
+fn a_value_outlives_the_place_that_it_was_read_from(device: &Device) -> Check {
+    let input = Vec::from_iter(numbers(16, 1).iter().map(|x| x >> 12));
+    let (stream, mut x) = (device.create_stream()?, device.upload(&input)?);
+    let (mut y, own) = (device.alloc(8)?, &input[..8]);
+    stream.launch(&device.load(tiles::outlast())?, Dims::grid(1), (&mut x, &mut y, 5))?;
+    assert_same(&y.to_vec()?, own);
+
+    stream.launch(&device.load(tiles::outlive())?, Dims::grid(1), (&mut y, 2))?;
+    let sum = |end: usize| own[..end].iter().sum::<u32>();
+    let common = own.iter().min().unwrap() + 9 * own[7] + 7 * (sum(8) + 9);
+    assert_same(&y.to_vec()?, &Vec::from_iter((0..8).map(|t| common + 11 * sum(t))));
     Ok(())
 }
 

@@ -38,6 +38,9 @@ mod checked {
         let mut own = [1, 2, 3, 4, t as u32];
         tile[t] = [7; 6];
         pad[t] = 8;
+        if t + 100 < pad.len() {
+            pad[t + 100] = 8;
+        }
         sync_threads();
         out[i] = match what {
             0 => data[n],       // global

@@ -16,6 +16,7 @@ mod folding;
 mod imports;
 mod indexing;
 mod integers;
+mod messages;
 mod methods;
 mod placement;
 mod transcendentals;
@@ -47,6 +48,7 @@ pub(crate) const PARTS: &[Part] = &[
     collectives::PART,
     atomics::PART,
     checks::PART,
+    messages::PART,
     undefined::PART,
     ending::PART,
 ];

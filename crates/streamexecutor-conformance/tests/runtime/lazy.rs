@@ -1,6 +1,7 @@
 //! A back end written outside the library, whose streams run nothing until they must.
 //!
-//! So a missing wait gives a wrong answer every time, rather than once in a while.
+//! So a missing wait gives a wrong answer every time, rather than once in a while. It
+//! uses documented calls alone, and runs `#[kernel]` functions in the IR's interpreter.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -9,11 +10,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
+use streamexecutor::backend::ir::interpret::{Argument, Program};
 use streamexecutor::backend::{
     self, Arg, Command, Compiled, Fault, FaultRecord, KernelLimits, Launch, Place, Region, Tags,
     downcast,
 };
-use streamexecutor::codegen::{HostArg, HostEntry, HostLaunch, Isa, Scratch};
 use streamexecutor::{Device, DeviceInfo, DeviceKind, Platform, Priority, RawHandle, Result};
 
 thread_local! {
@@ -22,6 +23,8 @@ thread_local! {
     /// How long after an event this thread's waits for it return, as on a busy machine.
     pub static WAKE_DELAY: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
+
+const SHARED_BYTES: usize = 64 << 10;
 
 /// How many waits its streams have been given.
 pub static WAITS: AtomicUsize = AtomicUsize::new(0);
@@ -42,7 +45,9 @@ impl backend::Platform for Lazy {
     fn probe(&self) -> Result<Vec<DeviceInfo>> {
         let mut info = DeviceInfo::new("lazy", DeviceKind::Other);
         (info.memory_bytes, info.max_alloc_bytes) = (1 << 30, 1 << 30);
-        (info.max_block_threads, info.max_block) = (16, [16; 3]);
+        (info.max_block_threads, info.max_block) = (1024, [1024; 3]);
+        (info.max_shared_bytes, info.exact_math) = (SHARED_BYTES, true);
+        (info.has_f64, info.has_atomics64) = (true, true);
         Ok(vec![info; 2])
     }
 
@@ -69,7 +74,7 @@ unsafe impl backend::Device for Opened {
     }
 
     fn load(&self, kernel: &Compiled) -> Result<Box<dyn backend::Kernel>> {
-        Ok(Box::new(Kernel((kernel.host)(Isa::Baseline))))
+        Ok(Box::new(Kernel(Arc::new(Program::new(kernel.ir()).unwrap()))))
     }
 
     fn is_peer(&self, other: &dyn backend::Device) -> bool {
@@ -110,11 +115,11 @@ impl Memory {
     }
 }
 
-struct Kernel(HostEntry);
+struct Kernel(Arc<Program>);
 
 impl backend::Kernel for Kernel {
     fn limits(&self) -> KernelLimits {
-        KernelLimits::new(16, 0)
+        KernelLimits::new(1024, SHARED_BYTES)
     }
 }
 
@@ -158,28 +163,55 @@ impl Stream {
     }
 
     fn launch(&self, &Launch { kernel, grid, block, args, .. }: &Launch<'_>, tag: u32) {
-        let entry = downcast::<Kernel>(kernel).0;
+        let program = downcast::<Kernel>(kernel).0.clone();
         let own = |arg: &Arg<'_>| match *arg {
-            Arg::Value(bytes) => (None, bytes.to_vec(), 0),
-            Arg::Slice { region: Some(region), len, .. } => {
-                (Some(Memory::at(Place::Device(region))), vec![], len)
+            Arg::Value(bytes) => Owned::Value(bytes.to_vec()),
+            Arg::Slice { region, len, writable } => {
+                let bytes =
+                    region.map(|region| (Memory::at(Place::Device(region)), region.byte_len));
+                Owned::Slice { bytes, len, writable }
             }
-            _ => unreachable!("the tests' kernel has no shared memory and no empty slice"),
+            Arg::Shared { len, .. } => Owned::Shared(len),
+            _ => unreachable!("there is no other kind of argument"),
         };
         let args: Vec<_> = args.iter().map(own).collect();
         self.push(move |fault| {
-            let bind = |(memory, value, len): &(Option<Memory>, Vec<u8>, usize)| HostArg {
-                ptr: memory.as_ref().map_or(value.as_ptr().cast_mut(), Memory::ptr),
-                len: *len,
-            };
-            let args: Vec<_> = args.iter().map(bind).collect();
-            let (launch, blocks) = (HostLaunch { grid, block, args: &args }, grid.iter().product());
-            if fault.is_none() {
-                // SAFETY: the runtime checked the launch, and every processor has the baseline.
-                let result = unsafe { entry(&launch, 0..blocks, &mut Scratch::default()) };
-                *fault = result.err().map(|record| Fault::Check(FaultRecord { tag, ..record }));
+            if fault.is_none()
+                && let Err(stop) = program.run(grid, block, args.iter().map(Owned::bind).collect())
+            {
+                let record = FaultRecord { tag, ..stop.record };
+                *fault = Some(
+                    stop.finding
+                        .map_or(Fault::Check(record), |message| Fault::Found { record, message }),
+                );
             }
         });
+    }
+}
+
+/// An argument of a launch that has yet to run.
+enum Owned {
+    Value(Vec<u8>),
+    Slice { bytes: Option<(Memory, usize)>, len: usize, writable: bool },
+    Shared(usize),
+}
+
+impl Owned {
+    fn bind(&self) -> Argument<'_> {
+        match *self {
+            Owned::Value(ref bytes) => Argument::Value(bytes),
+            Owned::Slice { bytes: None, len, .. } => Argument::SliceMut(&mut [], len, None),
+            // SAFETY: this owns the memory, steps run one at a time, and the runtime has checked
+            // that a writable slice overlaps no other argument.
+            Owned::Slice { bytes: Some((ref memory, byte_len)), len, writable } => unsafe {
+                let bytes = std::ptr::slice_from_raw_parts_mut(memory.ptr(), byte_len);
+                match writable {
+                    true => Argument::SliceMut(&mut *bytes, len, None),
+                    false => Argument::Slice(&*bytes, len, None),
+                }
+            },
+            Owned::Shared(len) => Argument::Shared(len),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Runs the suite on every device found, or on `STREAMEXECUTOR_DEVICE` alone.
+//! Runs the suite on every device found and the debug device, or on `STREAMEXECUTOR_DEVICE` alone.
 //!
 //! A platform without devices is skipped with its reason, unless `STREAMEXECUTOR_REQUIRE` lists it.
 
@@ -6,6 +6,7 @@ mod ecosystem;
 mod endless;
 #[cfg(unix)]
 mod fork;
+mod printing;
 mod process;
 
 use std::env;
@@ -29,6 +30,7 @@ fn device_trials(device: &Device) -> Vec<Trial> {
     let files = [
         ecosystem::TESTS,
         process::TESTS,
+        printing::TESTS,
         endless::TESTS,
         #[cfg(unix)]
         fork::TESTS,
@@ -57,6 +59,9 @@ fn main() -> Result<ExitCode, streamexecutor::Error> {
         if let Some(scenario) = scenario.strip_prefix("fork ") {
             return fork::act(scenario).map(|()| ExitCode::SUCCESS);
         }
+        if let Some(scenario) = scenario.strip_prefix(printing::PREFIX) {
+            return printing::act(scenario).map(|()| ExitCode::SUCCESS);
+        }
         return process::act(&scenario).map(|()| ExitCode::SUCCESS);
     }
     let trials = match env::var("STREAMEXECUTOR_DEVICE") {
@@ -64,6 +69,7 @@ fn main() -> Result<ExitCode, streamexecutor::Error> {
         Err(_) => {
             let mut trials = process::host_trials();
             trials.extend(Platform::all().iter().flat_map(platform_trials));
+            trials.extend(device_trials(&Device::open("debug")?));
             trials
         }
     };

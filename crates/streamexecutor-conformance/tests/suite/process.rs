@@ -92,7 +92,7 @@ pub fn this_program(device: &str) -> Command {
 }
 
 /// The output of a command that must succeed. The suite's own output fits a pipe with `--quiet`.
-fn succeed(command: &mut Command) -> Result<Output, Failed> {
+pub fn succeed(command: &mut Command) -> Result<Output, Failed> {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let deadline = Instant::now() + Duration::from_secs(600);
     while child.try_wait()?.is_none() {

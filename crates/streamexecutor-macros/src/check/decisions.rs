@@ -19,6 +19,15 @@ pub struct Decisions {
     pub macros: HashMap<*const syn::Macro, Operands>,
 }
 
+impl Decisions {
+    /// Adds those about a later part of the same statements.
+    pub fn extend(&mut self, later: Decisions) {
+        self.names.extend(later.names);
+        self.nodes.extend(later.nodes);
+        self.macros.extend(later.macros);
+    }
+}
+
 /// A decision that does not depend on inference, or a part of the scopes that it was made in.
 pub enum Name {
     Enter,

@@ -1,6 +1,7 @@
 //! The standard macros that kernels may use.
 
 use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Result, Token};
@@ -8,9 +9,10 @@ use syn::{Result, Token};
 use super::decisions::{Name, Operands};
 use super::names::last_span;
 use super::operators::Site;
-use super::tree::{Arm, Expr, Kind, Pattern};
+use super::tree::{Arm, Expr, Kind, Message, Pattern, Shown};
 use super::{Checker, quoting};
-use crate::ir::CompareOp;
+use crate::ir::{CompareOp, SiteKind};
+use crate::resolve::text::text;
 use crate::resolve::ty::{BOOL, Ty};
 use crate::resolve::{Found, Namespace, fail, segments};
 
@@ -30,22 +32,25 @@ impl Checker<'_> {
             Found::Item(_) => String::new(),
         };
         match &*name {
-            "assert" | "assert_eq" | "assert_ne" => {
-                let condition = Box::new(self.asserted(&name, call)?);
-                Ok(quoting(Expr::new(Kind::Assert(condition), Ty::unit(), span), call))
+            "assert" | "assert_eq" | "assert_ne" => self.assertion(&name, call),
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let assertion = self.attempt(|this| this.assertion(&name["debug_".len()..], call));
+                Ok(quoting(Expr::new(Kind::Debug(assertion.map(Box::new)), Ty::unit(), span), call))
             }
             "panic" | "unreachable" | "todo" | "unimplemented" => {
-                Ok(quoting(Expr::new(Kind::Panic, Ty::Never, span), call))
+                let message = self.attempt(|this| this.whole_message(call));
+                let brief = Some(format!("{name}!")).filter(|_| !call.tokens.is_empty());
+                let message = message.map(|message| Message { brief, ..message });
+                Ok(quoting(Expr::new(Kind::Panic(message), Ty::Never, span), call))
             }
-            // Kernels mean what they mean in a release build.
-            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                self.infer_from(|this| this.asserted(&name["debug_".len()..], call));
-                Ok(Expr::unit(span))
+            "print" | "println" | "eprint" | "eprintln" => {
+                let kind =
+                    if name.starts_with('e') { SiteKind::PrintError } else { SiteKind::Print };
+                let (message, ends_line) = (self.whole_message(call)?, name.ends_with("ln"));
+                Ok(Expr::new(Kind::Print { message, kind, ends_line }, Ty::unit(), span))
             }
             "matches" => self.matches(call),
-            "print" | "println" | "eprint" | "eprintln" | "dbg" => {
-                fail(call, "kernels cannot print; write the value to a `&mut [T]`")
-            }
+            "dbg" => fail(call, "kernels have no `dbg!`; use `println!` or `eprintln!`"),
             "vec" => fail(call, "kernels cannot allocate; use an array such as `[0; 8]`"),
             _ => {
                 let message = "kernels cannot see into this macro; write a helper function, or let \
@@ -55,34 +60,83 @@ impl Checker<'_> {
         }
     }
 
-    /// Learns what it can about types from code that is never run, and so may use all of Rust.
-    fn infer_from(&mut self, check: impl FnOnce(&mut Self) -> Result<Expr>) {
+    /// Checks code that a kernel can do without, and which so may use all of Rust. Where that
+    /// fails, it has still learnt what it could about types.
+    fn attempt<T>(&mut self, check: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
         let decisions = std::mem::take(&mut self.decisions);
         let (pending, outside) = (std::mem::take(&mut self.pending), self.outside.len());
         let used: Vec<_> = self.locals.iter().map(|local| local.is_used).collect();
-        let _ = check(self);
-        self.locals.iter_mut().zip(used).for_each(|(local, used)| local.is_used = used);
-        self.outside.truncate(outside);
-        (self.decisions, self.pending) = (decisions, pending);
+        // What is left open could be refused later, when the whole function would pay for it.
+        let checked = check(self).ok().filter(|_| {
+            let is_typed = |ty| matches!(self.table.head(ty), Ty::Scalar(_));
+            self.pending.is_empty() && self.outside[outside..].iter().all(|it| is_typed(&it.ty))
+        });
+        let own = std::mem::replace(&mut self.decisions, decisions);
+        self.pending = pending;
+        if checked.is_some() {
+            self.decisions.extend(own);
+        } else {
+            self.locals.iter_mut().zip(used).for_each(|(local, used)| local.is_used = used);
+            self.outside.truncate(outside);
+        }
+        checked
     }
 
-    fn asserted(&mut self, name: &str, call: &syn::Macro) -> Result<Expr> {
+    /// Checks a macro's operands, and keeps them for the witness.
+    fn with_operands<T>(
+        &mut self,
+        call: &syn::Macro,
+        check: impl FnOnce(&mut Self, &[syn::Expr]) -> Result<T>,
+    ) -> Result<T> {
         refuse_conditions(call.tokens.clone())?;
-        let expressions =
-            call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated)?;
-        let expressions = Vec::from_iter(expressions);
-        let condition = match (name, &expressions[..]) {
-            ("assert", [condition, ..]) => self.expect(condition, &BOOL),
-            (_, [left, right, ..]) => {
-                let op = if name == "assert_eq" { CompareOp::Eq } else { CompareOp::Ne };
-                let site = Site { operands: &[left, right], span: last_span(&call.path) };
-                let (left, right) = (self.expr(left)?, self.expr(right)?);
-                self.comparison(op, left, right, site)
-            }
-            _ => fail(call, "this assertion lacks an operand"),
-        };
+        let parser = Punctuated::<syn::Expr, Token![,]>::parse_terminated;
+        let expressions = Vec::from_iter(call.parse_body_with(parser)?);
+        let checked = check(self, &expressions);
         self.decisions.macros.insert(call, Operands { expressions, pattern: None });
-        condition
+        checked
+    }
+
+    fn whole_message(&mut self, call: &syn::Macro) -> Result<Message> {
+        self.with_operands(call, |this, operands| match operands {
+            [] => this.message(&syn::parse_quote!(""), &[]),
+            [format, rest @ ..] => this.message(format, rest),
+        })
+    }
+
+    fn assertion(&mut self, name: &str, call: &syn::Macro) -> Result<Expr> {
+        let span = last_span(&call.path);
+        self.with_operands(call, |this, operands| {
+            let (condition, values, count) = match (name, operands) {
+                ("assert", [condition, ..]) => (this.expect(condition, &BOOL)?, None, 1),
+                (_, [left, right, ..]) => {
+                    let op = if name == "assert_eq" { CompareOp::Eq } else { CompareOp::Ne };
+                    let site = Site { operands: &[left, right], span };
+                    let ((left, a), (right, b)) = (this.kept(left)?, this.kept(right)?);
+                    let format = syn::parse_quote!("left: {:?}, right: {:?}");
+                    let values =
+                        Message { format, arguments: vec![(None, a), (None, b)], brief: None };
+                    (this.comparison(op, left, right, site)?, Some(values), 2)
+                }
+                _ => return fail(call, "this assertion lacks an operand"),
+            };
+            let (path, (tested, rest)) = (&call.path, operands.split_at(count));
+            let own = rest
+                .split_first()
+                .and_then(|(format, rest)| this.attempt(|this| this.message(format, rest)));
+            let own =
+                own.map(|own| Message { brief: Some(text(quote!(#path!(#(#tested),*)))), ..own });
+            let kind = Kind::Assert(Box::new(condition), own.into_iter().chain(values).collect());
+            Ok(quoting(Expr::new(kind, Ty::unit(), span), call))
+        })
+    }
+
+    /// An operand that is evaluated once, and what shows it afterwards.
+    fn kept(&mut self, operand: &syn::Expr) -> Result<(Expr, Shown)> {
+        let operand = self.expr(operand)?;
+        let (ty, span) = (operand.ty.clone(), operand.at.span);
+        let local = self.temporary(&syn::Ident::new("operand", span), ty.clone());
+        let shown = Shown::Value(Expr::new(Kind::Local(local), ty.clone(), span));
+        Ok((operand.wrap(ty, |operand| Kind::Keep(local, operand)), shown))
     }
 
     fn matches(&mut self, call: &syn::Macro) -> Result<Expr> {

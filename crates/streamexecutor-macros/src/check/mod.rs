@@ -9,6 +9,7 @@ mod control;
 pub mod decisions;
 mod infer;
 mod macros;
+mod messages;
 mod methods;
 mod names;
 mod operators;

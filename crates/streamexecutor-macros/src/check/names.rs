@@ -9,9 +9,7 @@ use super::Checker;
 use super::decisions::Name;
 use super::tree::{Expr, Kind, Local};
 use crate::ir::Scalar;
-use crate::resolve::ty::{
-    BOOL, Family, Ty, family, integer_constant, is_std_constant, scalar_named,
-};
+use crate::resolve::ty::{BOOL, Family, Ty, family, integer_constant, is_std_constant};
 use crate::resolve::{Found, Item, Namespace, Trait, fail, segments};
 
 /// The associated constants that generic types have, each of the type that it belongs to.
@@ -46,7 +44,7 @@ impl Checker<'_> {
             Found::Outside(full) => full,
         };
         let mut ty = match &full[..] {
-            [.., ty, consts, _] if consts == "consts" => scalar_named(ty).map(Ty::Scalar),
+            [.., ty, consts, _] if consts == "consts" => Scalar::named(ty).map(Ty::Scalar),
             _ => None,
         };
         if let Some((owner, name)) = self.program.owner(&self.env, path)? {

@@ -52,6 +52,18 @@ impl Checker<'_> {
         }
     }
 
+    /// Gives such a constant the type of its last use, since a message says nothing of types.
+    pub(super) fn share_outside_type(&mut self, shown: &Expr) {
+        let Kind::Outside(index) = shown.kind else { return };
+        let own = &self.outside[index];
+        let is_same = |other: &&OutsideConstant| {
+            !other.is_cast && other.scope == own.scope && text(&other.path) == text(&own.path)
+        };
+        if let Some(earlier) = self.outside[..index].iter().rfind(is_same) {
+            self.table.unify(&shown.ty, &earlier.ty);
+        }
+    }
+
     /// An expression for each constant, once the whole function has had its say about their types.
     pub(super) fn settle_outside_constants(&mut self) -> Result<Vec<TokenStream>> {
         let mut settled = Vec::new();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use proc_macro2::{Span, TokenStream};
 
 use super::infer::Table;
-use crate::ir::{BinaryOp, CompareOp, UnaryOp};
+use crate::ir::{BinaryOp, CompareOp, SiteKind, UnaryOp};
 use crate::resolve::ty::Ty;
 use crate::resolve::{FunctionId, TraitRef};
 
@@ -145,8 +145,33 @@ pub enum Kind {
         body: Box<Expr>,
     },
     Break(Exit, Box<Expr>),
-    Assert(Box<Expr>),
-    Panic,
+    Assert(Box<Expr>, Vec<Message>),
+    /// An operand of `assert_eq!`, which is also left in this local for the message.
+    Keep(Local, Box<Expr>),
+    /// A `debug_assert!`, as its [`Kind::Assert`] if that is in the kernel language.
+    Debug(Option<Box<Expr>>),
+    Panic(Option<Message>),
+    Print {
+        message: Message,
+        /// Tells standard output from standard error.
+        kind: SiteKind,
+        ends_line: bool,
+    },
+}
+
+/// What `format_args!` takes.
+pub struct Message {
+    pub format: syn::LitStr,
+    /// Each with its name, if it has one. Those that the format captures are here too.
+    pub arguments: Vec<(Option<syn::Ident>, Shown)>,
+    /// The source text of its assertion, without it.
+    pub brief: Option<String>,
+}
+
+pub enum Shown {
+    /// A constant such as a string, which stays on the host.
+    Text(proc_macro2::TokenStream),
+    Value(Expr),
 }
 
 pub struct Arm {

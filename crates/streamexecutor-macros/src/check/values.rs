@@ -10,7 +10,7 @@ use super::infer::Class;
 use super::names::last_span;
 use super::tree::{Expr, Kind};
 use crate::ir::Scalar;
-use crate::resolve::ty::{BOOL, Family, Shape, Ty, family, scalar_named};
+use crate::resolve::ty::{BOOL, Family, Shape, Ty, family};
 use crate::resolve::{Fields, StructId, fail, segments};
 
 impl Checker<'_> {
@@ -30,7 +30,7 @@ impl Checker<'_> {
                 return fail(literal, "kernels have no text; use numbers, or bytes such as `b'a'`");
             }
         };
-        let (ty, is_float) = match scalar_named(suffix).map(|scalar| (scalar, family(scalar))) {
+        let (ty, is_float) = match Scalar::named(suffix).map(|scalar| (scalar, family(scalar))) {
             Some((scalar, Family::Float)) => (Ty::Scalar(scalar), true),
             Some((scalar, Family::Signed | Family::Unsigned)) => (Ty::Scalar(scalar), false),
             _ if suffix.is_empty() => (self.table.fresh(class), class == Class::Float),

@@ -6,8 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Expr, GenericParam, ItemFn, Result, Token, Type, TypeParamBound, WherePredicate};
 
 use crate::check::Bodies;
-use crate::emit::BLOCK_LIMIT;
-use crate::ir::{Len, Scalar};
+use crate::ir::{Len, MAX_BLOCK_THREADS, Scalar};
 use crate::resolve::source::is_kernel_attribute;
 use crate::resolve::ty::{BOOL, Shape, Ty};
 use crate::resolve::{CURRENT, Env, FunctionSyntax, Program, bounds, fail, rewriting_attribute};
@@ -83,26 +82,30 @@ fn compile(
     let block = extents.as_ref().map(|extents| block(program, &env, extents)).transpose()?;
     let known =
         extents.iter().flatten().zip(block.iter().flatten()).filter_map(|pair| match pair {
-            (extent, len @ Len::Known(_)) => Some(quote!(let _: [(); #len] = [(); #extent];)),
+            (extent, &Len::Known(len)) => {
+                let len = len as usize;
+                Some(quote!(let _: [(); #len] = [(); #extent];))
+            }
             _ => None,
         });
     let known: TokenStream = known.collect();
-    let lowered = lower::kernel(program, bodies, id, generics.clone(), block)?;
-    let compiled = emit::definition(lowered.kernel, &root)?;
+    let lowered = lower::kernel(program, bodies, id, block)?;
 
     let types: Vec<_> = generics.type_params().map(|ty| ty.ident.clone()).collect();
     let parameters = lowered.inputs.iter().map(|ty| parameter(program, ty, &types)).collect();
-    let inputs = lowered.inputs.iter().map(|ty| program.rust_type(ty, &types));
+    let inputs = Vec::from_iter(lowered.inputs.iter().map(|ty| program.rust_type(ty, &types)));
     let (name, arguments) = (&sig.ident, env.generics.iter().map(|generic| &generic.name));
-    let (assertions, extents) = (lowered.assertions, extents.into_iter().flatten());
+    let (assertions, extents) = (lowered.assertions.clone(), extents.into_iter().flatten());
+    let definition =
+        emit::definition(lowered, emit::Rust { generics, symbols: &program.symbols }, &root)?;
     let body = quote! {
         // The names in the user's signature must mean what the compiler took them to mean.
         let _: fn(#(#inputs),*) = #name::<#(#arguments),*>;
         #(let _: ::core::primitive::usize = #extents;)*
         #known
         #assertions
-        let compiled = #compiled;
-        unsafe { #root::KernelDef::from_compiled(compiled) }
+        let definition = #definition;
+        unsafe { #root::KernelDef::from_definition(definition) }
     };
     Ok((parameters, body))
 }
@@ -194,11 +197,11 @@ fn block(program: &mut Program, env: &Env, extents: &[Expr]) -> Result<[Len; 3]>
                 threads = threads.saturating_mul(value as u64);
                 Len::Known(value as u64)
             }
-            None => Len::Symbolic(quote!((#extent))),
+            None => Len::Symbolic(program.intern(quote!((#extent)))),
         };
     }
-    if !(1..=BLOCK_LIMIT).contains(&threads) {
-        let message = format!("a block has 1 to {BLOCK_LIMIT} threads, not {threads}");
+    if !(1..=MAX_BLOCK_THREADS as u64).contains(&threads) {
+        let message = format!("a block has 1 to {MAX_BLOCK_THREADS} threads, not {threads}");
         return fail(quote!(#(#extents)*), message);
     }
     Ok(block)

@@ -3,9 +3,9 @@
 use super::object::Object;
 use super::{Flow, Lowering};
 use crate::ir::{
-    BinaryOp, Check, CompareOp, Expr, Label, Named, Scalar, Site, SiteId, Stmt, UnaryOp, Value, Var,
+    BinaryOp, Check, CompareOp, Expr, Label, Named, Scalar, Stmt, UnaryOp, Value, Var,
 };
-use crate::resolve::ty::{Family, classify, family, is_integer, scalar_name, wrap};
+use crate::resolve::ty::{Family, classify, family, is_integer, wrap};
 
 const INTEGERS: &[Family] = &[Family::Signed, Family::Unsigned];
 const BITS: &[Family] = &[Family::Signed, Family::Unsigned, Family::Bool];
@@ -94,7 +94,7 @@ impl Lowering<'_> {
     fn name(&self, ty: Scalar) -> String {
         match ty {
             Scalar::Generic(index) => self.types[index].to_string(),
-            _ => scalar_name(ty).to_owned(),
+            _ => ty.rust_name().to_owned(),
         }
     }
 
@@ -176,11 +176,5 @@ impl Lowering<'_> {
             (None, Some(number)) if is_integer(to) => self.integer(to, number),
             (None, _) => self.define(to, Expr::Cast(value)),
         })
-    }
-
-    pub(super) fn check(&mut self, check: Check) {
-        let text = self.at.text.as_deref().unwrap_or_default().to_owned();
-        self.kernel.sites.push(Site { text, span: self.at.span });
-        self.emit(Stmt::Check(check, SiteId(self.kernel.sites.len() - 1)));
     }
 }

@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::object::Object;
 use super::{Flow, Lowering};
-use crate::ir::{Expr, Layout, Scalar, Space, Value};
+use crate::ir::{Expr, Layout, Scalar, Space, Symbol, Table, Value};
 use crate::resolve::ty::{Family, Shape, Ty, family, integer_constant, is_integer};
 
 impl Lowering<'_> {
@@ -31,9 +31,7 @@ impl Lowering<'_> {
     pub(super) fn const_argument(&mut self, argument: &Ty, ty: Scalar) -> Flow<Value> {
         match argument {
             Ty::Known(number) => self.integer_literal(ty, *number),
-            Ty::Symbol(_) => {
-                Ok(self.define(ty, Expr::Constant(self.program.rust_type(argument, &[]))))
-            }
+            Ty::Symbol(symbol) => Ok(self.define(ty, Expr::Constant(Symbol(*symbol)))),
             _ => self.fail("expected a constant here"),
         }
     }
@@ -54,7 +52,12 @@ impl Lowering<'_> {
             (_, "ZERO" | "ONE" | "MIN" | "MAX") => quote!(<#path as #root::Scalar>::#item),
             _ => quote!(<#path as #root::Float>::#item),
         };
-        Ok(self.define(ty, Expr::Constant(tokens)))
+        Ok(self.symbolic(ty, tokens))
+    }
+
+    fn symbolic(&mut self, ty: Scalar, tokens: TokenStream) -> Value {
+        let symbol = self.program.intern(tokens);
+        self.define(ty, Expr::Constant(symbol))
     }
 
     /// The value of all zero bits.
@@ -82,7 +85,7 @@ impl Lowering<'_> {
     pub(super) fn constant(&mut self, tokens: TokenStream, ty: &Ty) -> Flow<Object> {
         self.spend(1)?;
         if let Ty::Scalar(scalar) = ty {
-            return Ok(Object::Value(self.define(*scalar, Expr::Constant(tokens))));
+            return Ok(Object::Value(self.symbolic(*scalar, tokens)));
         }
         match (self.program.layout(ty)?, ty.parts()) {
             (Some(layout @ Layout::Array(..)), _) => self.table(tokens, ty, layout),
@@ -131,7 +134,8 @@ impl Lowering<'_> {
                 self.assertions.extend(self.program.layout_assertions(ty)?);
                 let written = self.program.rust_type(ty, &[]);
                 let typed = quote!(::core::convert::identity::<#written>(#tokens));
-                self.memory("table".to_owned(), Space::Table(typed), layout)
+                let table = Table::Symbolic(self.program.intern(typed));
+                self.memory("table".to_owned(), Space::Table(table), layout)
             }
         };
         self.tables.insert(key, mem);

@@ -1,7 +1,7 @@
 //! Branches, blocks and loops.
 
 use super::object::Object;
-use super::{Flow, Lowering, Stop};
+use super::{Flow, Lowering, Stop, debug};
 use crate::check::tree::{self, Exit};
 use crate::ir::{BinaryOp, CompareOp, Expr, Label, Scalar, Stmt, Value};
 use crate::resolve::limits;
@@ -57,7 +57,7 @@ impl Lowering<'_> {
     }
 
     /// Emits a statement that holds lists, unless they nest too deeply.
-    fn emit_nested(&mut self, statement: Stmt) -> Flow<()> {
+    pub(super) fn emit_nested(&mut self, statement: Stmt) -> Flow<()> {
         let (depth, size) = measure(&statement);
         // Measuring is quadratic in the depth, so it is paid for, but at a discount.
         self.spend(size / 64)?;
@@ -102,7 +102,12 @@ impl Lowering<'_> {
         }
     }
 
-    fn join(&mut self, condition: Value, yes: List<Object>, no: List<Object>) -> Flow<Object> {
+    fn join(
+        &mut self,
+        condition: Value,
+        mut yes: List<Object>,
+        mut no: List<Object>,
+    ) -> Flow<Object> {
         let (a, b) = match (yes.value, no.value) {
             (Some(a), Some(b)) => (a, b),
             (None, None) => {
@@ -122,6 +127,8 @@ impl Lowering<'_> {
             }
         };
         if is_cheap(&yes.statements) && is_cheap(&no.statements) && is_plain(&a) && is_plain(&b) {
+            debug::guard(&mut yes.statements, condition, true);
+            debug::guard(&mut no.statements, condition, false);
             self.kernel.body.extend(yes.statements.into_iter().chain(no.statements));
             return self.select_fields(condition, &a, &b);
         }
@@ -284,12 +291,12 @@ fn measure(statement: &Stmt) -> (usize, usize) {
 }
 
 /// Whether the statements can be run when their branch is not taken, at little cost.
-fn is_cheap(statements: &[Stmt]) -> bool {
+pub fn is_cheap(statements: &[Stmt]) -> bool {
     let mut operations = 0;
     statements.iter().all(|statement| {
         match statement {
             Stmt::Let(_, Expr::Literal(_) | Expr::Constant(_) | Expr::Read(_)) => {}
-            Stmt::Let(_, Expr::Builtin(..)) => {}
+            Stmt::Let(_, Expr::Builtin(..)) | Stmt::Debug(_) => {}
             Stmt::Let(_, Expr::Load(_)) => return false,
             Stmt::Let(_, Expr::Unary(op, _)) if op.is_transcendental() => return false,
             Stmt::Let(_, Expr::Binary(BinaryOp::Powf | BinaryOp::Atan2 | BinaryOp::Hypot, ..)) => {

@@ -2,9 +2,9 @@
 
 use super::iterators::{Iter, Range, Source};
 use super::object::{Extent, Object};
-use super::{Flow, Lowering, Stop};
+use super::{Flow, Lowering};
 use crate::check::tree::{Call, Callee, Expr, Kind, Local};
-use crate::ir::{Check, Scalar, Value};
+use crate::ir::{Scalar, Value};
 use crate::resolve::ty::{Shape, Ty};
 
 impl Lowering<'_> {
@@ -32,7 +32,11 @@ impl Lowering<'_> {
             | Kind::Outside(_)
             | Kind::Parameter(_)
             | Kind::Associated(..) => self.leaf(expr),
-            Kind::Local(_) | Kind::Field(..) | Kind::Index(..) | Kind::Deref(_) => self.load(expr),
+            Kind::Local(_)
+            | Kind::Field(..)
+            | Kind::Index(..)
+            | Kind::Deref(_)
+            | Kind::Keep(..) => self.load(expr),
             Kind::Borrow { place, mutable } => self.place(place, *mutable).map(Object::borrowed),
             Kind::Fields(fields, rest) => self.fields(expr, fields, rest.as_deref()),
             Kind::Array(elements) => self.frozen_array(expr, elements),
@@ -59,8 +63,12 @@ impl Lowering<'_> {
                 self.for_(*exit, pattern, iterator, body)
             }
             Kind::Break(exit, value) => self.value(value).and_then(|v| self.leave(*exit, &v)),
-            Kind::Assert(condition) => self.assert(expr, condition),
-            Kind::Panic => self.panic(),
+            Kind::Assert(condition, messages) => self.assert(expr, condition, messages),
+            Kind::Debug(assertion) => self.debug_assert(assertion),
+            Kind::Panic(message) => self.panic(expr, message),
+            Kind::Print { message, kind, ends_line } => {
+                self.print(expr, message, *kind, *ends_line)
+            }
         }
     }
 
@@ -102,9 +110,18 @@ impl Lowering<'_> {
             Kind::Deref(reference) => {
                 self.nested(|this| this.place(reference, false)).and_then(|r| self.deref(&r))
             }
+            Kind::Keep(local, operand) => self.nested(|this| this.keep(*local, operand)),
             _ if mutable => self.value(expr).and_then(|value| self.variable(&value, None)),
             _ => self.value(expr),
         }
+    }
+
+    fn keep(&mut self, local: Local, operand: &Expr) -> Flow<Object> {
+        let kept = match self.place(operand, false)? {
+            array @ Object::Array(_) => array,
+            place => self.read(&place)?,
+        };
+        Ok(self.frame().locals[local.0].insert(kept).clone())
     }
 
     fn local(&mut self, local: Local) -> Flow<Object> {
@@ -241,19 +258,5 @@ impl Lowering<'_> {
         let place = self.place(place, true)?;
         self.locate(&expr.at);
         self.store(&place, &value).map(|()| Object::unit())
-    }
-
-    fn assert(&mut self, expr: &Expr, condition: &Expr) -> Flow<Object> {
-        let condition = self.condition(condition)?;
-        self.locate(&expr.at);
-        self.check(Check::True(condition));
-        Ok(Object::unit())
-    }
-
-    /// No `Break` follows the check, as that would put later barriers under a varying condition.
-    fn panic(&mut self) -> Flow<Object> {
-        let never = self.boolean(false);
-        self.check(Check::True(never));
-        Err(Stop::Diverged)
     }
 }

@@ -7,8 +7,8 @@ use super::object::Object;
 use super::patterns::UNNAMED_SHARED;
 use super::{Flow, Lowering};
 use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, Check, CollectiveOp, Expr, Layout, Scalar, Space, Stmt, UnaryOp,
-    Value,
+    AtomicOp, BinaryOp, Builtin, Check, CollectiveOp, Expr, Layout, Scalar, SiteKind, Space, Stmt,
+    UnaryOp, Value,
 };
 use crate::resolve::ty::{Family, Ty, classify};
 use crate::resolve::{FunctionId, PRELUDE};
@@ -81,7 +81,8 @@ impl Lowering<'_> {
         let output = self.program.signature(id)?.output.substitute(generics);
         let result = match (&*name, arguments, generics) {
             ("sync_threads", ..) => {
-                self.emit(Stmt::Barrier(self.at.span));
+                let site = self.site(SiteKind::Barrier, String::new());
+                self.emit(Stmt::Barrier(site));
                 Object::unit()
             }
             ("global_idx", ..) => self.position(Builtin::GlobalIdx),
@@ -136,7 +137,10 @@ impl Lowering<'_> {
             ("len", []) => self.len(&array).map(Object::Value),
             ("iter" | "iter_mut", []) => self.elements(slice),
             ("get_unchecked" | "get_unchecked_mut", [index]) => {
-                self.scalar(index).and_then(|i| self.element(&array, i)).map(Object::borrowed)
+                let index =
+                    self.scalar(index).and_then(|index| self.expect(index, Scalar::Usize))?;
+                self.debug_index(index, |this| this.len(&array))?;
+                self.element(&array, index).map(Object::borrowed)
             }
             (_, [size]) => self.pieces(name, array, size),
             _ => self.fail(format!("slices have no `{name}`")),
@@ -197,8 +201,8 @@ impl Lowering<'_> {
             }
             _ => return self.fail(format!("numbers have no `{name}`")),
         };
-        let result = self.new_value(ty);
-        self.emit(Stmt::Collective { result, op, operand, span: self.at.span });
+        let (result, site) = (self.new_value(ty), self.site(SiteKind::Barrier, String::new()));
+        self.emit(Stmt::Collective { result, op, operand, site });
         Ok(result)
     }
 

@@ -140,10 +140,13 @@ impl Lowering<'_> {
             Object::Var(var) => {
                 Object::Value(self.define(self.kernel.vars[var.0].ty, Expr::Read(*var)))
             }
-            Object::Cell(cell) => Object::Value(self.define(cell.ty, Expr::Load(place(cell)))),
-            Object::Fields(fields) => {
-                Object::Fields(fields.iter().map(|field| self.read(field)).collect::<Flow<_>>()?)
+            Object::Cell(cell) => {
+                let place = self.place_of(cell);
+                Object::Value(self.define(cell.ty, Expr::Load(place)))
             }
+            Object::Fields(fields) => Object::Fields(
+                self.as_whole(|this| fields.iter().map(|field| this.read(field)).collect())?,
+            ),
             Object::Array(_) => {
                 let (mut may_change, mut size) = (false, 0);
                 object.leaves(&mut |leaf| {
@@ -175,9 +178,8 @@ impl Lowering<'_> {
             (Object::Fields(targets), Object::Fields(sources))
                 if targets.len() == sources.len() =>
             {
-                for (target, source) in targets.iter().zip(&**sources) {
-                    self.store(target, source)?;
-                }
+                let mut parts = targets.iter().zip(&**sources);
+                self.as_whole(|this| parts.try_for_each(|(to, from)| this.store(to, from)))?;
             }
             (Object::Array(target), Object::Array(source)) => {
                 if target.len != source.len {
@@ -186,7 +188,7 @@ impl Lowering<'_> {
                 }
                 self.each_index(target, &mut |this, index| {
                     let (to, from) = (this.element(target, index)?, this.element(source, index)?);
-                    this.store(&to, &from)
+                    this.as_whole(|this| this.store(&to, &from))
                 })?;
             }
             (Object::Ref(_) | Object::Iter(_), _) => return self.fail(RUNTIME_REFERENCE),
@@ -195,9 +197,21 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub(super) fn writable(&self, cell: &Cell) -> Flow<Place> {
+    fn as_whole<T>(&mut self, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let outer = std::mem::replace(&mut self.moves_whole, true);
+        let lowered = lower(self);
+        self.moves_whole = outer;
+        lowered
+    }
+
+    fn place_of(&mut self, cell: &Cell) -> Place {
+        let path = cell.path.iter().flatten().copied().collect();
+        Place { mem: cell.mem, path, site: self.access_site() }
+    }
+
+    pub(super) fn writable(&mut self, cell: &Cell) -> Flow<Place> {
         match self.is_writable(cell.mem) {
-            true => Ok(place(cell)),
+            true => Ok(self.place_of(cell)),
             false => self.fail("this is read-only; declare it `mut`, or take a `&mut [T]`"),
         }
     }
@@ -311,10 +325,6 @@ impl Lowering<'_> {
         self.branch(same_len, compare_all, |_| Ok(Object::unit()))?;
         self.scalar(&equal)
     }
-}
-
-fn place(cell: &Cell) -> Place {
-    Place { mem: cell.mem, path: cell.path.iter().flatten().copied().collect() }
 }
 
 fn known_len(array: &Array) -> Option<u64> {

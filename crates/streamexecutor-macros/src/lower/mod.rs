@@ -8,27 +8,30 @@ mod builder;
 mod clones;
 mod constants;
 mod control;
+mod debug;
 mod expr;
 mod intrinsics;
 mod iterators;
 mod memory;
+mod messages;
 mod object;
 mod operators;
 mod patterns;
 mod progress;
+mod sites;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::rc::Rc;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::Error;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use crate::check::{Bodies, tree::Body, tree::Exit, tree::Origin, tree::RETURN};
-use crate::ir::{self, Layout, Len, Mem, Scalar, Space, Stmt, Value};
+use crate::ir::{self, Layout, Len, Mem, Scalar, SiteId, Space, Stmt, Value};
 use crate::resolve::text::text;
 use crate::resolve::ty::{BOOL, Shape, Ty};
 use crate::resolve::{FunctionId, PRELUDE, Program, limits};
@@ -36,19 +39,25 @@ use control::Target;
 use object::Object;
 
 pub struct Lowered {
+    /// It has yet to list its symbols.
     pub kernel: ir::Kernel,
+    /// Where its name stands.
+    pub name: Span,
+    /// Where each of its sites is.
+    pub spans: Vec<Span>,
+    /// For the sites that have one, statements that write their message.
+    pub messages: Vec<(SiteId, TokenStream)>,
     /// The parameters' types, with the kernel's own generics as scalars and symbols.
     pub inputs: Vec<Ty>,
     /// Statements that compile only if what the IR assumes of Rust types is true.
     pub assertions: TokenStream,
 }
 
-/// Lowers a `#[kernel]` function, which `generics` and `block` are passed on for.
+/// Lowers a `#[kernel]` function, which has this block.
 pub fn kernel(
     program: &mut Program,
     bodies: &mut Bodies,
     id: FunctionId,
-    generics: syn::Generics,
     block: Option<[Len; 3]>,
 ) -> syn::Result<Lowered> {
     let syntax = program.functions[id.0].syntax.clone();
@@ -68,19 +77,16 @@ pub fn kernel(
         program,
         bodies,
         kernel: ir::Kernel {
-            name: syntax.sig.ident.clone(),
-            generics,
+            name: syntax.sig.ident.unraw().to_string(),
+            type_params: types.iter().map(|name| name.unraw().to_string()).collect(),
             block,
-            params: Vec::new(),
-            memories: Vec::new(),
-            values: Vec::new(),
-            vars: Vec::new(),
-            labels: 0,
-            counters: HashMap::new(),
-            sites: Vec::new(),
-            body: Vec::new(),
+            ..ir::Kernel::default()
         },
         types,
+        spans: Vec::new(),
+        messages: Vec::new(),
+        moves_whole: false,
+        name: syntax.sig.ident.span(),
         literals: HashMap::new(),
         frozen: HashSet::new(),
         tables: HashMap::new(),
@@ -92,7 +98,9 @@ pub fn kernel(
     };
     match lowering.entry(id, &syntax.sig, &inputs, arguments) {
         Ok(_) | Err(Stop::Diverged) => {
-            Ok(Lowered { kernel: lowering.kernel, inputs, assertions: lowering.assertions })
+            let Lowering { mut kernel, name, spans, messages, assertions, .. } = lowering;
+            kernel.params.extend(kernel.log);
+            Ok(Lowered { kernel, name, spans, messages, inputs, assertions })
         }
         Err(Stop::Error(error)) => Err(error),
     }
@@ -120,6 +128,11 @@ struct Lowering<'a> {
     kernel: ir::Kernel,
     /// The kernel's type parameters.
     types: Vec<syn::Ident>,
+    name: Span,
+    spans: Vec<Span>,
+    messages: Vec<(SiteId, TokenStream)>,
+    /// Whether a struct or an array is being read or stored as a whole.
+    moves_whole: bool,
     /// The values that are integer or `bool` literals.
     literals: HashMap<Value, i128>,
     /// The private arrays that are complete, and may be shared rather than copied.
@@ -273,7 +286,7 @@ impl Lowering<'_> {
              a loop, or split the kernel",
             limits::INLINED_SIZE
         );
-        Err(Error::new(self.kernel.name.span(), message).into())
+        Err(Error::new(self.name, message).into())
     }
 
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {

@@ -172,12 +172,7 @@ impl Program {
             }
             syn::Item::Static(s) => (Value, &s.ident, &s.vis, Item::Refused(MUTABLE_STATIC)),
             syn::Item::Struct(s) => {
-                self.structs.push(Struct {
-                    syntax: Rc::new(s.clone()),
-                    scope,
-                    fields: None,
-                    record: None,
-                });
+                self.structs.push(Struct { syntax: Rc::new(s.clone()), scope, fields: None });
                 (Type, &s.ident, &s.vis, Item::Struct(StructId(self.structs.len() - 1)))
             }
             syn::Item::Type(t) if t.generics.params.is_empty() => {

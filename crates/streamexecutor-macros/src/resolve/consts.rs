@@ -4,9 +4,9 @@ use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::{BinOp, Expr, Lit, Result, UnOp};
 
-use super::ty::{Shape, Ty, classify, integer_constant, is_integer, scalar_named, wrap};
+use super::ty::{Shape, Ty, classify, integer_constant, is_integer, wrap};
 use super::{ConstId, Env, Found, Item, Namespace, Program, fail, segments};
-use crate::ir::Scalar;
+use crate::ir::{Scalar, Symbol};
 
 /// An exact integer, with its type if the expression shows it.
 type Evaluated = (i128, Option<Scalar>);
@@ -27,11 +27,18 @@ impl Program {
         self.memoised(name, |this| &mut this.consts[id.0].resolved, resolve)
     }
 
+    pub fn written_value(&self, id: ConstId) -> &syn::Expr {
+        &self.consts[id.0].value
+    }
+
     /// The const argument that rustc finds by evaluating these tokens.
     pub fn symbol(&mut self, tokens: TokenStream) -> Ty {
-        let wanted = tokens.to_string();
-        let known = self.symbols.iter().position(|symbol| symbol.to_string() == wanted);
-        Ty::Symbol(known.unwrap_or_else(|| {
+        Ty::Symbol(self.intern(tokens).0)
+    }
+
+    /// The IR's name for a constant expression.
+    pub fn intern(&mut self, tokens: TokenStream) -> Symbol {
+        Symbol(*self.symbol_numbers.entry(tokens.to_string()).or_insert_with(|| {
             self.symbols.push(tokens);
             self.symbols.len() - 1
         }))
@@ -78,7 +85,7 @@ impl Program {
     fn exact(&mut self, env: &Env, expr: &Expr, expected: Option<Scalar>) -> Option<Evaluated> {
         match expr {
             Expr::Lit(literal) => match &literal.lit {
-                Lit::Int(int) => Some((int.base10_parse().ok()?, scalar_named(int.suffix()))),
+                Lit::Int(int) => Some((int.base10_parse().ok()?, Scalar::named(int.suffix()))),
                 Lit::Bool(boolean) => Some((boolean.value.into(), Some(Scalar::Bool))),
                 _ => None,
             },

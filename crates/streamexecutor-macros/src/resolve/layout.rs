@@ -10,7 +10,7 @@ use syn::ext::IdentExt;
 use super::collect::derived;
 use super::impls::Trait;
 use super::paths::segments;
-use super::ty::{Family, Shape, Ty, classify, family, scalar_name};
+use super::ty::{Family, Shape, Ty, classify, family};
 use super::{Fields, PRELUDE, Program, ScopeId, StructId, fail, limits};
 use crate::ir::{Layout, Len, Record, Scalar};
 
@@ -107,9 +107,11 @@ impl Program {
             }
             (Ty::Struct(id), _) => self.fields(*id).map(|f| Some((f.size, f.align, f.weight)))?,
             (_, Some((Shape::Array, [element, len]))) => {
-                self.measure(element)?.map(|(size, align, weight)| match self.len(len) {
-                    Len::Known(len) => (size.and_then(|s| s.checked_mul(len)), align, weight + 1),
-                    Len::Symbolic(_) => (None, align, weight + 1),
+                self.measure(element)?.map(|(size, align, weight)| match *len {
+                    Ty::Known(len) => {
+                        (size.and_then(|s| s.checked_mul(len as u64)), align, weight + 1)
+                    }
+                    _ => (None, align, weight + 1),
                 })
             }
             _ => None,
@@ -130,9 +132,6 @@ impl Program {
         Ok(match (ty, ty.parts()) {
             (Ty::Scalar(Scalar::Bool), _) => None,
             (Ty::Scalar(scalar), _) => Some(Layout::Scalar(*scalar)),
-            (Ty::Struct(id), _) if let Some(record) = &self.structs[id.0].record => {
-                Some(Layout::Record(record.clone()))
-            }
             (Ty::Struct(id), _) => {
                 let resolved = self.fields(*id)?;
                 let mut fields = Vec::new();
@@ -141,9 +140,7 @@ impl Program {
                 }
                 let name = self.structs[id.0].syntax.ident.unraw().to_string();
                 let align = resolved.declared_align;
-                let record =
-                    self.structs[id.0].record.insert(Record { name, fields, align }.into());
-                Some(Layout::Record(record.clone()))
+                Some(Layout::Record(Record { name, fields, align }.into()))
             }
             (_, Some((Shape::Array, [element, len]))) => self
                 .sized_layout(element)?
@@ -152,10 +149,10 @@ impl Program {
         })
     }
 
-    pub fn len(&self, len: &Ty) -> Len {
+    pub fn len(&mut self, len: &Ty) -> Len {
         match len {
             Ty::Known(len) => Len::Known(*len as u64),
-            _ => Len::Symbolic(self.rust_type(len, &[])),
+            _ => Len::Symbolic(self.intern(self.rust_type(len, &[]))),
         }
     }
 
@@ -171,7 +168,7 @@ impl Program {
                 return quote!(_);
             }
             Ty::Scalar(scalar) => {
-                let name = syn::Ident::new(scalar_name(*scalar), Span::call_site());
+                let name = syn::Ident::new(scalar.rust_name(), Span::call_site());
                 return match family(*scalar) {
                     Family::Half => quote!(#root::half::#name),
                     _ => quote!(::core::primitive::#name),

@@ -23,7 +23,7 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Error, Result};
 
-use crate::ir::{Record, Scalar};
+use crate::ir::Scalar;
 pub use collect::{derives, rewriting_attribute};
 pub use hoist::require_settled_macros;
 pub use impls::{Associated, Trait, TraitRef};
@@ -72,7 +72,9 @@ pub struct Program {
     /// The prelude's functions, by group and name.
     builtins: HashMap<(String, String), FunctionId>,
     /// The expressions behind [`Ty::Symbol`].
-    symbols: Vec<TokenStream>,
+    pub symbols: Vec<TokenStream>,
+    /// Their numbers, by their text.
+    symbol_numbers: HashMap<String, usize>,
     /// The constants that the current module must declare. See [`Program::hoist`].
     pub hoisted: BTreeMap<String, TokenStream>,
     /// How many definitions are being resolved, each for the one before.
@@ -181,8 +183,6 @@ pub struct Struct {
     pub syntax: Rc<syn::ItemStruct>,
     pub scope: ScopeId,
     fields: Lazy<Rc<Fields>>,
-    /// Made once, as the emitters tell records apart by their address.
-    record: Option<Rc<Record>>,
 }
 
 pub struct Fields {
@@ -229,6 +229,7 @@ impl Program {
             members: HashMap::new(),
             builtins: HashMap::new(),
             symbols: Vec::new(),
+            symbol_numbers: HashMap::new(),
             hoisted: BTreeMap::new(),
             depth: 0,
         };

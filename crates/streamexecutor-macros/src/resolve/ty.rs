@@ -99,32 +99,6 @@ impl Ty {
     }
 }
 
-const NAMED: [(&str, Scalar); 15] = [
-    ("bool", Scalar::Bool),
-    ("u8", Scalar::U8),
-    ("u16", Scalar::U16),
-    ("u32", Scalar::U32),
-    ("u64", Scalar::U64),
-    ("usize", Scalar::Usize),
-    ("i8", Scalar::I8),
-    ("i16", Scalar::I16),
-    ("i32", Scalar::I32),
-    ("i64", Scalar::I64),
-    ("isize", Scalar::Isize),
-    ("f32", Scalar::F32),
-    ("f64", Scalar::F64),
-    ("f16", Scalar::F16),
-    ("bf16", Scalar::Bf16),
-];
-
-pub fn scalar_named(name: &str) -> Option<Scalar> {
-    NAMED.iter().find(|(known, _)| *known == name).map(|&(_, scalar)| scalar)
-}
-
-pub fn scalar_name(scalar: Scalar) -> &'static str {
-    NAMED.iter().find(|(_, known)| *known == scalar).map_or("T", |(name, _)| name)
-}
-
 /// What the front end must tell apart among scalars.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Family {

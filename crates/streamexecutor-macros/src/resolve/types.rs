@@ -6,7 +6,7 @@ use quote::ToTokens;
 use syn::{GenericArgument, GenericParam, PathArguments, Result};
 
 use super::text::text;
-use super::ty::{Shape, Ty, is_integer, scalar_name, scalar_named};
+use super::ty::{Shape, Ty, is_integer};
 use super::{
     Env, Found, FunctionId, Generic, Item, Namespace, PRELUDE, Program, Signature, fail, limits,
     segments,
@@ -99,7 +99,7 @@ impl Program {
             Found::Item(_) => return Ok(None),
             Found::Outside(mut path) => path.pop().unwrap_or_default(),
         };
-        if let Some(scalar) = scalar_named(&name) {
+        if let Some(scalar) = Scalar::named(&name) {
             return Ok(Some(Ty::Scalar(scalar)));
         }
         if let Some(PathArguments::AngleBracketed(arguments)) = arguments
@@ -170,7 +170,7 @@ impl Program {
     /// The type as a message shows it.
     pub fn describe(&self, ty: &Ty, generics: &[Generic]) -> String {
         let (shape, parts) = match ty {
-            Ty::Scalar(scalar) => return scalar_name(*scalar).to_owned(),
+            Ty::Scalar(scalar) => return scalar.rust_name().to_owned(),
             Ty::Struct(id) => return self.structs[id.0].syntax.ident.to_string(),
             Ty::Never => return "!".to_owned(),
             Ty::Param(index) if *index < generics.len() => {

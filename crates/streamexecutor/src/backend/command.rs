@@ -62,7 +62,8 @@ pub struct Launch<'a> {
     pub block: [usize; 3],
     /// The size of the dynamic shared region that holds every [`Arg::Shared`].
     pub shared_bytes: usize,
-    /// One for each parameter. A generated kernel has 16 at most, a foreign one any number.
+    /// One for each parameter. A generated kernel has 16 at most, and a [log](super::ir::log) if it
+    /// prints. A foreign one has any number.
     pub args: &'a [Arg<'a>],
 }
 
@@ -90,4 +91,32 @@ pub enum Arg<'a> {
         /// The number of elements.
         len: usize,
     },
+}
+
+impl super::ir::passes::Launch for Launch<'_> {
+    #[inline]
+    fn grid(&self) -> [usize; 3] {
+        self.grid
+    }
+
+    #[inline]
+    fn block(&self) -> [usize; 3] {
+        self.block
+    }
+
+    #[inline]
+    fn len_of(&self, argument: usize) -> usize {
+        match self.args[argument] {
+            Arg::Slice { len, .. } | Arg::Shared { len, .. } => len,
+            Arg::Value(_) => unreachable!("the arguments match the signature"),
+        }
+    }
+
+    #[inline]
+    fn bytes_of(&self, argument: usize) -> &[u8] {
+        let Arg::Value(bytes) = self.args[argument] else {
+            unreachable!("the arguments match the signature")
+        };
+        bytes
+    }
 }

@@ -15,8 +15,11 @@
 //! driver context alive. Dropping logs a failure and does not panic.
 
 mod command;
+mod compiled;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
+pub(crate) mod debug;
+pub(crate) mod dump;
 pub(crate) mod foreign;
 pub(crate) mod host;
 #[cfg(feature = "opencl")]
@@ -27,9 +30,13 @@ use std::ptr::NonNull;
 use std::time::Duration;
 
 pub use command::{Arg, Command, Launch, Place, Region};
+pub use compiled::Compiled;
 pub use foreign::{AddressSpace, ForeignBlock, ForeignCode, HostFunction, ReportedParam};
+pub use ir::FaultRecord;
+pub use ir::c::Source;
+/// The kernels' IR, with its passes, its C writers and its interpreter.
+pub use streamexecutor_ir as ir;
 
-pub use crate::codegen::{Compiled, FaultRecord, Source};
 use crate::error::error;
 use crate::{DeviceInfo, Error, Priority, RawHandle, Result};
 
@@ -38,6 +45,9 @@ pub const MAX_ALIGN: usize = 128;
 
 /// The runtime's tags are in `1..TAG_LIMIT`. A back end may use the rest inside its own graphs.
 pub const TAG_LIMIT: u32 = 1 << 31;
+
+/// The [`FaultRecord::site`] of a launch in which the driver left a loop that had not ended.
+pub(crate) const LOOP_CUT_SHORT: u32 = u32::MAX;
 
 /// About the most submissions that one thread can have unfinished on a stream.
 pub(crate) const MAX_IN_FLIGHT: usize = 6 * 1024;
@@ -129,7 +139,7 @@ pub unsafe trait Device: Any + Send + Sync {
         false
     }
 
-    /// Compiles a generated kernel. The runtime keeps the result.
+    /// Readies a `#[kernel]` function to be launched. The runtime keeps the result.
     fn load(&self, _kernel: &Compiled) -> Result<Box<dyn Kernel>> {
         Err(unsupported("generated kernels"))
     }
@@ -197,6 +207,10 @@ pub unsafe trait Device: Any + Send + Sync {
 pub trait Memory: Any + Send + Sync {
     /// The driver's handle.
     fn raw_handle(&self) -> RawHandle;
+
+    /// Says that its contents no longer matter, since it is about to get a new owner. No work on
+    /// it is unfinished.
+    fn discard(&self) {}
 
     /// Frees it, and returns the failure that dropping would log.
     fn free(self: Box<Self>) -> Result<()> {
@@ -284,6 +298,15 @@ pub trait Stream: Any + Send + Sync {
         // SAFETY: the caller's contract is that of `submit`.
         unsafe { self.submit(command, 1) }?;
         self.synchronize().map(drop)
+    }
+
+    /// The same as [`Memory::discard`] for a range, once the work queued so far has finished.
+    ///
+    /// # Safety
+    ///
+    /// As for submitting a fill of the range.
+    unsafe fn discard(&self, _region: Region<'_>) -> Result<()> {
+        Ok(())
     }
 
     /// Makes an event for this stream to record. Only `timed` ones are asked for times.
@@ -397,6 +420,13 @@ pub trait Graph: Any + Send + Sync {}
 pub enum Fault {
     /// A check in a generated kernel failed. The record has the launch's tag.
     Check(FaultRecord),
+    /// The back end found something wrong in a generated kernel, such as a race.
+    Found {
+        /// The launch's tag, and the site, block and thread.
+        record: FaultRecord,
+        /// What was found, and where.
+        message: String,
+    },
     /// A kernel failed in another way, such as a panic in a host function.
     Other {
         /// The launch's tag.
@@ -410,7 +440,7 @@ impl Fault {
     /// The tag of the command that failed.
     pub fn tag(&self) -> u32 {
         match self {
-            Fault::Check(record) => record.tag,
+            Fault::Check(record) | Fault::Found { record, .. } => record.tag,
             Fault::Other { tag, .. } => *tag,
         }
     }

@@ -1,21 +1,14 @@
 //! What the output of `#[kernels]` calls. Not part of the stable interface.
 
 mod abi;
-mod c;
-mod footprint;
+mod definition;
 mod host;
-mod interval;
 pub mod lanes;
+mod message;
 
 pub use abi::*;
-pub use c::{Fill, Shape, render};
-pub use footprint::{Footprint, Passed};
+pub use bytemuck::bytes_of;
+pub use definition::{Definition, instance, table_bytes};
 pub use host::*;
-pub use interval::{Interval, len_of_arg, value_of_arg};
-
-/// The bytes of a constant table, which the compiler believes to number `size`.
-#[inline(always)]
-pub fn table_bytes<T: bytemuck::Pod>(table: &'static T, size: usize) -> &'static [u8] {
-    assert!(size_of::<T>() == size, "a constant table is not of the type that the kernel expects");
-    bytemuck::bytes_of(table)
-}
+pub use message::{Text, Words, from_fields, write};
+pub use streamexecutor_ir::passes::Instance;

@@ -88,6 +88,9 @@ impl Device {
 
     /// The device with a name such as `"host"`, `"opencl:1"` or `"cuda:0"`, in any letter case.
     /// A platform's name alone means its first device.
+    ///
+    /// `"debug"` is a slow device that finds races and reads of unwritten memory. It is in neither
+    /// [`all`](Self::all) nor the choice of [`best`](Self::best).
     pub fn open(name: &str) -> Result<Self> {
         let find = || {
             let (platform, ordinal) = name.trim().split_once(':').unwrap_or((name.trim(), "0"));
@@ -177,7 +180,7 @@ impl Hash for Device {
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.platform().name().to_ascii_lowercase().as_str() {
-            "host" => f.pad("host"),
+            only @ ("host" | "debug") => f.pad(only),
             platform => f.pad(&format!("{platform}:{}", self.ordinal())),
         }
     }

@@ -12,6 +12,10 @@ use crate::{DeviceInfo, Result, backend};
 
 static PLATFORMS: LazyLock<Mutex<Vec<Platform>>> = LazyLock::new(|| Mutex::new(builtin()));
 
+/// It is found by its name alone.
+static DEBUG: LazyLock<Platform> =
+    LazyLock::new(|| Platform::new(backend::debug::platform(backend::host::memory_bytes)));
+
 /// A fork waits for this, so that a child can use the list too.
 fn with_platforms<T>(work: impl FnOnce(&mut Vec<Platform>) -> T) -> T {
     let _delay = fork::delay();
@@ -55,15 +59,16 @@ impl Platform {
         Self(Box::leak(Box::new(Entry { backend: Box::new(backend), devices: Mutex::default() })))
     }
 
-    /// Every platform in this build, whether or not it has devices. No driver is loaded yet.
+    /// Every platform in this build but that of the debug device, whether or not it has devices.
+    /// No driver is loaded yet.
     pub fn all() -> Vec<Self> {
         with_platforms(|platforms| platforms.clone())
     }
 
-    /// The platform with a name such as `"CUDA"`, `"OpenCL"` or `"Host"`, in any letter case.
+    /// The platform with a name such as `"CUDA"`, `"OpenCL"`, `"Host"` or `"Debug"`, in any letter case.
     #[doc(alias = "getPlatformByName")]
     pub fn by_name(name: &str) -> Result<Self> {
-        let all = Self::all();
+        let all = with_platforms(|platforms| [&platforms[..], &[*DEBUG]].concat());
         all.iter().find(|platform| platform.is_named(name)).copied().ok_or_else(|| {
             let known: Vec<_> =
                 all.iter().map(|platform| platform.name().to_ascii_lowercase()).collect();
@@ -79,7 +84,7 @@ impl Platform {
             return Err(error!(InvalidArgument, "register: {name:?} is empty or has a colon"));
         }
         with_platforms(|platforms| {
-            if platforms.iter().any(|platform| platform.is_named(&name)) {
+            if platforms.iter().chain([&*DEBUG]).any(|platform| platform.is_named(&name)) {
                 return Err(error!(
                     InvalidArgument,
                     "register: a platform is already named {name:?}"

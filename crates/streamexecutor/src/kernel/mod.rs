@@ -11,7 +11,8 @@ pub use args::{Arg, Args};
 pub use params::{Bool, In, InOut, Param, Signature};
 pub(crate) use params::{ParamInfo, ParamKind};
 
-use crate::codegen::Compiled;
+use crate::backend::Compiled;
+use crate::codegen::Definition;
 use crate::order::Loaded;
 use crate::process::fork;
 use crate::sync::lock;
@@ -21,27 +22,32 @@ use crate::{Device, Dialect, Result};
 ///
 /// `S` is the tuple of its parameters: see [`Signature`].
 pub struct KernelDef<S> {
-    compiled: Compiled,
+    definition: Definition,
     signature: PhantomData<fn(S) -> S>,
 }
 
 impl<S> KernelDef<S> {
     /// # Safety
     ///
-    /// `compiled` keeps the contract of `codegen`, for parameters that are `S`.
+    /// `definition` keeps the contract of `codegen`, for parameters that are `S`.
     #[doc(hidden)]
-    pub unsafe fn from_compiled(compiled: Compiled) -> Self {
-        Self { compiled, signature: PhantomData }
+    pub unsafe fn from_definition(definition: Definition) -> Self {
+        Self { definition, signature: PhantomData }
     }
 
     /// The function's name.
     pub fn name(&self) -> &'static str {
-        self.compiled.name
+        self.definition.name
+    }
+
+    /// Its IR as it was written, which displays in a form that people can read.
+    pub fn ir(&self) -> crate::backend::ir::Kernel {
+        Compiled::new(self.definition).ir()
     }
 
     /// The C that a driver is given for it.
     pub fn source(&self, dialect: Dialect) -> String {
-        (self.compiled.source)(dialect).text
+        Compiled::new(self.definition).source(dialect).text.clone()
     }
 }
 
@@ -92,12 +98,12 @@ impl Device {
     #[doc(alias("createKernel", "GetKernel"))]
     pub fn load<S>(&self, kernel: KernelDef<S>) -> Result<Kernel<S>> {
         fork::check()?;
-        let entry = lock(self.kernels()).entry(kernel.compiled.id).or_default().clone();
+        let entry = lock(self.kernels()).entry(kernel.definition.id).or_default().clone();
         let mut entry = lock(&entry);
         let loaded = match &*entry {
             Some(loaded) => loaded,
             None => entry.insert(
-                Loaded::generated(self.context()?, &kernel.compiled)
+                Loaded::generated(self.context()?, &Compiled::new(kernel.definition))
                     .map_err(|error| error.during(format_args!("load `{}`", kernel.name())))?,
             ),
         };

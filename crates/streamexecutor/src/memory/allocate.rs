@@ -51,6 +51,9 @@ impl Device {
             Some(reused) => reused,
             None => self.grow(byte_len, class_of(byte_len).min(largest), rail)?,
         };
+        if let (Backing::Device(memory), false) = (&parcel.backing, is_pending) {
+            memory.discard();
+        }
         pool.add_use(byte_len);
         Ok((Lease::pooled(self, parcel, byte_len), is_pending))
     }

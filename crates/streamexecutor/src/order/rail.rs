@@ -9,6 +9,7 @@ use std::time::Instant;
 use super::backlog::Step;
 use super::crew::{self, Job};
 use super::ledger::{Points, ledger};
+use super::print::Printer;
 use super::watch::Watch;
 use crate::backend::{self, MAX_IN_FLIGHT, initial_capacity};
 use crate::sync::{Rank, Ranked, RankedGuard, RankedMutex};
@@ -35,6 +36,7 @@ pub struct Rail {
     pub(super) fault: OnceLock<(AtomicU64, Error)>,
     pub(super) watch: Mutex<Watch>,
     pub(super) track: Option<Track>,
+    pub(super) printer: OnceLock<Printer>,
 }
 
 /// The state of a rail's submissions. Holding its lock is the right to make queueing calls.
@@ -130,6 +132,7 @@ impl Rail {
             fault: OnceLock::new(),
             watch: Mutex::default(),
             track,
+            printer: OnceLock::new(),
         });
         timeline.rail = Some(rail.clone());
         rail
@@ -160,7 +163,7 @@ impl Rail {
     }
 
     fn leave_ledger(&self) {
-        self.flush_trace(self.retired());
+        self.flush(self.retired());
         let mut ledger = ledger();
         let timeline = &mut ledger.timelines[self.index];
         (timeline.entries, timeline.uses) = Default::default();
@@ -327,10 +330,14 @@ impl Rail {
         }
     }
 
+    /// Writes out the trace and the printing of the submissions that have finished.
     #[inline]
-    pub(super) fn flush_trace(&self, finished: u64) {
+    pub(super) fn flush(&self, finished: u64) {
         if let Some(track) = &self.track {
             track.flush(finished);
+        }
+        if let Some(printer) = self.printer.get() {
+            printer.flush(finished);
         }
     }
 }

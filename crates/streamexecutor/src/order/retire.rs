@@ -16,7 +16,7 @@ use super::{Loaded, Program};
 use super::{Mode, SlotId, Use, Uses};
 use crate::backend::Fault;
 use crate::error::error;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// What a back end said of finished work: its first fault, or that it was lost.
 pub(super) type Outcome = Result<Option<Fault>>;
@@ -35,7 +35,7 @@ impl Rail {
 
     pub(super) fn retire_finished(&self, seq: u64, outcome: Outcome) {
         // First, because a thread that sees the work retired may end the process.
-        self.flush_trace(seq);
+        self.flush(seq);
         if outcome.is_ok() && seq <= self.retired() {
             return;
         }
@@ -219,11 +219,11 @@ impl Ledger {
     /// Refuses to let tainted data reach the host.
     pub fn check_clean(&self, uses: &[Use]) -> Result<()> {
         let Some(fault) = self.taint_read_by(uses) else { return Ok(()) };
-        Err(error!(
-            Fault,
+        let message = format!(
             "the memory was to be written by work that failed; overwrite it or call \
              `clear_fault`. The failure: {fault}"
-        ))
+        );
+        Err(Error::located(ErrorKind::Fault, message, fault.fault().cloned()))
     }
 
     fn change_taint(&mut self, slot: SlotId, change: impl FnOnce(&mut Taint)) {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::backlog::Work;
 use super::doubt::Precaution;
 use super::ledger::{EntryKind, Ledger, Ticket, ledger};
+use super::print::Printer;
 use super::rail::{Locked, MILESTONE, MILESTONES_AHEAD, Point, Queue, Rail};
 use super::{Gating, Op, Packed, Program, Use};
 use crate::Result;
@@ -24,6 +25,9 @@ impl Rail {
     #[inline]
     pub unsafe fn submit(self: &Arc<Self>, op: &Op<'_>, uses: &[Use]) -> Result<()> {
         self.status()?;
+        if op.prints() && self.printer.get().is_none() {
+            _ = self.printer.set(Printer::new()?);
+        }
         let mut args = Packed::new();
         let shared_bytes = op.pack(&mut args);
         let command = op.command(&args, shared_bytes);
@@ -192,10 +196,27 @@ impl Rail {
             // SAFETY: the caller's contract covers each op of the program.
             return unsafe { self.issue_replay(queue, program, ticket) };
         }
-        let Some(command) = command else { return Ok(()) };
-        // SAFETY: the rail is locked. Until the op retires, the ledger keeps its kernel and memory,
-        // and orders conflicting work after it.
-        let submit = || unsafe { self.stream.submit(command, ticket.tag) };
+        let Some(command) = command else {
+            let renewed = if let Op::Renew(span) = op { span.region() } else { None };
+            // SAFETY: the rail is locked, and the op is booked as a write.
+            return renewed.map_or(Ok(()), |region| unsafe { self.stream.discard(region) });
+        };
+        // SAFETY: the rail is locked. Until the op retires, the ledger keeps its kernel, its memory
+        // and this rail, and orders conflicting work after it.
+        let submit = || unsafe {
+            match (op, command) {
+                (Op::Launch { kernel, .. }, Command::Launch(launch)) if kernel.prints => {
+                    let printer = self.printer.get().expect("`submit` has made one");
+                    printer.launch(
+                        (&*self.device, self.backend()),
+                        kernel,
+                        launch,
+                        (ticket.seq, ticket.tag),
+                    )
+                }
+                _ => self.stream.submit(command, ticket.tag),
+            }
+        };
         self.traced(queue, ticket.seq, || op.label(), submit)
     }
 

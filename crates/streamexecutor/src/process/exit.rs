@@ -84,6 +84,10 @@ pub(super) fn claim_thread() {
     IS_OURS.set(true);
 }
 
+pub fn is_library_thread() -> bool {
+    IS_OURS.get()
+}
+
 /// Makes the exit wait for a call that a library thread is making to a driver.
 #[must_use]
 pub struct Pass {

@@ -66,7 +66,7 @@ pub trait Float: Scalar + Real {
 /// }
 /// assert_eq!(halve(f16::from_f32(3.0)).to_f32(), halve(3.0_f32));
 /// ```
-pub trait FloatStorage: Lane + std::fmt::Debug + Default {
+pub trait FloatStorage: Lane + std::fmt::Debug + std::fmt::Display + Default {
     /// Converts exactly.
     fn to_f32(self) -> f32;
     /// Rounds to the nearest value, with ties to even.
@@ -76,7 +76,7 @@ pub trait FloatStorage: Lane + std::fmt::Debug + Default {
 /// These traits hold the methods that share a name with one of `Ord`'s or of a number's own. A bound
 /// reaches them, but no import does, so `i.min(j)` on a `usize` does not become ambiguous.
 pub(crate) mod sealed {
-    use std::fmt::Debug;
+    use std::fmt::{Debug, Display, LowerExp};
     use std::ops::{
         Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
     };
@@ -94,6 +94,8 @@ pub(crate) mod sealed {
     pub trait Arithmetic:
         Copy
         + Debug
+        + Display
+        + LowerExp
         + Default
         + PartialOrd
         + Add<Output = Self>

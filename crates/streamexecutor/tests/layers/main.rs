@@ -28,6 +28,12 @@ fn the_runtime_imports_one_way() {
 
 #[test]
 fn the_macros_import_one_way() {
-    let order = &["expand", "emit", "analysis", "lower", "witness", "check", "resolve", "ir"];
+    let order = &["expand", "emit", "lower", "witness", "check", "resolve"];
     assert_kept("streamexecutor-macros", &Layers { order, back_ends: &[] });
+}
+
+#[test]
+fn the_ir_imports_one_way() {
+    let order = &["interpret", "c", "passes", "analysis", "interval", "kernel"];
+    assert_kept("streamexecutor-ir", &Layers { order, back_ends: &[] });
 }

@@ -60,7 +60,7 @@ impl Batch {
         };
         batch.timed("rustc".into(), |batch| batch.build(toolchain, opt_level))?;
         for &target in targets {
-            batch.timed(target.to_string(), |batch| batch.run(target))?;
+            batch.timed(target.to_string(), |batch| batch.run(toolchain, target))?;
         }
         if batch.report.failures.is_empty() {
             fs::remove_dir_all(&batch.folder)?;
@@ -118,11 +118,13 @@ impl Batch {
     }
 
     /// Starts the program again after each kernel that ends it.
-    fn run(&mut self, target: Target) -> Result<()> {
+    fn run(&mut self, toolchain: &Toolchain, target: Target) -> Result<()> {
         let mut seeds = self.programs.iter().map(|program| program.seed);
         while seeds.len() > 0 {
             let mut command = Command::new(self.folder.join("main"));
             target.select(&mut command);
+            // The passes run again when the program loads a kernel, and the C is written then.
+            toolchain.switch_on_plants(&mut command);
             command.args(seeds.clone().map(|seed| seed.to_string())).current_dir(&self.folder);
             // No kernel here is worth keeping in the user's caches.
             command.env("STREAMEXECUTOR_CACHE_DIR", self.folder.join("cache"));

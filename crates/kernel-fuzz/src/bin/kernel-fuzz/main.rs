@@ -1,5 +1,6 @@
 //! Checks the kernel compiler on random kernels. See `docs/testing.md`.
 
+mod barriers;
 mod batch;
 mod generate;
 mod misreadings;
@@ -12,6 +13,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
@@ -40,6 +42,18 @@ enum Command {
         /// catch [default: all].
         #[arg(long, value_delimiter = ',')]
         plants: Vec<String>,
+    },
+    /// Removes each barrier of the suite, the benchmark and the examples in turn, and succeeds if
+    /// the debug device finds a race wherever Oclgrind does, and none in the originals.
+    ///
+    /// Oclgrind must be the first OpenCL device: see OCL_ICD_VENDORS.
+    Barriers {
+        /// Only the workloads whose names contain this, such as `check language::`, `bench` or
+        /// `example edges`.
+        filter: Option<String>,
+        /// The seconds after which a run of an original has failed.
+        #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..))]
+        limit: u64,
     },
     /// Prints a kernel.
     Show {
@@ -94,6 +108,9 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(options) => run(&workspace, &options),
         Command::Planted { options, plants } => plants::check(&workspace, &options, &plants),
+        Command::Barriers { filter, limit } => {
+            barriers::check(&workspace, &filter.unwrap_or_default(), Duration::from_secs(limit))
+        }
         Command::Show { seed, reference } => {
             let program = generate::program(seed);
             print!("{}", if reference { program.reference } else { program.kernel });

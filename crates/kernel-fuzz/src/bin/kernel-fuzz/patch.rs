@@ -1,62 +1,95 @@
-//! A copy of the compiler with faults in it, each of which can be switched on when it runs.
+//! Changed copies of the workspace, which spare the product any hook for tests.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::toolchain::{self, SWITCH, Toolchain};
 
-/// Replaces one expression of the compiler.
+/// Replaces one expression of the compiler, when it is switched on.
 pub struct Patch {
     pub name: &'static str,
-    /// Under the compiler's `src`.
+    /// Under the `src` of one of the compiler's crates.
     pub file: &'static str,
     pub right: &'static str,
     pub wrong: &'static str,
 }
 
-pub fn build<'a>(workspace: &Path, patches: impl Iterator<Item = &'a Patch>) -> Result<Toolchain> {
-    let copy = toolchain::home()?.join("planted");
-    for entry in ["Cargo.toml", "Cargo.lock", "README.md", "benches", "crates", "docs", "examples"]
-    {
-        copy_tree(&workspace.join(entry), &copy.join(entry))?;
-    }
-    for patch in patches {
-        let file = copy.join("crates/streamexecutor-macros/src").join(patch.file);
-        fs::write(&file, patch.apply(&fs::read_to_string(&file)?)?)?;
-    }
+/// Replaces some text that a file holds once.
+pub struct Edit {
+    /// Under the workspace.
+    pub file: String,
+    pub old: &'static str,
+    pub new: String,
+}
+
+/// Builds a compiler with faults in `streamexecutor-ir` and in `streamexecutor-macros`.
+pub fn build<'a>(
+    workspace: &Path,
+    in_ir: impl Iterator<Item = &'a Patch>,
+    in_macros: impl Iterator<Item = &'a Patch>,
+) -> Result<Toolchain> {
+    let in_ir = in_ir.map(|patch| patch.edit("streamexecutor-ir"));
+    let edits = in_ir.chain(in_macros.map(|patch| patch.edit("streamexecutor-macros")));
+    let copy = copy(workspace, "planted", edits)?;
     Toolchain::build(&copy, Some(&copy.join("target")))
 }
 
 impl Patch {
-    fn apply(&self, source: &str) -> Result<String> {
+    fn edit(&self, package: &str) -> Edit {
         let Self { name, file, right, wrong } = self;
-        if source.matches(right).count() != 1 {
-            return Err(format!(
-                "plant `{name}` no longer applies: {file} must hold `{right}` once"
-            )
-            .into());
-        }
         let is_on = format!(
             "std::env::var({SWITCH:?}).is_ok_and(|plants| plants.split(',').any(|on| on == {name:?}))"
         );
-        let either = format!("std::convert::identity(if {is_on} {{ {wrong} }} else {{ {right} }})");
-        Ok(source.replace(right, &either))
+        let new = format!("std::convert::identity(if {is_on} {{ {wrong} }} else {{ {right} }})");
+        Edit { file: format!("crates/{package}/src/{file}"), old: right, new }
     }
 }
 
-/// Replaces `to`, leaving out build folders and what does not exist.
-fn copy_tree(from: &Path, to: &Path) -> Result<()> {
+/// Brings the copy of this name up to date, and gives its folder.
+pub fn copy(workspace: &Path, name: &str, edits: impl Iterator<Item = Edit>) -> Result<PathBuf> {
+    let mut edited = BTreeMap::new();
+    for Edit { file, old, new } in edits {
+        let path = workspace.join(&file);
+        let source = edited.remove(&path).map_or_else(|| fs::read_to_string(&path), Ok);
+        let source = source.map_err(|error| format!("cannot patch {file}: {error}"))?;
+        if source.matches(old).count() != 1 {
+            return Err(format!("a patch no longer applies: {file} must hold `{old}` once").into());
+        }
+        edited.insert(path, source.replace(old, &new));
+    }
+    let copy = toolchain::home()?.join(name);
+    for entry in ["Cargo.toml", "Cargo.lock", "README.md", "benches", "crates", "docs", "examples"]
+    {
+        mirror(&workspace.join(entry), &copy.join(entry), &edited)?;
+    }
+    Ok(copy)
+}
+
+/// Leaves out build folders. A file that is already right is not touched, or Cargo would rebuild.
+fn mirror(from: &Path, to: &Path, edited: &BTreeMap<PathBuf, String>) -> Result<()> {
     if from.is_file() {
-        fs::create_dir_all(to.parent().unwrap_or(to))?;
-        fs::copy(from, to)?;
+        let bytes =
+            edited.get(from).map_or_else(|| fs::read(from), |text| Ok(text.clone().into()))?;
+        if !fs::read(to).is_ok_and(|old| old == bytes) {
+            fs::create_dir_all(to.parent().unwrap_or(to))?;
+            fs::write(to, bytes)?;
+        }
     } else if from.is_dir() && !from.ends_with("target") {
-        if to.exists() {
-            fs::remove_dir_all(to)?;
+        fs::create_dir_all(to)?;
+        for entry in fs::read_dir(to)? {
+            let entry = entry?;
+            let (old, original) = (entry.path(), from.join(entry.file_name()));
+            if old.is_dir() && !original.is_dir() {
+                fs::remove_dir_all(old)?;
+            } else if old.is_file() && !original.is_file() {
+                fs::remove_file(old)?;
+            }
         }
         for entry in fs::read_dir(from)? {
             let name = entry?.file_name();
-            copy_tree(&from.join(&name), &to.join(&name))?;
+            mirror(&from.join(&name), &to.join(&name), edited)?;
         }
     }
     Ok(())

@@ -31,8 +31,8 @@ const PLANTS: [Plant; 7] = [
         patch: Patch {
             name: "narrow-range",
             file: "analysis/ranges.rs",
-            right: "self.range(b).1 - gap",
-            wrong: "self.range(b).1 - 1",
+            right: "self.range(a).below(gap, self.range(b))",
+            wrong: "self.range(a).below(1, self.range(b))",
         },
         is_in_c: false,
     },
@@ -70,7 +70,7 @@ const PLANTS: [Plant; 7] = [
     Plant {
         patch: Patch {
             name: "loose-proof",
-            file: "analysis/proof.rs",
+            file: "passes/hoist_checks.rs",
             right: "Goal::Ordered(useful(a)?, 1, useful(b)?)",
             wrong: "Goal::Ordered(useful(a)?, 0, useful(b)?)",
         },
@@ -80,7 +80,7 @@ const PLANTS: [Plant; 7] = [
     Plant {
         patch: Patch {
             name: "signed-overflow",
-            file: "emit/c/values.rs",
+            file: "c/values.rs",
             right: "ty.is_unsigned() && ty.int_bits() >= Some(32)",
             wrong: "ty.int_bits() >= Some(32)",
         },
@@ -96,11 +96,10 @@ pub fn check(workspace: &Path, options: &Options, names: &[String]) -> Result<()
     }
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
     let targets = options.supported_targets()?;
-    let patches = PLANTS.iter().map(|plant| &plant.patch).chain(misreadings::patches());
-    let mut toolchain = patch::build(workspace, patches)?;
+    let patches = PLANTS.iter().map(|plant| &plant.patch);
+    let mut toolchain = patch::build(workspace, patches, misreadings::patches())?;
     for plant in PLANTS.iter().filter(|plant| is_wanted(plant.patch.name)) {
-        let targets =
-            targets.iter().copied().filter(|target| !plant.is_in_c || target.isa().is_none());
+        let targets = targets.iter().copied().filter(|&target| plant.shows_on(target));
         plant.catch(&mut toolchain, options, &targets.collect::<Vec<_>>())?;
     }
     if is_wanted("misreadings") {
@@ -110,6 +109,15 @@ pub fn check(workspace: &Path, options: &Options, names: &[String]) -> Result<()
 }
 
 impl Plant {
+    fn shows_on(&self, target: Target) -> bool {
+        match target {
+            Target::Baseline | Target::Avx2 | Target::Avx512 => !self.is_in_c,
+            Target::Opencl | Target::Cuda => true,
+            // It interprets the IR before any pass.
+            Target::Debug => false,
+        }
+    }
+
     /// Finds a kernel that runs wrongly with the fault, and rightly without it.
     fn catch(
         &self,
@@ -117,6 +125,11 @@ impl Plant {
         options: &Options,
         targets: &[Target],
     ) -> Result<()> {
+        if targets.is_empty() {
+            return Err(
+                format!("none of these targets can show plant `{}`", self.patch.name).into()
+            );
+        }
         for seeds in options.batches() {
             toolchain.plants = vec![self.patch.name];
             let failures = Batch::check(toolchain, seeds, options.opt_level, targets)?.failures;

@@ -15,6 +15,8 @@ pub enum Target {
     Opencl,
     /// The first device of the driver that STREAMEXECUTOR_CUDA_DRIVER names, or of the system's.
     Cuda,
+    /// The interpreter, which runs the IR before any pass.
+    Debug,
 }
 
 impl Target {
@@ -23,7 +25,7 @@ impl Target {
             Target::Baseline => Some(Isa::Baseline),
             Target::Avx2 => Some(Isa::Avx2),
             Target::Avx512 => Some(Isa::Avx512),
-            Target::Opencl | Target::Cuda => None,
+            Target::Opencl | Target::Cuda | Target::Debug => None,
         }
     }
 

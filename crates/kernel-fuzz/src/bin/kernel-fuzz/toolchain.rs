@@ -62,8 +62,12 @@ impl Toolchain {
         for name in ["streamexecutor", "kernel_fuzz"] {
             rustc.arg(format!("--extern={name}={}", self.libraries[name].display()));
         }
-        rustc.env(SWITCH, self.plants.join(","));
+        self.switch_on_plants(&mut rustc);
         rustc.env_remove("CARGO_MANIFEST_DIR").current_dir(folder).output()
+    }
+
+    pub fn switch_on_plants(&self, command: &mut Command) {
+        command.env(SWITCH, self.plants.join(","));
     }
 
     pub fn remove_scratch(&self) -> io::Result<()> {

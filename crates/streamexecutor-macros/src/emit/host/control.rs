@@ -9,8 +9,8 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{Host, lifetime};
-use crate::analysis::{Level, Rounds};
-use crate::ir::{Check, Label, SiteId, Stmt, Value, escapes};
+use crate::ir::analysis::Rounds;
+use crate::ir::{Label, Stmt, escapes};
 
 /// A varying branch, or a label at whose end lanes wait.
 pub struct MaskScope {
@@ -40,7 +40,7 @@ impl Host<'_> {
             Stmt::DeclareArray(mem) => self.declare_array(mem),
             Stmt::Set(var, value) => self.set(var, value),
             Stmt::Store(ref place, value) => self.store(place, value),
-            Stmt::Check(check, site) => self.check(check, site),
+            Stmt::Check(check, site, ref shown) => self.check(check, site, shown),
             Stmt::Atomic { old, op, ref place, operand } => self.atomic(old, op, place, operand),
             Stmt::If(condition, ref then, ref otherwise) if self.level(condition).is_scalar() => {
                 let (condition, then, otherwise) =
@@ -77,6 +77,7 @@ impl Host<'_> {
             Stmt::Barrier(_) | Stmt::Collective { .. } => {
                 unreachable!("barriers are in the skeleton")
             }
+            Stmt::Debug(_) => unreachable!("an analysed kernel has none"),
         }
     }
 
@@ -161,64 +162,6 @@ impl Host<'_> {
             }
             __m = __l::M::<__S>::splat(false);
         })
-    }
-
-    fn check(&self, check: Check, site: SiteId) -> TokenStream {
-        let site = self.sites.number(check, site);
-        let fault = |index: &dyn quote::ToTokens, len: &dyn quote::ToTokens| quote!(return ::core::result::Result::Err(__g::fault(#site, #index, #len)););
-        let is_scalar = |value: Value| self.level(value).is_scalar();
-        let failed = match check {
-            Check::Below(index, len) | Check::AtMost(index, len) => {
-                let is_below = matches!(check, Check::Below(..));
-                let exceeds = format_ident!("{}", if is_below { "ge" } else { "gt" });
-                let (first, bound) = (self.scalar(index), self.scalar(len));
-                if is_scalar(index) && is_scalar(len) {
-                    let fault = fault(&first, &bound);
-                    return quote!(if __l::scalar::#exceeds(#first, #bound) { #fault });
-                }
-                if is_below && is_scalar(len) && matches!(self.level(index), Level::Affine(_)) {
-                    let (stride, fault) = (self.stride(index), fault(&quote!(__index), &bound));
-                    let find = quote!(__g::first_beyond::<__S>(#first, #stride, #bound, __m));
-                    return quote!(if let ::core::option::Option::Some(__index) = #find { #fault });
-                }
-                let fault = fault(&quote!(__index.lane(__lane)), &quote!(__len.lane(__lane)));
-                let (index, len) = (self.vector(index), self.vector(len));
-                return quote!({
-                    let (__index, __len) = (#index, #len);
-                    let __bad = __index.#exceeds(__len).and(__m);
-                    if __bad.any() {
-                        let __lane = __bad.bits().trailing_zeros() as __p::usize;
-                        #fault
-                    }
-                });
-            }
-            Check::NonZero(b) if is_scalar(b) => {
-                let b = self.scalar(b);
-                quote!(__l::scalar::is_zero_divisor(#b))
-            }
-            Check::NoOverflow(a, b) if is_scalar(a) && is_scalar(b) => {
-                let (a, b) = (self.scalar(a), self.scalar(b));
-                quote!(__l::scalar::division_overflows(#a, #b))
-            }
-            Check::True(condition) if is_scalar(condition) => {
-                let condition = self.scalar(condition);
-                quote!(!#condition)
-            }
-            Check::NonZero(b) => {
-                let b = self.vector(b);
-                quote!(#b.is_zero_divisor().and(__m).any())
-            }
-            Check::NoOverflow(a, b) => {
-                let (a, b) = (self.vector(a), self.vector(b));
-                quote!(#a.division_overflows(#b).and(__m).any())
-            }
-            Check::True(condition) => {
-                let condition = self.vector(condition);
-                quote!(__m.and_not(#condition).any())
-            }
-        };
-        let fault = fault(&0usize, &0usize);
-        quote!(if #failed { #fault })
     }
 }
 

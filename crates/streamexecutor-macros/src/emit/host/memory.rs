@@ -6,10 +6,11 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::Host;
-use crate::analysis::{Level, Node};
-use crate::emit::rust;
+use crate::emit::rust::{self, Size};
+use crate::ir::analysis::Level;
 use crate::ir::{
-    AtomicOp, Expr, Layout, Len, Mem, Place, Scalar, Space, Step, Stmt, Value, any_stmt, walk,
+    AtomicOp, Expr, Layout, Mem, Node, Place, Scalar, Space, Step, Stmt, Table, Value, any_stmt,
+    walk,
 };
 
 /// Where the lanes of a gang find a place: at `base + lane * stride + offsets[lane]`.
@@ -54,7 +55,7 @@ impl Host<'_> {
         for (number, memory) in self.kernel.memories.iter().enumerate() {
             let mem = Mem(number);
             let (name, len) = (self.name(Node::Array(mem)), self.len_name(mem));
-            let size = rust::size_of(self.kernel, &memory.layout);
+            let size = self.rust.size_of(&memory.layout);
             let arg = self.kernel.params.iter().position(|param| *param == mem);
             let arg = arg.map(|position| quote!(__launch.args[#position]));
             let is_indexed = |stmt: &Stmt| {
@@ -78,8 +79,9 @@ impl Host<'_> {
                     quote!(let #name = #start; ::core::ptr::copy_nonoverlapping(#arg.ptr, #name, #size);)
                 }
                 Space::Param => quote!(let #name = #arg.ptr;),
-                Space::Table(table) => {
-                    let bytes = rust::table_bytes(self.kernel, table, &memory.layout);
+                Space::Table(Table::Known(_)) => unreachable!("only rustc knows a table"),
+                Space::Table(Table::Symbolic(table)) => {
+                    let bytes = self.rust.table_bytes(*table, &memory.layout);
                     quote!(let #name = #bytes.as_ptr();)
                 }
             });
@@ -107,7 +109,7 @@ impl Host<'_> {
     fn address(&self, place: &Place) -> Address {
         let is_private = self.kernel.is_private(place.mem);
         let size =
-            |layout| if is_private { elements(layout) } else { rust::size_of(self.kernel, layout) };
+            |layout| if is_private { self.elements(layout) } else { self.rust.size_of(layout) };
         let mut layout = &self.kernel.memories[place.mem.0].layout;
         let (mut scalars, mut strides, mut vectors) = (Vec::new(), Vec::new(), Vec::new());
         for step in &place.path {
@@ -224,15 +226,24 @@ impl Host<'_> {
     pub fn array_types(&self, mem: Mem) -> (TokenStream, TokenStream) {
         let (mut layout, mut lens) = (&self.kernel.memories[mem.0].layout, Vec::new());
         while let Layout::Array(element, len) = layout {
-            lens.push(match len {
-                Len::Known(_) => len.to_token_stream(),
-                Len::Symbolic(len) => len.clone(),
+            lens.push(match self.rust.len(*len) {
+                Size::Computed(len) => len,
+                known => known.to_token_stream(),
             });
             layout = element;
         }
         let Layout::Scalar(ty) = layout else { unreachable!("a private array holds scalars") };
         let element = self.vector_type(stored_as(*ty));
         (lens.iter().rev().fold(element.clone(), |inner, len| quote!([#inner; #len])), element)
+    }
+
+    fn elements(&self, layout: &Layout) -> Size {
+        match layout {
+            Layout::Array(element, len) => {
+                rust::product(self.elements(element), self.rust.len(*len))
+            }
+            _ => Size::Known(1),
+        }
     }
 
     pub fn array_name(&self, mem: Mem) -> Ident {
@@ -253,11 +264,4 @@ impl Host<'_> {
 /// Masks have no layout in memory.
 fn stored_as(ty: Scalar) -> Scalar {
     if ty == Scalar::Bool { Scalar::U32 } else { ty }
-}
-
-fn elements(layout: &Layout) -> Len {
-    match layout {
-        Layout::Array(element, len) => rust::product(elements(element), len.clone()),
-        _ => Len::Known(1),
-    }
 }

@@ -6,6 +6,7 @@
 //! A method that takes a reference is called by its path: a trait that the user has in scope could
 //! otherwise take its place.
 
+mod checks;
 mod control;
 mod memory;
 mod prefetch;
@@ -17,12 +18,12 @@ use std::collections::HashSet;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{Sites, names, rust};
-use crate::analysis::{Analysed, Item, Level, Node, Schedule, Target, Turns};
-use crate::ir::{Builtin, CollectiveOp, Expr, Kernel, Label, Stmt, Value, walk};
+use super::Rust;
+use crate::ir::analysis::{Analysed, Item, Level, Schedule, Target, Turns};
+use crate::ir::{Builtin, CollectiveOp, Expr, Kernel, Label, Node, Stmt, Value, names, walk};
 
 /// The items of `Generated` that make up the host code.
-pub fn implementation(analysed: &Analysed, sites: &Sites) -> TokenStream {
+pub fn implementation(analysed: &Analysed, rust: Rust<'_>) -> TokenStream {
     let kernel = &analysed.kernel;
     let mut used = HashSet::new();
     walk(&kernel.body, &mut |stmt| used.extend(stmt.operands()));
@@ -39,7 +40,8 @@ pub fn implementation(analysed: &Analysed, sites: &Sites) -> TokenStream {
         analysed,
         kernel,
         schedule,
-        sites,
+        rust,
+        in_region: false,
         used,
         scopes: Vec::new(),
         branches: 0,
@@ -55,7 +57,7 @@ pub fn implementation(analysed: &Analysed, sites: &Sites) -> TokenStream {
     let (reserve, memories) = host.memories();
     let state = host.state_type();
     let (body, halt) = (host.items(&schedule.items), &host.halt);
-    let block = match &kernel.block {
+    let block = match kernel.block.map(|block| block.map(|len| rust.len(len))) {
         Some(block) => quote!([#(#block),*]),
         None => quote!(if __USUAL { __g::USUAL_BLOCKS[#last_axis] } else { __launch.block }),
     };
@@ -86,7 +88,7 @@ pub fn implementation(analysed: &Analysed, sites: &Sites) -> TokenStream {
             __shared: *mut __p::u8,
             __states: *mut __p::u8,
             __halt: &__g::Halt,
-        ) -> ::core::result::Result<(), __g::FaultRecord> {
+        ) -> ::core::result::Result<(), __g::Failure> {
             // Every access follows its check, and the caller vouches for the arguments.
             unsafe {
                 let (__grid_dim, __block_dim) = (__launch.grid, #block);
@@ -114,7 +116,8 @@ struct Host<'a> {
     analysed: &'a Analysed,
     kernel: &'a Kernel,
     schedule: &'a Schedule,
-    sites: &'a Sites,
+    rust: Rust<'a>,
+    in_region: bool,
     used: HashSet<Value>,
     /// What changes the mask around the current statement.
     scopes: Vec<control::MaskScope>,
@@ -175,7 +178,7 @@ impl Host<'_> {
 
     fn collective(&self, result: Value, op: CollectiveOp) -> TokenStream {
         let name = self.name(Node::Value(result));
-        let ty = rust::scalar(self.kernel, self.kernel.type_of(result));
+        let ty = self.rust.scalar(self.kernel.type_of(result));
         let values = quote!((__published as *mut #ty));
         let function = format_ident!("{}", op.name());
         let threads = quote!(__block_dim[0] * __block_dim[1] * __block_dim[2]);

@@ -10,9 +10,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
 use super::Host;
-use crate::analysis::{Analysed, FAR, Level, Node, Region, motions_of_runs};
-use crate::emit::rust;
-use crate::ir::{BinaryOp, Builtin, Expr, Place, Scalar, Space, Step, Stmt, Value, walk};
+use crate::ir::analysis::{Analysed, FAR, Level, Region, motions_of_runs};
+use crate::ir::{BinaryOp, Builtin, Expr, Node, Place, Scalar, Space, Step, Stmt, Value, walk};
 
 /// How many blocks ahead. Further hides more latency, but rows a power of two apart share cache sets.
 const DISTANCE: usize = 2;
@@ -43,7 +42,7 @@ impl Host<'_> {
     /// The address of an element of the place's slice. It may be out of bounds.
     fn element_address(&self, place: &Place, index: impl ToTokens) -> TokenStream {
         let start = self.name(Node::Array(place.mem));
-        let size = rust::size_of(self.kernel, &self.kernel.memories[place.mem.0].layout);
+        let size = self.rust.size_of(&self.kernel.memories[place.mem.0].layout);
         quote!(#start.wrapping_add(#index.wrapping_mul(#size)))
     }
 

@@ -4,9 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Host;
-use crate::analysis::{Item, Level, Node, Region};
-use crate::emit::rust;
-use crate::ir::{BinaryOp, Builtin, CompareOp, Expr, Stmt, Value};
+use crate::ir::analysis::{Item, Level, Region};
+use crate::ir::{BinaryOp, Builtin, CompareOp, Expr, Node, Stmt, Value};
 
 impl Host<'_> {
     fn level_of(&self, node: Node) -> Level {
@@ -25,7 +24,7 @@ impl Host<'_> {
                 Node::Var(var) => self.kernel.vars[var.0].ty,
                 Node::Array(mem) => return self.array_types(mem).0,
             };
-            let scalar = rust::scalar(self.kernel, ty);
+            let scalar = self.rust.scalar(ty);
             match self.level_of(*node) {
                 Level::Varying => self.vector_type(ty),
                 Level::Affine(None) => quote!((#scalar, #scalar)),
@@ -81,10 +80,12 @@ impl Host<'_> {
         let mut body: TokenStream =
             region.storage.imports.iter().map(|node| self.import(*node)).collect();
         self.trails = region.rounds.filter(|rounds| rounds.strides_far).map(|_| Vec::new());
+        self.in_region = true;
         body.extend(match region.rounds {
             Some(rounds) => self.turn(rounds, &region.body),
             None => [self.prefetches(region), self.list(&region.body)].into_iter().collect(),
         });
+        self.in_region = false;
         let trails = self.trails.take().unwrap_or_default();
         body.extend(region.storage.exports.iter().map(|node| self.export(*node)));
         if let Some(value) = region.publishes {

@@ -4,20 +4,19 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::Host;
-use crate::analysis::{Level, Node};
-use crate::emit::rust;
-use crate::ir::{BinaryOp, Builtin, CompareOp, Expr, Scalar, UnaryOp, Value, Var};
+use crate::ir::analysis::Level;
+use crate::ir::{BinaryOp, Builtin, CompareOp, Expr, Node, Scalar, UnaryOp, Value, Var};
 
 impl Host<'_> {
     pub fn rust_type(&self, value: Value) -> TokenStream {
-        rust::scalar(self.kernel, self.kernel.type_of(value))
+        self.rust.scalar(self.kernel.type_of(value))
     }
 
     pub fn vector_type(&self, ty: Scalar) -> TokenStream {
         if ty == Scalar::Bool {
             return quote!(__l::M::<__S>);
         }
-        let ty = rust::scalar(self.kernel, ty);
+        let ty = self.rust.scalar(ty);
         quote!(__l::V::<#ty, __S>)
     }
 
@@ -33,7 +32,7 @@ impl Host<'_> {
     /// The stride of a value that is not varying.
     pub fn stride(&self, value: Value) -> TokenStream {
         match self.level(value).stride() {
-            Some(stride) => rust::literal(self.kernel, self.kernel.type_of(value), stride),
+            Some(stride) => self.rust.literal(self.kernel.type_of(value), stride),
             None => self.stride_name(Node::Value(value)).to_token_stream(),
         }
     }
@@ -70,7 +69,7 @@ impl Host<'_> {
         let zero = match ty {
             Scalar::Bool => quote!(false),
             _ => {
-                let ty = rust::scalar(self.kernel, ty);
+                let ty = self.rust.scalar(ty);
                 quote!(__g::zero::<#ty>())
             }
         };
@@ -119,9 +118,7 @@ impl Host<'_> {
             quote!(#vector.first())
         };
         match *expr {
-            Expr::Literal(_) | Expr::Constant(_) => {
-                rust::constant(self.kernel, ty, expr).to_token_stream()
-            }
+            Expr::Literal(_) | Expr::Constant(_) => self.rust.constant(ty, expr).to_token_stream(),
             Expr::Builtin(builtin, axis) => {
                 let thread = match self.level(value) {
                     Level::Uniform => quote!(0),
@@ -171,6 +168,10 @@ impl Host<'_> {
             Expr::Cast(a) | Expr::Bitcast(a) => {
                 let (function, from, a) = (conversion(expr), self.rust_type(a), self.scalar(a));
                 quote!(__l::scalar::#function::<#from, #rust_type>(#a))
+            }
+            Expr::Word(a) => {
+                let a = self.scalar(a);
+                quote!(__g::word(#a))
             }
         }
     }
@@ -227,6 +228,10 @@ impl Host<'_> {
             Expr::Cast(a) | Expr::Bitcast(a) => {
                 let (function, a, to) = (conversion(expr), self.vector(a), self.rust_type(value));
                 quote!(#a.#function::<#to>())
+            }
+            Expr::Word(a) => {
+                let a = self.vector(a);
+                quote!(__g::words(#a))
             }
             _ => unreachable!("an expression without operands is not varying"),
         }

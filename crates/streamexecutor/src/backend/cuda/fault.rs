@@ -25,8 +25,8 @@ use crate::backend::{Fault, FaultRecord, TAG_LIMIT, Tags};
 
 /// Page-locking takes about a millisecond, so streams share allocations of this many slots.
 const SLAB_SLOTS: usize = 32;
-/// A cache line of the GPU.
-const SLOT_BYTES: usize = 128;
+/// Whole cache lines of the GPU.
+const SLOT_BYTES: usize = size_of::<Report>().next_multiple_of(128);
 
 /// The host's part of a slot.
 #[repr(C)]

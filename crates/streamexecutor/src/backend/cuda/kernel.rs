@@ -10,8 +10,8 @@ use super::module::{Code, Module, Modules};
 use super::nvrtc::Job;
 use super::platform::Gpu;
 use super::sys::cuda::*;
-use crate::backend::{self, Compiled, ForeignCode, KernelLimits, ReportedParam};
-use crate::codegen::Footprint;
+use crate::backend::ir::c::Footprint;
+use crate::backend::{self, Compiled, ForeignCode, KernelLimits, ReportedParam, dump};
 use crate::error::error;
 use crate::{Dialect, Error, ErrorKind, RawHandle, Result};
 
@@ -34,15 +34,15 @@ enum Origin {
 
 impl Kernel {
     pub(super) fn generated(context: &Arc<Context>, compiled: &Compiled) -> Result<Self> {
-        if compiled.shared_bytes > MAX_STATIC_SHARED {
+        if compiled.shared_bytes() > MAX_STATIC_SHARED {
             return Err(error!(
                 Unsupported,
                 "it has {} bytes of `shared` arrays, and CUDA allows {MAX_STATIC_SHARED}; pass the \
                  rest as `SharedMemory`",
-                compiled.shared_bytes
+                compiled.shared_bytes()
             ));
         }
-        check_arguments(&context.gpu, &compiled.footprint, 0)?;
+        check_arguments(&context.gpu, &compiled.footprint(), 0)?;
         let mut kernel = Self::build(context, compiled, None)?;
         kernel.limits.max_grid = Some([context.gpu.info.max_grid[0]; 3]);
         Ok(kernel)
@@ -57,20 +57,22 @@ impl Kernel {
         if let Some(kernel) = folded.get() {
             return Ok(kernel);
         }
-        check_arguments(&self.module.context.gpu, &compiled.footprint, size_of::<[u32; 3]>())?;
+        check_arguments(&self.module.context.gpu, &compiled.footprint(), size_of::<[u32; 3]>())?;
         let option = format!("-DSE_FOLDED={}", self.limits.max_block_threads);
         let kernel = Self::build(&self.module.context, compiled, Some(option))?;
         Ok(folded.get_or_init(|| Box::new(kernel)))
     }
 
     fn build(context: &Arc<Context>, compiled: &Compiled, option: Option<String>) -> Result<Self> {
-        let source = (compiled.source)(Dialect::Cuda);
+        let source = compiled.source(Dialect::Cuda);
         let options = ["--fmad=false".into()].into_iter().chain(option).collect();
-        let code = Code::cuda((source.text + INHERIT.1).into(), options);
+        let text = [&source.text, INHERIT.1].concat();
+        dump::save(compiled.name(), "cu", || &text)?;
+        let code = Code::cuda(text.into(), options);
         let module = Arc::new(Module::load(context, &code)?);
         let raw =
             module.function(&symbol(&source.entry)?)?.ok_or_else(|| missing(&source.entry))?;
-        Self::new(module, raw, Origin::Generated(*compiled, OnceLock::new()))
+        Self::new(module, raw, Origin::Generated(compiled.clone(), OnceLock::new()))
     }
 
     /// The copy of [`INHERIT`] that a generated kernel comes with.
@@ -92,6 +94,11 @@ impl Kernel {
             "CUDA C++, a fatbin, a cubin, or PTX for compute capability {major}.{minor} or lower"
         )));
         for form in forms.iter().flatten() {
+            match form {
+                Code::Cuda(job) => dump::save(&code.entry, "cu", || &*job.source)?,
+                Code::Ptx(text) => dump::save(&code.entry, "ptx", || &**text)?,
+                Code::Binary(_) => {}
+            }
             result = Self::named(modules, form, &code.entry);
             match (result.as_ref().map_err(Error::kind), form) {
                 // A driver calls a binary from a newer toolkit invalid.

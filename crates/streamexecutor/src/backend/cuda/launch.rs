@@ -1,4 +1,4 @@
-//! Turns arguments into kernel parameters, as `codegen::abi` lays them out.
+//! Turns arguments into kernel parameters, as `ir::c` lays them out.
 
 use std::ffi::c_void;
 use std::ptr;

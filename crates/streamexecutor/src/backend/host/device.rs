@@ -7,8 +7,9 @@ use super::kernel::{Code, Kernel};
 use super::memory::Memory;
 use super::platform::{MAX_SHARED_BYTES, Settings};
 use super::stream::Stream;
+use crate::backend::ir::MAX_BLOCK_THREADS;
 use crate::backend::{self, Compiled, ForeignCode, KernelLimits};
-use crate::codegen::{Isa, MAX_BLOCK_THREADS};
+use crate::codegen::Isa;
 use crate::error::error;
 use crate::process::start_thread;
 use crate::{Priority, RawHandle, Result};
@@ -63,7 +64,7 @@ unsafe impl backend::Device for Device {
     }
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn backend::Kernel>> {
-        Ok(kernel(Code::Generated((compiled.host)(self.isa)), compiled.shared_bytes))
+        Ok(kernel(Code::Generated((compiled.definition().host)(self.isa)), compiled.shared_bytes()))
     }
 
     fn load_foreign(&self, code: &ForeignCode) -> Result<Box<dyn backend::Kernel>> {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::batch::Base;
 use super::memory::Unshared;
 use super::worker::Worker;
-use crate::backend::{self, Fault, FaultRecord, ForeignBlock, HostFunction, KernelLimits};
+use crate::backend::{self, Fault, ForeignBlock, HostFunction, KernelLimits};
 use crate::codegen::{Halt, HostArg, HostEntry, HostLaunch, Scratch};
 use crate::sync::catch_panic;
 
@@ -78,9 +78,9 @@ impl Kernel {
         let max_slice = SLICE_THREADS.div_ceil(shape.block.iter().product());
         worker.share(shape.grid.iter().product(), max_slice, &|blocks, locals| {
             let args = args.get();
+            let launch = HostLaunch { grid: shape.grid, block: shape.block, args };
             let run = || match &self.code {
                 Code::Generated(entry) => {
-                    let launch = HostLaunch { grid: shape.grid, block: shape.block, args };
                     // SAFETY: the entry suits the processor, the blocks are within the grid, `halt`
                     // outlives the call, and the caller promises the rest.
                     unsafe { entry(&launch, blocks, locals.scratch.obey(&halt)) }
@@ -93,7 +93,7 @@ impl Kernel {
             };
             let failure = match catch_panic(run) {
                 Ok(Ok(())) => return !halt.is_raised(),
-                Ok(Err(record)) => Fault::Check(FaultRecord { tag, ..record }),
+                Ok(Err(failure)) => Fault::Check(failure.record(&launch, tag)),
                 Err(message) => Fault::Other { tag, message: format!("it panicked: {message}") },
             };
             fault.get_or_init(|| failure);

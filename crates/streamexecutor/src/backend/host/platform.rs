@@ -4,7 +4,8 @@ use std::num::NonZero;
 use std::sync::{LazyLock, OnceLock};
 
 use super::device::Device;
-use crate::codegen::{Isa, MAX_BLOCK_THREADS};
+use crate::backend::ir::MAX_BLOCK_THREADS;
+use crate::codegen::Isa;
 use crate::error::error;
 use crate::{DeviceInfo, DeviceKind, Result, backend};
 

@@ -17,7 +17,9 @@ use super::stack;
 use super::sys::{self, Raw};
 use super::turned::{self, Turned};
 use crate::backend::foreign::OpenClType;
-use crate::backend::{self, AddressSpace, Compiled, ForeignCode, KernelLimits, ReportedParam};
+use crate::backend::{
+    self, AddressSpace, Compiled, ForeignCode, KernelLimits, ReportedParam, dump,
+};
 use crate::error::error;
 use crate::{DeviceKind, Dialect, RawHandle, Result};
 
@@ -82,7 +84,7 @@ impl Kernel {
         preamble: &str,
         copies: Option<Box<Copies>>,
     ) -> Result<Self> {
-        let (source, info) = ((compiled.source)(Dialect::OpenCl), &context.adapter.info);
+        let (source, info) = (compiled.source(Dialect::OpenCl), &context.adapter.info);
         let lacks = |feature| Err(error!(Unsupported, "{} has no {feature}", info.name));
         context.adapter.check_int64()?;
         if source.needs_f64 && !info.has_f64 {
@@ -109,11 +111,12 @@ impl Kernel {
         let cuts_loops = is_rusticl && context.adapter.is_host_processor();
         let hooks = if cuts_loops { llvmpipe::preamble() } else { String::new() };
         let can_fault = source.can_fault || cuts_loops;
-        let footprint = &compiled.footprint;
+        let footprint = &compiled.footprint();
         let overflow = Overflow::of(context, footprint)?;
-        let is_alone = context.adapter.driver == Driver::Pocl && compiled.block == Some([1; 3]);
+        let is_alone = context.adapter.driver == Driver::Pocl && compiled.block() == Some([1; 3]);
         let alone = if is_alone { turned::ALONE } else { "" };
-        let text = [preamble, alone, &hooks, &overflow.adapt(source.text)].concat();
+        let text = [preamble, alone, &hooks, &overflow.adapt(source.text.clone())].concat();
+        dump::save(compiled.name(), "cl", || &text)?;
         let module = Arc::new(Module::build(context, &text, &options)?);
         let thread_bytes = stack::thread_bytes(footprint, overflow.copied_bytes(footprint));
         let generated = Generated { can_fault, overflow, thread_bytes, copies };
@@ -125,6 +128,7 @@ impl Kernel {
 
     pub fn foreign(context: &Arc<Context>, modules: &Modules, code: &ForeignCode) -> Result<Self> {
         let source = code.opencl.as_ref().ok_or_else(|| code.lacks("OpenCL C"))?;
+        dump::save(&code.entry, "cl", || &**source)?;
         let options = code.opencl_options.iter().map(String::as_str).chain([REPORT_PARAMS]);
         let module = modules.get(context, source, options.collect::<Vec<_>>().join(" "))?;
         let mut kernel = Self::new(module, &code.entry, Origin::Foreign { params: Vec::new() })?;

@@ -105,7 +105,7 @@ impl Stream {
     ) -> Result<Arguments<'k>> {
         let mut list = kernel.arguments();
         let mut sizes = SmallVec::<[usize; 2 * INLINE_ARGS + 1]>::new();
-        // SAFETY: the caller's contract, and this is the list that `codegen::abi` lays down.
+        // SAFETY: the caller's contract, and this is the list that `ir::c` lays down.
         unsafe {
             for (index, arg) in args.iter().enumerate() {
                 match *arg {

@@ -4,7 +4,7 @@
 //! together. After that it leaves every loop at the end of its first turn, by any of its exits, and
 //! says nothing. A loop of four turns, more than Mesa peels off, tells whether that has happened.
 
-use crate::codegen::LOOP_CUT_SHORT;
+use crate::backend::LOOP_CUT_SHORT;
 
 /// Defines the hooks of the generated C. The global offset is zero, which Mesa cannot see.
 pub fn preamble() -> String {

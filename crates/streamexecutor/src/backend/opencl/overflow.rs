@@ -6,7 +6,7 @@ use super::device::Context;
 use super::memory::Memory;
 use super::platform::Adapter;
 use crate::backend::MAX_ALIGN;
-use crate::codegen::{Footprint, Passed};
+use crate::backend::ir::c::{Footprint, Passed};
 use crate::error::error;
 use crate::{Dialect, Result};
 
@@ -18,12 +18,13 @@ pub struct Overflow {
     /// All its tables.
     pub tables: Option<Memory>,
     /// The parameters, if each that is an array, a struct or a vector comes in a buffer.
-    params: Option<&'static [(&'static str, Passed)]>,
+    params: Option<Vec<Passed>>,
 }
 
 impl Overflow {
     pub fn of(context: &Arc<Context>, footprint: &Footprint) -> Result<Self> {
-        let (adapter, tables) = (context.adapter, (footprint.tables)());
+        let adapter = context.adapter;
+        let tables = Vec::from_iter(footprint.tables.iter().map(|table| &*table.0));
         let tables = match fit_constant_memory(&tables, adapter) {
             true => None,
             false => Some(upload(context, &tables)?),
@@ -33,7 +34,10 @@ impl Overflow {
             return Ok(Self { tables, params: None });
         }
         match footprint.argument_bytes_with_buffers() + extra {
-            least if least <= limit => Ok(Self { tables, params: Some(footprint.params) }),
+            least if least <= limit => Ok(Self {
+                tables,
+                params: Some(footprint.params.iter().map(|param| param.1).collect()),
+            }),
             least => Err(error!(
                 Unsupported,
                 "its arguments take at least {least} bytes, and {} allows {limit} \
@@ -46,7 +50,7 @@ impl Overflow {
     /// Whether the value of this parameter comes in a buffer.
     #[inline]
     pub fn has_value(&self, index: usize) -> bool {
-        self.params.is_some_and(|params| matches!(params[index].1, Passed::Aggregate { .. }))
+        self.params.as_ref().is_some_and(|params| matches!(params[index], Passed::Aggregate { .. }))
     }
 
     /// The size of the arguments that each thread makes a copy of.

@@ -93,7 +93,7 @@ pub struct Piecewise {
 
 impl Piecewise {
     pub fn new(compiled: &Compiled) -> Self {
-        Self { compiled: *compiled, kernel: OnceLock::new() }
+        Self { compiled: compiled.clone(), kernel: OnceLock::new() }
     }
 
     pub fn kernel(&self, context: &Arc<Context>) -> Result<&Kernel> {

@@ -9,7 +9,7 @@ use super::library;
 use super::stack;
 use super::sys::{self, Api, Raw, Status};
 use crate::backend;
-use crate::codegen::MAX_BLOCK_THREADS;
+use crate::backend::ir::MAX_BLOCK_THREADS;
 use crate::error::error;
 use crate::{DeviceInfo, DeviceKind, RawHandle, Result};
 

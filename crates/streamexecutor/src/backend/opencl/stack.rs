@@ -12,7 +12,7 @@ use std::thread;
 use super::driver::{Object, call};
 use super::event::Signal;
 use crate::Result;
-use crate::codegen::Footprint;
+use crate::backend::ir::c::Footprint;
 use crate::error::error;
 
 /// For the largest block, with the largest arrays and 6,000 scalars in each thread. Untouched stack

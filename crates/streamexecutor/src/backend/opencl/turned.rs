@@ -26,7 +26,7 @@ pub struct Turned {
 
 impl Turned {
     pub fn new(compiled: &Compiled) -> Self {
-        Self { compiled: *compiled, kernels: Default::default() }
+        Self { compiled: compiled.clone(), kernels: Default::default() }
     }
 
     /// For a block that needs a copy, the axis to swap with x, which may be x itself.
@@ -34,7 +34,7 @@ impl Turned {
     pub fn axis_for(&self, block: [usize; 3]) -> Option<usize> {
         match block.iter().position(|&count| count > 1) {
             // A kernel that fixes this block was built for it.
-            None => self.compiled.block.is_none().then_some(0),
+            None => self.compiled.block().is_none().then_some(0),
             Some(0) => None,
             other => other,
         }

@@ -69,7 +69,7 @@ pub unsafe fn lane_at<S: Simd>(base: usize, bound: usize) -> M<S> {
     unsafe { M::first_n(lane + 1).and_not(M::first_n(lane)) }
 }
 
-/// The first index of a ramp, among the running lanes, that is not below `len`.
+/// The first of the running lanes in which a ramp is not below `len`.
 #[inline(always)]
 pub fn first_beyond<S: Simd>(
     base: usize,
@@ -90,9 +90,9 @@ pub fn first_beyond<S: Simd>(
     cold_path();
     let mut lanes = running.bits();
     while lanes != 0 {
-        let index = base.wrapping_add(stride.wrapping_mul(lanes.trailing_zeros() as usize));
-        if index >= len {
-            return Some(index);
+        let lane = lanes.trailing_zeros() as usize;
+        if base.wrapping_add(stride.wrapping_mul(lane)) >= len {
+            return Some(lane);
         }
         lanes &= lanes - 1;
     }

@@ -1,5 +1,6 @@
 //! The entry points of generated host code, one for each instruction set.
 
+mod failure;
 mod gang;
 mod halt;
 mod scratch;
@@ -8,6 +9,7 @@ mod trail;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+pub use failure::{Failure, fault, showing, word, words};
 pub use gang::*;
 pub use halt::Halt;
 use scratch::Line;
@@ -17,18 +19,18 @@ pub use trail::Trail;
 #[cfg(target_arch = "x86_64")]
 use super::lanes::{Avx2, Avx512};
 use super::lanes::{Portable, Simd};
-use super::{Dialect, FaultRecord, HostEntry, HostLaunch, Isa, Lean, Source};
+use super::{HostEntry, HostLaunch, Instance, Isa, Text, Words};
 
 /// What the compiler writes for a kernel.
 pub trait Generated {
-    /// See [`super::Compiled::lean`].
-    const LEAN: Option<Lean> = None;
-
     /// For a kernel whose block is chosen at launch, the one that gets code of its own.
     const USUAL_BLOCK: Option<[usize; 3]> = None;
 
-    /// The kernel in C.
-    fn source(dialect: Dialect) -> Source;
+    /// See [`super::Definition::instance`].
+    fn instance() -> Instance;
+
+    /// See [`super::Definition::message`].
+    fn message(_site: usize, _words: &mut Words<'_>, _text: &mut Text) {}
 
     /// The scratch memory that a block needs as a whole.
     fn shared_bytes(launch: &HostLaunch<'_>) -> usize;
@@ -49,7 +51,7 @@ pub trait Generated {
         shared: *mut u8,
         states: *mut u8,
         halt: &Halt,
-    ) -> Result<(), FaultRecord>;
+    ) -> Result<(), Failure>;
 }
 
 macro_rules! entry {
@@ -61,7 +63,7 @@ macro_rules! entry {
             launch: &HostLaunch<'_>,
             blocks: Range<usize>,
             scratch: &mut Scratch,
-        ) -> Result<(), FaultRecord> {
+        ) -> Result<(), Failure> {
             let [x, y, z] = launch.block;
             let states = x.div_ceil(<$simd>::LANES) * y * z * K::gang_bytes::<$simd>();
             // SAFETY: this is the call that it was given for.
@@ -90,7 +92,7 @@ macro_rules! entry {
             shared: &mut [Line],
             states: &mut [MaybeUninit<Line>],
             halt: &Halt,
-        ) -> Result<(), FaultRecord> {
+        ) -> Result<(), Failure> {
             // SAFETY: the caller's promises; a `Line` is aligned to 64 bytes.
             unsafe { K::run::<$simd, USUAL>(launch, blocks, shared.as_mut_ptr().cast(), states.as_mut_ptr().cast(), halt) }
         }
@@ -135,11 +137,4 @@ pub fn next_block([x, y, z]: [usize; 3], grid: [usize; 3]) -> [usize; 3] {
     } else {
         [0, 0, z + 1]
     }
-}
-
-/// Also tells LLVM that the way here is rarely taken.
-#[cold]
-#[inline(never)]
-pub fn fault(site: u32, index: usize, len: usize) -> FaultRecord {
-    FaultRecord { tag: 0, site, index: index as u64, len: len as u64 }
 }

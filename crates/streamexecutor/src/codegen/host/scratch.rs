@@ -5,8 +5,9 @@ use std::mem::{self, MaybeUninit};
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
 
+use streamexecutor_ir::MAX_BLOCK_THREADS;
+
 use super::halt::{Halt, NEVER};
-use crate::codegen::MAX_BLOCK_THREADS;
 
 const LINE_BYTES: usize = 64;
 

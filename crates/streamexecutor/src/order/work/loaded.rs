@@ -2,29 +2,32 @@
 
 use std::sync::Arc;
 
-use crate::backend::{self, Fault, FaultRecord, KernelLimits, Launch};
-use crate::codegen::{
-    Compiled, Dialect, LOOP_CUT_SHORT, Lean, MAX_BLOCK_THREADS, Site, SiteKind, Source,
-};
+use super::explain::Sites;
+use crate::backend::ir::MAX_BLOCK_THREADS;
+use crate::backend::ir::passes::Proof;
+use crate::backend::{self, Compiled, Fault, KernelLimits, Launch, dump};
 use crate::error::error;
 use crate::order::{Context, Gating};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 pub struct Loaded {
     pub name: String,
     pub backend: Box<dyn backend::Kernel>,
     pub limits: KernelLimits,
-    /// As [`Compiled::updated`]. Nothing is known of a foreign kernel.
+    /// As in its [`Definition`](crate::codegen::Definition). Nothing is known of a foreign kernel.
     pub updated: &'static [usize],
+    pub prints: bool,
+    /// None for a foreign kernel.
+    pub sites: Option<Sites>,
     gating: Gating,
     lean_can_fault: bool,
-    sites: &'static [Site],
-    lean: Option<(Lean, Box<dyn backend::Kernel>)>,
+    lean: Option<(Proof, Box<dyn backend::Kernel>)>,
 }
 
 impl Loaded {
     pub fn generated(device: &Context, compiled: &Compiled) -> Result<Arc<Self>> {
-        let (needed, available) = (compiled.shared_bytes, device.info.max_shared_bytes);
+        dump::ir(compiled)?;
+        let (needed, available) = (compiled.shared_bytes(), device.info.max_shared_bytes);
         if needed > available {
             return Err(error!(
                 Unsupported,
@@ -33,20 +36,24 @@ impl Loaded {
             ));
         }
         let backend = &*device.backend;
-        let mut loaded = Self::new(device, compiled.name, backend.load(compiled)?);
+        let mut loaded = Self::new(device, compiled.name(), backend.load(compiled)?);
         // Both forms are compiled now: a launch must not wait for a compiler.
-        if let Some(lean) = compiled.lean.filter(|_| backend.compiles_c()) {
-            let kernel = backend.load(&Compiled { source: lean.source, ..*compiled })?;
+        if backend.compiles_c()
+            && let Some((lean, proof)) = compiled.lean()
+        {
+            let kernel = backend.load(&lean)?;
             let (own, whole) = (kernel.limits(), loaded.limits);
             let takes_as_much = own.max_block_threads >= whole.max_block_threads
                 && own.max_dynamic_shared_bytes >= whole.max_dynamic_shared_bytes;
-            loaded.lean_can_fault = can_fault(lean.source);
-            loaded.lean = takes_as_much.then_some((lean, kernel));
+            loaded.lean_can_fault = lean.can_fault();
+            loaded.lean = takes_as_much.then_some((proof, kernel));
         }
         loaded.limits.max_block_threads = loaded.limits.max_block_threads.min(MAX_BLOCK_THREADS);
-        (loaded.limits.block, loaded.sites) = (compiled.block, compiled.sites);
-        loaded.gating.can_fault = loaded.gating.can_fault || can_fault(compiled.source);
-        (loaded.gating.ignores_gate, loaded.updated) = (false, compiled.updated);
+        (loaded.limits.block, loaded.sites) = (compiled.block(), Some(Sites::of(compiled)));
+        loaded.gating.can_fault = loaded.gating.can_fault || compiled.can_fault();
+        loaded.gating.ignores_gate = false;
+        (loaded.updated, loaded.prints) =
+            (compiled.definition().updated, compiled.definition().prints);
         Ok(Arc::new(loaded))
     }
 
@@ -70,7 +77,8 @@ impl Loaded {
             updated: &[],
             gating,
             lean_can_fault: false,
-            sites: &[],
+            prints: false,
+            sites: None,
             lean: None,
         }
     }
@@ -79,9 +87,7 @@ impl Loaded {
     #[inline]
     pub fn leanest<'a>(&'a self, launch: Launch<'a>) -> Launch<'a> {
         match &self.lean {
-            Some((lean, kernel)) if (lean.applies)(&launch) => {
-                Launch { kernel: &**kernel, ..launch }
-            }
+            Some((proof, kernel)) if proof.holds(&launch) => Launch { kernel: &**kernel, ..launch },
             _ => launch,
         }
     }
@@ -97,35 +103,14 @@ impl Loaded {
 
     /// Puts one of its faults into words.
     pub fn explain(&self, fault: &Fault) -> Error {
-        let what = match fault {
-            Fault::Check(record) => self.explain_check(record),
-            Fault::Other { message, .. } => message.clone(),
+        let (what, record) = match (fault, &self.sites) {
+            (Fault::Check(record), Some(sites)) => (sites.failed_check(record), Some(record)),
+            (Fault::Check(record), None) => (format!("unknown check {} failed", record.site), None),
+            (Fault::Found { record, message }, _) => (message.clone(), Some(record)),
+            (Fault::Other { message, .. }, _) => (message.clone(), None),
         };
-        error!(Fault, "kernel `{}` faulted: {what}", self.name)
+        let place =
+            self.sites.as_ref().zip(record).and_then(|(sites, record)| sites.locate(record));
+        Error::located(ErrorKind::Fault, format!("kernel `{}` faulted: {what}", self.name), place)
     }
-
-    fn explain_check(&self, &FaultRecord { site, index, len, .. }: &FaultRecord) -> String {
-        if site == LOOP_CUT_SHORT {
-            return "the driver cut a loop short, as llvmpipe does after 65,535 turns in all; give \
-                    each thread less to do, or use another device"
-                .into();
-        }
-        let Some(Site { kind, text, file, line }) = self.sites.get(site as usize) else {
-            return format!("unknown check {site} failed");
-        };
-        let what = match kind {
-            SiteKind::Index => {
-                format!("index {index} is out of bounds for `{text}` of length {len}")
-            }
-            SiteKind::Range => format!("range bound {index} is past {len} when slicing `{text}`"),
-            SiteKind::DivideByZero => format!("division by zero in `{text}`"),
-            SiteKind::DivideOverflow => format!("division overflows in `{text}`"),
-            SiteKind::Assert => format!("assertion failed: {text}"),
-        };
-        format!("{what}, at {file}:{line}")
-    }
-}
-
-fn can_fault(source: fn(Dialect) -> Source) -> bool {
-    [Dialect::Cuda, Dialect::OpenCl].into_iter().any(|dialect| source(dialect).can_fault)
 }

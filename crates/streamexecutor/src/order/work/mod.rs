@@ -2,6 +2,7 @@
 //!
 //! The ledger keeps these alive until their work retires, long after any handle has gone.
 
+mod explain;
 mod flow;
 mod loaded;
 mod on_host;

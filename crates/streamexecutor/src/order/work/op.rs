@@ -73,6 +73,15 @@ impl<'a> Op<'a> {
         if let Op::Launch { kernel, .. } = self { Some(kernel) } else { None }
     }
 
+    #[inline]
+    pub fn prints(&self) -> bool {
+        match self {
+            Op::Launch { kernel, .. } => kernel.prints,
+            Op::Replay(program) => program.prints,
+            _ => false,
+        }
+    }
+
     /// `command` is its own, which says what form of a kernel runs.
     #[inline]
     pub fn gating(&self, command: Option<&Command<'_>>) -> Gating {

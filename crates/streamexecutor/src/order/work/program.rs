@@ -28,6 +28,8 @@ pub struct Program {
     gating: Gating,
     command_count: u32,
     needs_host: bool,
+    /// Whether any of its kernels does.
+    pub prints: bool,
 }
 
 impl Program {
@@ -42,9 +44,11 @@ impl Program {
         let gating = ops.iter().map(OwnedOp::gating).fold(Gating::default(), Gating::and);
         let (mut hulls, mut command_count, mut needs_host) =
             (BTreeMap::new(), 0, !pauses.is_empty());
+        let mut prints = false;
         for op in &ops {
             let bounds = op.bounds();
             let op = op.borrow(&bounds);
+            prints |= op.prints();
             command_count += tag_count(&op);
             needs_host |= op.needs_host(device);
             op.for_each_span(|span, mode| {
@@ -57,7 +61,7 @@ impl Program {
             .map(|span| (span.clone(), own.contains(&span.borrow().parcel.slot)))
             .collect();
         let (native, uses) = (Mutex::default(), hulls.into_values().collect());
-        Self { native, id, ops, uses, outputs, pauses, gating, command_count, needs_host }
+        Self { native, id, ops, uses, outputs, pauses, gating, command_count, needs_host, prints }
     }
 
     /// The memory in which a replay that is queued now need not mind the faults of earlier ones.
@@ -125,6 +129,8 @@ impl Program {
             packed.iter().filter_map(|(op, shared, args)| op.command(args, *shared)).collect();
         let graph = match commands[..] {
             [] => None,
+            // Each launch that prints gets its log when it is issued.
+            _ if self.prints => None,
             // SAFETY: the rail is locked, the launches were checked when they were recorded, and
             // the program owns both the result and what the commands use.
             _ => unsafe { rail.backend().build_graph(&commands) }?.map(Arc::from),

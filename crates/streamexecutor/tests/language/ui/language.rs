@@ -45,7 +45,7 @@ mod kernels {
 
     #[kernel]
     pub fn printing(x: &[f32]) {
-        println!("{}", x[0]);
+        dbg!(x[0]);
     }
 
     #[kernel]

@@ -1,0 +1,369 @@
+//! How each value differs between the threads of a block, and which barriers all of them reach.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::Node;
+use crate::kernel::{
+    BinaryOp, Builtin, CollectiveOp, Expr, Kernel, Label, Place, Scalar, SiteId, Stmt, UnaryOp,
+    Value, Var,
+};
+
+/// A *gang* is a run of threads along x that the host runs as the lanes of one vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// The same throughout the block.
+    Uniform,
+    /// The same throughout a gang.
+    Gang,
+    /// An integer that is `base + stride * lane` in a gang, wrapping; with the stride if constant.
+    Affine(Option<u64>),
+    /// Anything else.
+    Varying,
+}
+
+impl Level {
+    /// Whether one scalar holds it for a whole gang.
+    pub fn is_scalar(self) -> bool {
+        self <= Level::Gang
+    }
+
+    /// The difference between neighbouring lanes, if it is a constant.
+    pub fn stride(self) -> Option<u64> {
+        match self {
+            Level::Uniform | Level::Gang => Some(0),
+            Level::Affine(stride) => stride,
+            Level::Varying => None,
+        }
+    }
+
+    /// The level of something that may hold either.
+    fn join(self, other: Level) -> Level {
+        match self.max(other) {
+            Level::Affine(_) if self != other => Level::Affine(None),
+            level => level,
+        }
+    }
+
+    /// The level of an arbitrary function of it.
+    fn opaque(self) -> Level {
+        if self.is_scalar() { self } else { Level::Varying }
+    }
+}
+
+/// Why a kernel cannot run: not all threads of a block are sure to agree at a barrier.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The barrier.
+    pub site: SiteId,
+    /// The cause and the remedy.
+    pub message: String,
+}
+
+/// The [`Level`] of each value and variable.
+#[derive(Clone, Default)]
+pub struct Uniformity {
+    values: Vec<Level>,
+    vars: Vec<Option<Level>>,
+    /// How the threads differ in when they break to each label.
+    labels: Vec<Level>,
+    /// For each loop, the same for the breaks that leave it, by label.
+    loop_exits: HashMap<Label, BTreeMap<Label, Level>>,
+    masked_sets: HashSet<(Var, Value)>,
+    masked_stores: HashSet<(Place, Value)>,
+}
+
+impl Uniformity {
+    pub(crate) fn of(kernel: &Kernel) -> Result<Self, Refusal> {
+        let mut pass = Pass {
+            kernel,
+            found: Uniformity {
+                values: vec![Level::Uniform; kernel.values.len()],
+                vars: vec![None; kernel.vars.len()],
+                labels: vec![Level::Uniform; kernel.labels],
+                ..Uniformity::default()
+            },
+            literals: HashMap::new(),
+            scopes: Vec::new(),
+            declared: HashMap::new(),
+            last_read: vec![0; kernel.vars.len()],
+            label_end: vec![0; kernel.labels],
+            position: 0,
+            changed: false,
+            error: None,
+        };
+        pass.locate(&kernel.body);
+        loop {
+            pass.changed = false;
+            pass.list(&kernel.body);
+            if !pass.changed {
+                return pass.error.map_or(Ok(pass.found), Err);
+            }
+        }
+    }
+
+    /// The level of a value.
+    pub fn value(&self, value: Value) -> Level {
+        self.values[value.0]
+    }
+
+    /// The level of a variable, for its whole life.
+    pub fn var(&self, var: Var) -> Level {
+        self.vars[var.0].unwrap_or(Level::Uniform)
+    }
+
+    /// Whether some lanes of a gang may break to the label while others go on.
+    pub fn splits_gangs(&self, label: Label) -> bool {
+        self.labels[label.0] == Level::Varying
+    }
+
+    /// Whether all the threads that reach the statement take the same way into it, and around it
+    /// if it is a loop.
+    pub fn is_uniform(&self, stmt: &Stmt) -> bool {
+        match stmt {
+            Stmt::If(condition, ..) => self.value(*condition) == Level::Uniform,
+            Stmt::Loop(label, _) => self.exits(*label).all(|(_, level)| level == Level::Uniform),
+            _ => stmt.operands().iter().all(|operand| self.value(*operand) == Level::Uniform),
+        }
+    }
+
+    /// Whether an assignment must leave the lanes that are switched off as they are.
+    pub fn is_masked_set(&self, var: Var, value: Value) -> bool {
+        self.masked_sets.contains(&(var, value))
+    }
+
+    /// The same for a store to a private array.
+    pub fn is_masked_store(&self, place: &Place, value: Value) -> bool {
+        self.masked_stores.contains(&(place.clone(), value))
+    }
+
+    fn exits(&self, label: Label) -> impl Iterator<Item = (Label, Level)> {
+        self.loop_exits.get(&label).into_iter().flatten().map(|(label, level)| (*label, *level))
+    }
+}
+
+/// A branch, block or loop around the current statement.
+#[derive(Clone, Copy)]
+struct Scope {
+    label: Option<Label>,
+    is_loop: bool,
+    /// How the threads differ in whether they are here, or wait at the end of this scope.
+    level: Level,
+}
+
+struct Pass<'a> {
+    kernel: &'a Kernel,
+    found: Uniformity,
+    literals: HashMap<Value, u64>,
+    scopes: Vec<Scope>,
+    /// How many scopes are around the declaration of each variable and array.
+    declared: HashMap<Node, usize>,
+    last_read: Vec<usize>,
+    label_end: Vec<usize>,
+    position: usize,
+    changed: bool,
+    /// Levels only rise, so what is wrong in one pass is wrong in the last.
+    error: Option<Refusal>,
+}
+
+impl Pass<'_> {
+    fn locate(&mut self, stmts: &[Stmt]) {
+        for stmt in stmts {
+            self.position += 1;
+            stmt.lists().for_each(|list| self.locate(list));
+            match *stmt {
+                Stmt::Let(_, Expr::Read(var)) => self.last_read[var.0] = self.position,
+                Stmt::Let(value, Expr::Literal(bits)) => _ = self.literals.insert(value, bits),
+                Stmt::Block(label, _) | Stmt::Loop(label, _) => {
+                    self.label_end[label.0] = self.position;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// How the threads that entered the scope at this depth differ in whether they are here.
+    fn control(&self, depth: usize) -> Level {
+        self.scopes[depth..].iter().map(|scope| scope.level).max().unwrap_or(Level::Uniform)
+    }
+
+    fn list(&mut self, stmts: &[Stmt]) {
+        for stmt in stmts {
+            match *stmt {
+                Stmt::Let(value, ref expr) => {
+                    self.found.values[value.0] = self.expr(self.kernel.type_of(value), expr, stmt);
+                }
+                Stmt::Declare(var) => _ = self.declared.insert(Node::Var(var), self.scopes.len()),
+                Stmt::DeclareArray(mem) => {
+                    self.declared.insert(Node::Array(mem), self.scopes.len());
+                }
+                Stmt::Set(var, value) => self.set(var, value),
+                Stmt::Store(ref place, value) => {
+                    let depth = self.declared.get(&Node::Array(place.mem));
+                    if depth.is_some_and(|depth| self.control(*depth) == Level::Varying) {
+                        self.found.masked_stores.insert((place.clone(), value));
+                    }
+                }
+                Stmt::Check(..) | Stmt::Debug(_) => {}
+                Stmt::Atomic { old, .. } => self.found.values[old.0] = Level::Varying,
+                Stmt::If(condition, ref then, ref otherwise) => {
+                    let level = self.found.value(condition);
+                    self.scopes.push(Scope { label: None, is_loop: false, level });
+                    let before = self.scopes.clone();
+                    self.list(then);
+                    let after_then = std::mem::replace(&mut self.scopes, before);
+                    self.list(otherwise);
+                    for (scope, other) in self.scopes.iter_mut().zip(after_then) {
+                        scope.level = scope.level.max(other.level);
+                    }
+                    self.scopes.pop();
+                }
+                Stmt::Block(label, ref body) | Stmt::Loop(label, ref body) => {
+                    let is_loop = matches!(stmt, Stmt::Loop(..));
+                    self.scopes.push(Scope { label: Some(label), is_loop, level: Level::Uniform });
+                    // The breaks of one iteration come before all of the next.
+                    for (target, level) in self.found.exits(label) {
+                        for scope in self.scopes.iter_mut().filter(|s| s.label == Some(target)) {
+                            scope.level = scope.level.max(level);
+                        }
+                    }
+                    self.list(body);
+                    self.scopes.pop();
+                }
+                Stmt::Break(label) => self.leave(label),
+                Stmt::Barrier(site) => self.barrier(site),
+                Stmt::Collective { result, op, site, .. } => {
+                    self.barrier(site);
+                    self.found.values[result.0] = match op {
+                        CollectiveOp::ExclusiveSum => Level::Varying,
+                        _ => Level::Uniform,
+                    };
+                    if matches!(op, CollectiveOp::Broadcast(from) if self.found.value(from) != Level::Uniform)
+                    {
+                        self.refuse(
+                            site,
+                            "the thread to broadcast from must be the same for the whole block; \
+                             to read a different thread's value in each, go through shared memory",
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    fn set(&mut self, var: Var, value: Value) {
+        let mut level = self.found.value(value);
+        let mut control = self.control(0).min(Level::Gang);
+        let mut repeats = false;
+        for scope in &self.scopes[self.declared[&Node::Var(var)]..] {
+            // Lanes that wait at a label don't mind what happens to a variable that they won't
+            // read again. That keeps the counter of a grid-stride loop affine.
+            let finished = |label: Label| self.last_read[var.0] <= self.label_end[label.0];
+            if repeats || !scope.label.is_some_and(finished) {
+                control = control.max(scope.level);
+            }
+            repeats |= scope.is_loop;
+        }
+        level = level.max(control);
+        if control == Level::Varying {
+            self.found.masked_sets.insert((var, value));
+        }
+        let joined = Some(self.found.vars[var.0].map_or(level, |old| old.join(level)));
+        self.changed |= std::mem::replace(&mut self.found.vars[var.0], joined) != joined;
+    }
+
+    fn leave(&mut self, label: Label) {
+        let depth = self.scopes.iter().rposition(|scope| scope.label == Some(label));
+        let depth = depth.expect("a break is inside its label");
+        let level = self.control(depth + 1);
+        self.scopes[depth].level = self.scopes[depth].level.max(level);
+        self.found.labels[label.0] = self.found.labels[label.0].max(level);
+        for inner in self.scopes[depth..].iter().filter(|s| s.is_loop).filter_map(|s| s.label) {
+            let exits = self.found.loop_exits.entry(inner).or_default();
+            let known = exits.entry(label).or_insert(Level::Uniform);
+            self.changed |= level > *known;
+            *known = level.max(*known);
+        }
+    }
+
+    fn barrier(&mut self, site: SiteId) {
+        let Some(scope) = self.scopes.iter().find(|scope| scope.level != Level::Uniform) else {
+            return;
+        };
+        let (cause, remedy) = match scope {
+            Scope { label: None, .. } => (
+                "it is under a condition that may differ between threads",
+                "move it out of the branch",
+            ),
+            Scope { is_loop: true, .. } => (
+                "threads may leave its loop at different times",
+                "give the loop bounds that are the same for the whole block, or test `block_any(..)`",
+            ),
+            _ => (
+                "some threads may skip it by an earlier `return`, `break` or `continue`",
+                "let those threads go on, and put their work under an `if`",
+            ),
+        };
+        let message = format!(
+            "this barrier may not be reached by the whole block: {cause}; {remedy}. Thread \
+             indices, atomics and loads from writable memory may differ between threads"
+        );
+        self.refuse(site, &message);
+    }
+
+    fn refuse(&mut self, site: SiteId, message: &str) {
+        self.error.get_or_insert_with(|| Refusal { site, message: message.into() });
+    }
+
+    fn expr(&self, ty: Scalar, expr: &Expr, stmt: &Stmt) -> Level {
+        let level = |value| self.found.value(value);
+        let widest = stmt.operands().into_iter().map(level).max().unwrap_or(Level::Uniform);
+        match *expr {
+            Expr::Builtin(Builtin::ThreadIdx | Builtin::GlobalIdx, axis) => match axis {
+                _ if self.kernel.known_block(axis) == Some(1) => Level::Uniform,
+                0 => Level::Affine(Some(1)),
+                _ => Level::Gang,
+            },
+            Expr::Read(var) => self.found.var(var),
+            Expr::Load(ref place) if self.kernel.is_private(place.mem) => Level::Varying,
+            // One load may serve a whole gang, but the next gang may find another value.
+            Expr::Load(ref place) if !self.kernel.is_read_only(place.mem) => {
+                widest.opaque().max(Level::Gang)
+            }
+            _ if matches!(widest, Level::Affine(_)) => {
+                self.affine(ty, expr).unwrap_or(Level::Varying)
+            }
+            _ => widest,
+        }
+    }
+
+    /// The level of an expression of affine and scalar operands, if it is affine too.
+    fn affine(&self, ty: Scalar, expr: &Expr) -> Option<Level> {
+        let level = |value| self.found.value(value);
+        let literal = |value| self.literals.get(&value).copied();
+        let both = |a: Option<u64>, b: Option<u64>, f: fn(u64, u64) -> u64| Some(f(a?, b?));
+        let bits = ty.int_bits()?;
+        Some(Level::Affine(match *expr {
+            Expr::Unary(UnaryOp::Neg, a) => level(a).stride().map(u64::wrapping_neg),
+            Expr::Binary(BinaryOp::Add, a, b) => {
+                both(level(a).stride(), level(b).stride(), u64::wrapping_add)
+            }
+            Expr::Binary(BinaryOp::Sub, a, b) => {
+                both(level(a).stride(), level(b).stride(), u64::wrapping_sub)
+            }
+            Expr::Binary(BinaryOp::Mul, a, b) if level(b).is_scalar() => {
+                both(level(a).stride(), literal(b), u64::wrapping_mul)
+            }
+            Expr::Binary(BinaryOp::Mul, a, b) if level(a).is_scalar() => {
+                both(level(b).stride(), literal(a), u64::wrapping_mul)
+            }
+            Expr::Binary(BinaryOp::Shl, a, b) if level(b).is_scalar() => {
+                let amount = literal(b).map(|amount| amount % u64::from(bits));
+                both(level(a).stride(), amount, |stride, amount| stride << amount)
+            }
+            // A wider type would not wrap where the operand does.
+            Expr::Cast(a) if bits <= self.kernel.type_of(a).int_bits()? => level(a).stride(),
+            Expr::Select(_, a, b) => level(a).join(level(b)).stride(),
+            _ => return None,
+        }))
+    }
+}
