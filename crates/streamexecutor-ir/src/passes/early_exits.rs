@@ -4,7 +4,7 @@
 //! list becomes a block of its own, which those threads leave instead. If the label is further out,
 //! they first set a flag that makes them skip the rest of each list on the way.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::mem;
 
 use crate::analysis::Uniformity;
@@ -13,7 +13,7 @@ use crate::kernel::{Expr, Kernel, Label, Scalar, Stmt, Var, escapes};
 
 pub fn run(kernel: &mut Kernel, uniformity: &Uniformity) {
     let mut body = mem::take(&mut kernel.body);
-    let mut pass = EarlyExits { kernel, uniformity, flags: BTreeMap::new() };
+    let mut pass = EarlyExits { kernel, uniformity, flags: HashMap::new() };
     pass.list(&mut body, None);
     kernel.body = body;
 }
@@ -22,7 +22,7 @@ struct EarlyExits<'a> {
     kernel: &'a mut Kernel,
     uniformity: &'a Uniformity,
     /// Set in the threads that are on their way to the end of the label.
-    flags: BTreeMap<Label, Var>,
+    flags: HashMap<Label, Var>,
 }
 
 impl EarlyExits<'_> {
@@ -49,7 +49,7 @@ impl EarlyExits<'_> {
                     );
                 }
             } else {
-                flagged = stmts[at].lists_mut().flat_map(|list| self.list(list, None)).collect();
+                stmts[at].lists_mut().for_each(|list| flagged.extend(self.list(list, None)));
             }
         }
         flagged

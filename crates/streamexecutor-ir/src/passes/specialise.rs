@@ -1,6 +1,6 @@
 //! Fills in the types and constants that only rustc knows.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use crate::kernel::{
     Bytes, Expr, Kernel, Layout, Len, Scalar, Space, Stmt, Symbol, Table, walk_mut,
@@ -12,7 +12,7 @@ pub struct Instance {
     /// One for each of [`Kernel::type_params`].
     pub types: Vec<Scalar>,
     /// The bytes of each of [`Kernel::symbols`]: a scalar, a `usize` length or a whole table.
-    pub symbols: BTreeMap<Symbol, Bytes>,
+    pub symbols: HashMap<Symbol, Bytes>,
 }
 
 /// Leaves the kernel without generic types and symbols.

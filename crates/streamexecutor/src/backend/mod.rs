@@ -24,6 +24,8 @@ pub(crate) mod foreign;
 pub(crate) mod host;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+mod symbol;
 
 use std::any::Any;
 use std::ptr::NonNull;

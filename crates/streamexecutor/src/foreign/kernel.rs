@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::signature::Actual;
 use super::{ArgList, KernelSpec};
@@ -26,7 +26,7 @@ pub enum Untyped {}
 
 struct Shared {
     loaded: Arc<Loaded>,
-    demangled_name: Option<String>,
+    demangled_name: OnceLock<Option<String>>,
     params: Actual,
     device: Device,
 }
@@ -71,7 +71,8 @@ impl<S> ForeignKernel<S> {
     /// name is returned as it is.
     #[doc(alias = "getDemangledName")]
     pub fn demangled_name(&self) -> &str {
-        self.shared.demangled_name.as_deref().unwrap_or(self.name())
+        let demangled = self.shared.demangled_name.get_or_init(|| demangle(self.name()));
+        demangled.as_deref().unwrap_or(self.name())
     }
 
     /// The device that it is loaded on.
@@ -105,10 +106,12 @@ impl Shared {
             (None, None) => Actual::Unknown,
         };
         let loaded = Loaded::foreign(device.context()?, name, kernel);
-        Ok(Self { loaded, demangled_name: demangle(name), params, device: device.clone() })
+        Ok(Self { loaded, demangled_name: OnceLock::new(), params, device: device.clone() })
     }
 }
 
+// Inline, so that only a program that asks for such a name builds the demangler's generic code.
+#[inline]
 fn demangle(name: &str) -> Option<String> {
     // Without the prefix, a short name such as `f` would be read as the encoding of a type.
     name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok())?

@@ -1,6 +1,6 @@
 //! Keeping the calls of a recording.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -28,7 +28,7 @@ struct Recorded {
     /// Keeps every parcel that the ops name out of the pool.
     leases: BTreeMap<SlotId, Kept>,
     /// The parcels that it has lent.
-    lent: BTreeSet<SlotId>,
+    lent: HashSet<SlotId>,
 }
 
 impl Recorder {

@@ -4,7 +4,7 @@
 //! allocations are seen from outside, and so must keep their values from one replay to the next.
 //! Each of those keeps its parcel to itself, and the temporaries that had it before move out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -38,9 +38,9 @@ struct Stay {
 pub fn move_out(
     device: &Device,
     ops: &mut Vec<OwnedOp>,
-    lasting: &BTreeSet<SlotId>,
+    lasting: &HashSet<SlotId>,
 ) -> Result<Vec<Arc<Lease>>> {
-    let (mut current, mut earlier) = (BTreeMap::<_, Stay>::new(), Vec::new());
+    let (mut current, mut earlier) = (HashMap::<_, Stay>::new(), Vec::new());
     for (index, op) in ops.iter_mut().enumerate() {
         if let OwnedOp::Renew(span) = op
             && let span = span.borrow()
@@ -56,7 +56,7 @@ pub fn move_out(
     }
     earlier.sort_unstable_by_key(|stay| stay.ops.start);
 
-    let (mut spares, mut taken, mut homes) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+    let (mut spares, mut taken, mut homes) = (Vec::new(), HashMap::new(), HashMap::new());
     let mut earlier = earlier.into_iter().peekable();
     for (index, op) in ops.iter_mut().enumerate() {
         if let Some(stay) = earlier.next_if(|stay| stay.ops.start == index) {

@@ -3,7 +3,7 @@
 //! Work is seen to finish late and in batches. Retiring replays it in an order that agrees with
 //! every wait, so the outcome is that of checking each submission as it ran.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 
@@ -200,7 +200,7 @@ impl Ledger {
             self.change_taint(usage.slot, |taint| taint.clean_if(&usage.range, is_own));
         }
         let taint_of = |usage: &Use| (usage.slot, self.slots[usage.slot.0].taint.clone());
-        let mut taints: BTreeMap<_, _> = program.uses().iter().map(taint_of).collect();
+        let mut taints: HashMap<_, _> = program.uses().iter().map(taint_of).collect();
         let (mut count, mut is_spoilt) = (0, false);
         program.for_each_op(0, |op, _| {
             op.for_each_span(|span, mode| {

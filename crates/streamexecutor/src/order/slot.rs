@@ -12,7 +12,7 @@ use crate::error::error;
 const CROWD: usize = 2 * MAX_APART;
 
 /// A parcel's index in the ledger.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SlotId(pub(super) u32);
 
 /// What a submission does to a range.

@@ -1,9 +1,9 @@
 //! Device memory and page-locked host memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use super::context::Context;
 use super::driver::{Handle, call};
@@ -14,7 +14,8 @@ use crate::backend::{self, Region, downcast};
 use crate::{RawHandle, Result};
 
 /// Memory dies with its context, so what the user has taken keeps that alive until it comes back.
-static GIVEN_UP: Mutex<BTreeMap<CUdeviceptr, Arc<Context>>> = Mutex::new(BTreeMap::new());
+static GIVEN_UP: LazyLock<Mutex<HashMap<CUdeviceptr, Arc<Context>>>> =
+    LazyLock::new(Mutex::default);
 
 pub(super) struct Memory {
     pub(super) context: Arc<Context>,

@@ -1,9 +1,9 @@
 //! Memory that knows which of its bytes have been written.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use crate::backend::ir::interpret::Written;
 use crate::backend::{self, MAX_ALIGN, Place, Region, downcast};
@@ -12,7 +12,7 @@ use crate::sync::lock;
 use crate::{RawHandle, Result};
 
 /// Allocations that were given out as raw handles, by address, in case they come back.
-static GIVEN_OUT: Mutex<BTreeMap<u64, Arc<Allocation>>> = Mutex::new(BTreeMap::new());
+static GIVEN_OUT: LazyLock<Mutex<HashMap<u64, Arc<Allocation>>>> = LazyLock::new(Mutex::default);
 
 pub struct Memory {
     start: RawHandle,

@@ -1,8 +1,8 @@
 //! The host device's memory, and copies and fills of it on all cores.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::mem::MaybeUninit;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use super::allocation::{Owner, allocate};
 use super::worker::Worker;
@@ -25,7 +25,7 @@ const UNCACHED_FROM_BYTES: usize = 32 << 20;
 const TILE_BYTES: usize = 4 << 10;
 
 /// Allocations that were given out as raw handles, by address, in case they come back.
-static GIVEN_OUT: Mutex<BTreeMap<u64, Owner>> = Mutex::new(BTreeMap::new());
+static GIVEN_OUT: LazyLock<Mutex<HashMap<u64, Owner>>> = LazyLock::new(Mutex::default);
 
 pub struct Memory {
     start: RawHandle,

@@ -141,8 +141,10 @@ fn find_adapters() -> Result<Vec<Adapter>> {
             passed_over.join("; ")
         ));
     }
-    adapters.sort_by_key(|adapter| adapter.info.kind != DeviceKind::Gpu);
-    Ok(adapters)
+    let (mut gpus, others): (Vec<_>, _) =
+        adapters.into_iter().partition(|adapter| adapter.info.kind == DeviceKind::Gpu);
+    gpus.extend(others);
+    Ok(gpus)
 }
 
 /// # Safety

@@ -7,6 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use libloading::Library;
 
+use crate::backend::symbol;
+
 /// Any `cl_*` object.
 pub type Raw = *mut c_void;
 /// `CL_SUCCESS` or an error code.
@@ -36,7 +38,7 @@ macro_rules! api {
                     turn: None,
                     library,
                     // SAFETY: the types are those of `CL/cl.h`, and the library stays loaded.
-                    $($name: *unsafe { library.get(stringify!($name).as_bytes()) }?,)*
+                    $($name: unsafe { symbol::function(library, stringify!($name)) }?,)*
                 })
             }
 

@@ -1,6 +1,6 @@
 //! How values pass through a graph's memory, as far as faults care.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use crate::order::{Bound, Mode, Op, OwnedOp, OwnedSpan, SlotId, Span};
@@ -10,9 +10,8 @@ fn for_each_op(ops: &[OwnedOp], mut visit: impl FnMut(usize, Op<'_>)) {
 }
 
 /// The kernels that would run with the gate closed, and that read what an earlier one may spoil.
-pub fn pauses(ops: &[OwnedOp]) -> BTreeSet<usize> {
-    let (mut pauses, mut doubtful, mut may_have_faulted) =
-        (BTreeSet::new(), BTreeSet::new(), false);
+pub fn pauses(ops: &[OwnedOp]) -> HashSet<usize> {
+    let (mut pauses, mut doubtful, mut may_have_faulted) = (HashSet::new(), HashSet::new(), false);
     for_each_op(ops, |index, op| {
         let (gating, mut reads_doubtful) = (ops[index].gating(), false);
         op.for_each_span(|span, _| reads_doubtful |= doubtful.contains(&span.parcel.slot));
@@ -33,7 +32,7 @@ pub fn pauses(ops: &[OwnedOp]) -> BTreeSet<usize> {
 /// The memory that the graph first names as an output that a kernel starts by writing. Any other
 /// memory is either overwritten anyway, or is read as the last replay left it.
 pub fn first_outputs(ops: &[OwnedOp]) -> Vec<OwnedSpan> {
-    let (mut outputs, mut named) = (Vec::new(), BTreeMap::<SlotId, Ranges>::new());
+    let (mut outputs, mut named) = (Vec::new(), HashMap::<SlotId, Ranges>::new());
     for_each_op(ops, |_, op| {
         if let Op::Launch { kernel, args, .. } = op {
             for &number in kernel.updated {

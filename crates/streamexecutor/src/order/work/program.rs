@@ -1,6 +1,6 @@
 //! A finished recording.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::flow;
@@ -24,7 +24,7 @@ pub struct Program {
     /// What it first names as a kernel's output, and whether a recording allocated that.
     outputs: Vec<(OwnedSpan, bool)>,
     /// The ops before which the host must see that no earlier one has faulted.
-    pauses: BTreeSet<usize>,
+    pauses: HashSet<usize>,
     gating: Gating,
     command_count: u32,
     needs_host: bool,
@@ -37,7 +37,7 @@ impl Program {
     pub fn new(
         id: u64,
         ops: Vec<OwnedOp>,
-        own: &BTreeSet<SlotId>,
+        own: &HashSet<SlotId>,
         device: &dyn backend::Device,
     ) -> Self {
         let pauses = flow::pauses(&ops);

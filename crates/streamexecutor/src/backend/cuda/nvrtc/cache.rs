@@ -3,6 +3,7 @@
 //! A file holds a checksum, the length of the key, the key and the value. It is named for a hash of
 //! the key, and the whole key is compared, so a collision is only a miss.
 
+use std::collections::BinaryHeap;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::PathBuf;
 use std::sync::Once;
@@ -60,7 +61,7 @@ impl Cache {
     }
 
     fn prune(&self, limit_bytes: u64) -> io::Result<()> {
-        let mut files = Vec::new();
+        let mut files = BinaryHeap::new();
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == EXTENSION) {
@@ -68,9 +69,8 @@ impl Cache {
                 files.push((metadata.modified()?, metadata.len(), path));
             }
         }
-        files.sort();
         let mut total = 0;
-        for (_, len, path) in files.into_iter().rev() {
+        while let Some((_, len, path)) = files.pop() {
             total += len;
             if total > limit_bytes {
                 fs::remove_file(path)?;

@@ -120,14 +120,14 @@ macro_rules! functions {
             pub(crate) unsafe fn resolve(
                 library: &'static libloading::Library,
             ) -> Result<Self, String> {
+                use $crate::backend::symbol::function;
                 let missing = |name| format!("it has no function {name}");
                 // SAFETY: the caller vouches for the types, and the library is never unloaded.
                 unsafe {
                     Ok(Self {
-                        $($name: *library
-                            .get(stringify!($name))
+                        $($name: function(library, stringify!($name))
                             .map_err(|_| missing(stringify!($name)))?,)*
-                        $($opt: library.get(stringify!($opt)).ok().map(|symbol| *symbol),)*
+                        $($opt: function(library, stringify!($opt)).ok(),)*
                     })
                 }
             }
