@@ -42,6 +42,7 @@ mod talk {
         }
     }
 
+    #[allow(clippy::print_literal, reason = "literals are among what it tests")]
     pub fn everything<T: Scalar>(x: &[i16], number: T, small: bf16, i: usize) {
         let (real, r#type) = (x[i] as f32 * SCALE, x[i] < 0);
         let body = Body { at: Float4::splat(real), ids: [i as u32; 4] };

@@ -56,6 +56,7 @@ mod racing {
     }
 
     #[kernel(block = 2)]
+    #[allow(clippy::while_immutable_condition, reason = "the mistake that it is to find")]
     pub fn poll(x: &mut [u32], writer: usize) {
         if global_idx().x == 0 {
             while x[0] == 0 {} // poll

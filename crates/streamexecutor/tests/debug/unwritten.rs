@@ -23,6 +23,7 @@ mod reading {
     }
 
     #[kernel(block = 1)]
+    #[allow(clippy::while_immutable_condition, reason = "the mistake that it is to find")]
     pub fn wait_for_one(x: &mut [u32]) {
         while x[0] != 1 {}
     }

@@ -25,7 +25,8 @@ fn each_kind_of_damage_is_named() {
     fn find(kernel: &mut Kernel, test: fn(&Stmt) -> bool) -> &mut Stmt {
         first(&mut kernel.body, &test).unwrap()
     }
-    let damages: [(&str, fn(&mut Kernel)); _] = [
+    type Damage = fn(&mut Kernel);
+    let damages: [(&str, Damage); _] = [
         ("a value is not in scope", |k| k.body.retain(|stmt| stmt.defines().is_none())),
         ("defined twice", |k| k.body.push(k.body[0].clone())),
         ("a variable is not in scope", |k| k.body.retain(|stmt| !matches!(stmt, Stmt::Declare(_)))),
