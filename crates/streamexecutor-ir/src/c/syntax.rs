@@ -86,7 +86,7 @@ pub const OPENCL: Syntax = Syntax {
     },
     builtin: |builtin, axis| {
         let query = match builtin {
-            Builtin::GlobalIdx => "global_id",
+            Builtin::GlobalIdx => return format!("SE_GLOBAL_ID({axis})"),
             Builtin::ThreadIdx => "local_id",
             Builtin::BlockIdx => "group_id",
             Builtin::BlockDim => "local_size",

@@ -70,7 +70,7 @@ struct Options {
     #[arg(value_parser = seeds)]
     seeds: Range<u64>,
     /// Where to run the kernels. Instruction sets that the processor lacks are left out.
-    #[arg(long, value_delimiter = ',', default_value = "baseline,avx2,avx512,opencl,cuda")]
+    #[arg(long, value_delimiter = ',', default_value = "baseline,avx2,avx512,opencl,cuda,debug")]
     targets: Vec<Target>,
     /// The optimisation level of the host code.
     #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u8).range(..4))]

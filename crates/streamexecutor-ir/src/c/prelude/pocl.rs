@@ -32,6 +32,11 @@ pub fn define(name: &str) -> Option<String> {
         // PoCL 7 can take a loop for uniform although threads leave it at different turns, and so
         // any loop inside it. This branch on the thread, which is never taken, shows it otherwise.
         "SE_DIVERGENT_LOOP" => ("", "if (get_local_id(0) >> 30) break", ""),
+        // Where PoCL 7 runs the first thread ahead of the others, it resets that thread's local id
+        // but leaves its global id one past the block.
+        "SE_GLOBAL_ID" => {
+            ("(a)", "(get_group_id(a) * get_local_size(a) + get_local_id(a))", "get_global_id(a)")
+        }
         "SE_GUARDED" => ("(is_safe, call)", "((is_safe) ? (call) : a)", "(call)"),
         _ => return None,
     };
