@@ -10,7 +10,7 @@ use super::hazards::Hazards;
 use super::syntax::{self, Syntax};
 use super::{Dialect, declarations, exits};
 use crate::analysis::{Analysed, Item, Region, Schedule, Target};
-use crate::kernel::{CollectiveOp, Kernel, Label, Node, Record, Stmt, Value, names};
+use crate::kernel::{CollectiveOp, Kernel, Label, Node, Record, Stmt, Value, any_stmt, names};
 
 /// The kernel's function and what it declares. The prelude defines the `se_*` names in it.
 pub fn function(analysed: &Analysed, dialect: Dialect, entry: &str) -> String {
@@ -194,6 +194,12 @@ impl Writer<'_> {
         let number = self.regions;
         if let Some(value) = region.publishes {
             self.line(format!("{} se_operand{number} = 0;", self.type_of(value)));
+        }
+        let is_divergent_loop = |stmt: &Stmt| {
+            matches!(stmt, Stmt::Loop(..)) && !self.analysed.uniformity.is_uniform(stmt)
+        };
+        if self.syntax.suits_pocl && any_stmt(&region.body, &is_divergent_loop) {
+            self.line("SE_AFTER_BARRIER;");
         }
         self.line(if self.may_be_dead { "if (!se_dead) {" } else { "{" });
         self.region = Some(number);

@@ -32,6 +32,9 @@ pub fn define(name: &str) -> Option<String> {
         // PoCL 7 can take a loop for uniform although threads leave it at different turns, and so
         // any loop inside it. This branch on the thread, which is never taken, shows it otherwise.
         "SE_DIVERGENT_LOOP" => ("", "if (get_local_id(0) >> 30) break", ""),
+        // LLVM can hoist all that decides whether a thread skips a loop. PoCL 7 then finds that
+        // branch right after a barrier, and sends all threads one way. This stays between the two.
+        "SE_AFTER_BARRIER" => ("", "SE_UNMERGED", ""),
         // Where PoCL 7 runs the first thread ahead of the others, it resets that thread's local id
         // but leaves its global id one past the block.
         "SE_GLOBAL_ID" => {
