@@ -16,6 +16,7 @@
 
 mod command;
 mod compiled;
+mod cpu;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
 pub(crate) mod debug;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::MAX_SHARED_BYTES;
 use super::memory::Extent;
 use crate::Result;
+use crate::backend::cpu::MAX_SHARED_BYTES;
 use crate::backend::ir::interpret::{Argument, Program, Stop};
 use crate::backend::ir::{MAX_BLOCK_THREADS, SiteId, SiteKind};
 use crate::backend::{

@@ -1,18 +1,16 @@
 //! Memory that knows which of its bytes have been written.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, LazyLock, Mutex};
 
+use crate::backend::cpu::{GivenOut, aligned_zeros, repeat};
 use crate::backend::ir::interpret::Written;
 use crate::backend::{self, MAX_ALIGN, Place, Region, downcast};
 use crate::error::error;
-use crate::sync::lock;
 use crate::{RawHandle, Result};
 
-/// Allocations that were given out as raw handles, by address, in case they come back.
-static GIVEN_OUT: LazyLock<Mutex<HashMap<u64, Arc<Allocation>>>> = LazyLock::new(Mutex::default);
+static GIVEN_OUT: GivenOut<Arc<Allocation>> = GivenOut::new("the debug device");
 
 pub struct Memory {
     start: RawHandle,
@@ -29,27 +27,16 @@ struct Allocation {
 
 impl Memory {
     pub fn alloc(byte_len: usize) -> Result<Self> {
-        let refused = |()| error!(OutOfMemory, "the system refused {byte_len} bytes");
-        // Aligning by hand lets the allocator hand over fresh zero pages without touching them.
-        let mut bytes =
-            bytemuck::try_zeroed_vec::<u8>(byte_len.saturating_add(MAX_ALIGN)).map_err(refused)?;
-        let start = bytes.as_mut_ptr().map_addr(|address| address.next_multiple_of(MAX_ALIGN));
-        let marks =
-            bytemuck::try_zeroed_vec(byte_len.div_ceil(Written::WORD_BYTES)).map_err(refused)?;
+        let refused = || error!(OutOfMemory, "the system refused {byte_len} bytes");
+        let (start, bytes) = aligned_zeros(byte_len).ok_or_else(refused)?;
+        let marks = bytemuck::try_zeroed_vec(byte_len.div_ceil(Written::WORD_BYTES))
+            .map_err(|()| refused())?;
         let allocation = Allocation { _bytes: bytes, marks, is_exposed: AtomicBool::new(false) };
         Ok(Self { start: RawHandle::from_ptr(start), allocation: Some(Arc::new(allocation)) })
     }
 
     pub fn import(start: RawHandle, owned: bool) -> Result<Self> {
-        let take_back = || {
-            lock(&GIVEN_OUT).remove(&start.as_u64()).ok_or_else(|| {
-                error!(
-                    InvalidArgument,
-                    "the debug device can free only memory from `into_raw`; borrow this"
-                )
-            })
-        };
-        Ok(Self { start, allocation: owned.then(take_back).transpose()? })
+        Ok(Self { start, allocation: owned.then(|| GIVEN_OUT.take_back(start)).transpose()? })
     }
 }
 
@@ -69,7 +56,9 @@ impl backend::Memory for Memory {
 
     fn into_raw(self: Box<Self>) -> RawHandle {
         let start = self.raw_handle();
-        lock(&GIVEN_OUT).extend(self.allocation.map(|allocation| (start.as_u64(), allocation)));
+        if let Some(allocation) = self.allocation {
+            GIVEN_OUT.keep(start, allocation);
+        }
         start
     }
 }
@@ -136,14 +125,7 @@ impl Extent {
     /// It is valid device memory, a whole number of patterns long, and nothing else touches it.
     pub unsafe fn fill(&self, pattern: &[u8]) {
         // SAFETY: the caller's contract.
-        let bytes = unsafe { &mut *self.bytes() };
-        bytes[..pattern.len()].copy_from_slice(pattern);
-        let mut filled = pattern.len();
-        while filled < bytes.len() {
-            let more = filled.min(bytes.len() - filled);
-            bytes.copy_within(..more, filled);
-            filled += more;
-        }
+        repeat(unsafe { &mut *self.bytes() }, pattern);
         self.mark(true);
     }
 }

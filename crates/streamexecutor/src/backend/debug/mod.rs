@@ -6,14 +6,12 @@ mod kernel;
 mod memory;
 mod stream;
 
+use super::cpu::MAX_SHARED_BYTES;
 use super::ir::MAX_BLOCK_THREADS;
 use super::{Compiled, ForeignCode};
 use crate::{DeviceInfo, DeviceKind, Priority, RawHandle, Result, backend};
 use kernel::Kernel;
 use memory::Memory;
-
-/// As on the host: more than any GPU has.
-const MAX_SHARED_BYTES: usize = 256 << 10;
 
 /// `memory_bytes` gives the size of the machine's memory.
 pub(crate) fn platform(memory_bytes: fn() -> usize) -> impl backend::Platform {

@@ -1,6 +1,6 @@
 //! Zeroed, aligned bytes from the system.
 
-use crate::backend::MAX_ALIGN;
+use crate::backend::cpu::aligned_zeros;
 
 /// Keeps the bytes until it is dropped.
 pub type Owner = Box<dyn Send + Sync>;
@@ -11,9 +11,7 @@ pub fn allocate(byte_len: usize) -> Option<(*mut u8, Owner)> {
     if byte_len >= huge::PAGE {
         return huge::allocate(byte_len);
     }
-    // Aligning by hand lets the allocator hand over fresh zero pages without touching them.
-    let mut owner = bytemuck::try_zeroed_vec::<u8>(byte_len.checked_add(MAX_ALIGN)?).ok()?;
-    let start = owner.as_mut_ptr().map_addr(|address| address.next_multiple_of(MAX_ALIGN));
+    let (start, owner) = aligned_zeros(byte_len)?;
     Some((start, Box::new(owner)))
 }
 

@@ -1,14 +1,12 @@
 //! The host device's memory, and copies and fills of it on all cores.
 
-use std::collections::HashMap;
 use std::mem::MaybeUninit;
-use std::sync::{LazyLock, Mutex};
 
 use super::allocation::{Owner, allocate};
 use super::worker::Worker;
+use crate::backend::cpu::{GivenOut, repeat};
 use crate::backend::{self, Region, downcast};
 use crate::error::error;
-use crate::sync::lock;
 use crate::{RawHandle, Result};
 
 /// The size from which a copy or a fill is shared. Below it, waking a worker takes longer.
@@ -21,11 +19,7 @@ const PIECE_BYTES: usize = 64 << 10;
 #[cfg(target_arch = "x86_64")]
 const UNCACHED_FROM_BYTES: usize = 32 << 20;
 
-/// How much of a fill is built by doubling before it is copied on. It should stay in the L1 cache.
-const TILE_BYTES: usize = 4 << 10;
-
-/// Allocations that were given out as raw handles, by address, in case they come back.
-static GIVEN_OUT: LazyLock<Mutex<HashMap<u64, Owner>>> = LazyLock::new(Mutex::default);
+static GIVEN_OUT: GivenOut<Owner> = GivenOut::new("the host");
 
 pub struct Memory {
     start: RawHandle,
@@ -41,15 +35,7 @@ impl Memory {
     }
 
     pub fn import(start: RawHandle, owned: bool) -> Result<Self> {
-        let take_back = || {
-            lock(&GIVEN_OUT).remove(&start.as_u64()).ok_or_else(|| {
-                error!(
-                    InvalidArgument,
-                    "the host can free only memory from `into_raw`; borrow this"
-                )
-            })
-        };
-        Ok(Self { start, owner: owned.then(take_back).transpose()? })
+        Ok(Self { start, owner: owned.then(|| GIVEN_OUT.take_back(start)).transpose()? })
     }
 }
 
@@ -60,7 +46,7 @@ impl backend::Memory for Memory {
 
     fn into_raw(self: Box<Self>) -> RawHandle {
         if let Some(owner) = self.owner {
-            lock(&GIVEN_OUT).insert(self.start.as_u64(), owner);
+            GIVEN_OUT.keep(self.start, owner);
         }
         self.start
     }
@@ -157,18 +143,4 @@ pub unsafe fn fill(to: *mut u8, byte_len: usize, pattern: &[u8], worker: &mut Wo
         // SAFETY: the part is within the range, and is this thread's alone.
         repeat(unsafe { std::slice::from_raw_parts_mut(to.get().add(offset), len) }, pattern);
     });
-}
-
-fn repeat(bytes: &mut [u8], pattern: &[u8]) {
-    if let [byte] = *pattern {
-        return bytes.fill(byte);
-    }
-    let mut filled = pattern.len();
-    bytes[..filled].copy_from_slice(pattern);
-    while filled < TILE_BYTES && 2 * filled <= bytes.len() {
-        bytes.copy_within(..filled, filled);
-        filled *= 2;
-    }
-    let (tile, rest) = bytes.split_at_mut(filled);
-    rest.chunks_mut(filled).for_each(|part| part.copy_from_slice(&tile[..part.len()]));
 }

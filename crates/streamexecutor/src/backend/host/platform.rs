@@ -4,13 +4,11 @@ use std::num::NonZero;
 use std::sync::{LazyLock, OnceLock};
 
 use super::device::Device;
+use crate::backend::cpu::MAX_SHARED_BYTES;
 use crate::backend::ir::MAX_BLOCK_THREADS;
 use crate::codegen::Isa;
 use crate::error::error;
 use crate::{DeviceInfo, DeviceKind, Result, backend};
-
-/// More than any GPU has, so that every kernel that runs on one runs here, yet within an L2 cache.
-pub const MAX_SHARED_BYTES: usize = 256 << 10;
 
 const MAX_THREADS: usize = 1024;
 
