@@ -1,0 +1,37 @@
+static inline float fade(float t) { return t * t * t * (t * (t * 6.0f - 15.0f) + 10.0f); }
+
+static inline float between(float t, float a, float b) { return a + t * (b - a); }
+
+static inline float gradient(const uniform int table[], int ix, int iy, int iz, float x, float y, float z) {
+    int h = table[table[table[ix] + iy] + iz] & 15;
+    float u = h < 8 ? x : y, v = h < 4 ? y : h == 12 || h == 14 ? x : z;
+    return ((h & 1) != 0 ? -u : u) + ((h & 2) != 0 ? -v : v);
+}
+
+static inline float perlin(const uniform int table[], float x, float y, float z) {
+    float fx = floor(x), fy = floor(y), fz = floor(z), planes[2];
+    int ix = (int)fx & 255, iy = (int)fy & 255, iz = (int)fz & 255;
+    x -= fx, y -= fy, z -= fz;
+    for (uniform int k = 0; k < 2; k++) {
+        float a = gradient(table, ix, iy, iz + k, x, y, z - k);
+        float b = gradient(table, ix + 1, iy, iz + k, x - 1.0f, y, z - k);
+        float c = gradient(table, ix, iy + 1, iz + k, x, y - 1.0f, z - k);
+        float d = gradient(table, ix + 1, iy + 1, iz + k, x - 1.0f, y - 1.0f, z - k);
+        planes[k] = between(fade(y), between(fade(x), a, b), between(fade(x), c, d));
+    }
+    return between(fade(z), planes[0], planes[1]);
+}
+
+export void noise(uniform int begin, uniform int end, uniform float image[],
+                  const uniform int table[], uniform float depth, uniform int side) {
+    foreach (y = begin ... end, x = 0 ... side) {
+        float sum = 0.0f;
+        uniform float scale = 1.0f / 64.0f, weight = 1.0f;
+        for (uniform int octave = 0; octave < 4; octave++) {
+            sum += weight * perlin(table, x * scale, y * scale, depth * scale);
+            scale *= 2.0f;
+            weight *= 0.5f;
+        }
+        image[y * side + x] = sum;
+    }
+}
