@@ -54,7 +54,11 @@ fn describes(message: &str, seed: u64, fault: &Fault) -> bool {
         _ if says("zero") => has("zero"),
         _ => says("overflow") && has("overflow"),
     };
-    cause && has(&format!("`k{seed}`")) && has(&format!("k{seed}.rs:{}", fault.line))
+    let ([i, j, k], [x, y, z]) = (fault.thread, fault.block);
+    cause
+        && has(&format!("`k{seed}`"))
+        && has(&format!("k{seed}.rs:{}", fault.line))
+        && has(&format!("thread ({i}, {j}, {k}) of block ({x}, {y}, {z})"))
 }
 
 fn same_outputs(expected: &Outputs, found: &Outputs, guards_only: bool) -> Result<(), String> {
@@ -94,15 +98,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_fault_must_agree_in_kernel_line_index_and_length() {
+    fn a_fault_must_agree_in_kernel_line_index_length_and_thread() {
         let fault = Fault {
             line: 12,
             message: "index out of bounds: the len is 64 but the index is 70".into(),
+            block: [3, 0, 0],
+            thread: [9, 1, 0],
         };
-        let message =
-            "kernel `k5` faulted at k5.rs:12: index 70 is out of bounds for `words` of length 64";
+        let message = "kernel `k5` faulted at k5.rs:12: index 70 is out of bounds for `words` of length 64, \
+             in thread (9, 1, 0) of block (3, 0, 0)";
         assert!(describes(message, 5, &fault));
-        for (right, wrong) in [("`k5`", "`k6`"), (":12", ":121"), ("70", "7"), ("64", "640")] {
+        for (right, wrong) in [
+            ("`k5`", "`k6`"),
+            (":12", ":121"),
+            ("70", "7"),
+            ("64", "640"),
+            ("(9", "(8"),
+            ("(3", "(2"),
+        ] {
             assert!(!describes(&message.replace(right, wrong), 5, &fault), "{wrong}");
         }
     }

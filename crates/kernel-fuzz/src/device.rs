@@ -23,11 +23,30 @@ fn download<T: Pod>(mut memory: DeviceMemory<T>) -> Result<Vec<T>> {
 }
 
 pub fn run(device: &Device, kernel: &Kernel<Signature>, inputs: &Inputs) -> Result<Outcome> {
+    // These are dropped last, when the launch has ended and its memory is gone.
+    #[cfg(unix)]
+    let mut mappings = Vec::new();
     let stream = device.create_stream()?;
     let [grid, block] = [inputs.grid, inputs.block].map(|[x, y, z]| (x, y, z));
+    macro_rules! upload {
+        ($data:expr) => {
+            match $data {
+                #[cfg(unix)]
+                data if device.info().isa.is_some() && !data.is_empty() => {
+                    let at_end = inputs.n % 4 > 0;
+                    // SAFETY: only the host has an instruction set, and see `mappings`.
+                    let fenced = unsafe { crate::fenced::Fenced::upload(device, data, at_end) };
+                    let (mapping, memory) = fenced?;
+                    mappings.push(mapping);
+                    memory
+                }
+                data => device.upload(data)?,
+            }
+        };
+    }
     macro_rules! launch {
         ($($input:ident)*; $($output:ident)*) => {{
-            $(let $input = device.upload(&inputs.$input)?;)*
+            $(let $input = upload!(&inputs.$input);)*
             $(let mut $output = device.upload(&inputs.outputs.$output)?;)*
             let dynamic = SharedMemory::new(inputs.threads());
             let arguments = (inputs.p, inputs.n, inputs.flag, $(&$input,)* $(inside_guards(&mut $output)?,)* dynamic);

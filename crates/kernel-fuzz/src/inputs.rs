@@ -13,6 +13,13 @@ pub const MAX_THREADS: usize = 144;
 /// How many elements of `tally` and `totals` each kind of atomic has to itself.
 pub const TALLY_GROUP: usize = 4;
 
+/// The seeds from here up have the shapes that the host's passes look for. Their grids are wider,
+/// and their slices have lengths of their own.
+pub const FIRST_SHAPES_SEED: u64 = 2_000_000;
+
+/// How many elements of an output each thread of those may own.
+pub const OWNED: usize = 8;
+
 /// Elements before and after each output that the kernel is not given.
 pub(crate) const GUARD: usize = 19;
 
@@ -84,6 +91,14 @@ impl Values {
         if self.0.bool() { magnitude } else { -magnitude }
     }
 
+    /// The length of a slice that is tiny, or has about so many elements for each thread.
+    fn len(&mut self, threads: usize) -> usize {
+        match self.0.u8(..5) {
+            0 => self.0.usize(..40),
+            _ => threads * self.0.usize(1..=OWNED) + self.0.usize(..3),
+        }
+    }
+
     fn many<T>(&mut self, len: usize, one: fn(&mut Self) -> T) -> Vec<T> {
         repeat_with(|| one(self)).take(len).collect()
     }
@@ -94,13 +109,18 @@ impl Inputs {
         let rng = |launch| Rng::with_seed(case.seed ^ (launch + 1) << 48).fork();
         let chosen = random_block(&mut rng(if varies_block { launch } else { 0 }), case.rank);
         let (block, mut v) = (case.block.unwrap_or(chosen), Values(rng(launch).fork()));
-        let mut grid = [v.0.usize(1..4), v.0.usize(1..3), v.0.usize(1..3)];
+        let has_shapes = case.seed >= FIRST_SHAPES_SEED;
+        let mut grid =
+            [v.0.usize(1..if has_shapes { 9 } else { 4 }), v.0.usize(1..3), v.0.usize(1..3)];
         grid[case.rank..].fill(1);
         let total: usize = grid.iter().chain(&block).product();
         let mut order: Vec<_> = (0..total as u32).collect();
         v.0.shuffle(&mut order);
         let len = (2 * total).max(64) + v.0.usize(3..9);
-        let (owned, tallies) = (2 * total + 2 * GUARD, 6 * TALLY_GROUP + 2 * GUARD);
+        let [bytes, words, reals, records] =
+            [(); 4].map(|()| if has_shapes { v.len(total) } else { len });
+        let owned = if has_shapes { OWNED } else { 2 } * total + 2 * GUARD;
+        let tallies = 6 * TALLY_GROUP + 2 * GUARD;
         Self {
             grid,
             block,
@@ -120,10 +140,10 @@ impl Inputs {
             },
             n: v.0.usize(..40),
             flag: launch.is_multiple_of(2),
-            bytes: v.many(len, |v| v.integer(8) as u8),
-            words: v.many(len, |v| v.integer(32) as i32),
-            reals: v.many(len, |v| v.float() as f32),
-            records: v.many(len, |v| Record {
+            bytes: v.many(bytes, |v| v.integer(8) as u8),
+            words: v.many(words.max(total), |v| v.integer(32) as i32),
+            reals: v.many(reals, |v| v.float() as f32),
+            records: v.many(records, |v| Record {
                 wide: v.integer(64),
                 double: v.float(),
                 single: v.float() as f32,

@@ -3,6 +3,8 @@
 
 mod compare;
 mod device;
+#[cfg(unix)]
+mod fenced;
 pub mod inputs;
 pub mod reference;
 
@@ -14,11 +16,15 @@ use std::{process, thread};
 
 use streamexecutor::{Bool, Device, In, InOut, KernelDef, SharedMemory, kernels};
 
-use inputs::Inputs;
+use inputs::{FIRST_SHAPES_SEED, Inputs};
 use records::{Params, Record};
 
 /// Launches of each kernel, with different data.
 const LAUNCHES: u64 = 4;
+
+/// The same for the seeds with shapes. The host tries single threads in every other one of its
+/// first eight calls, once gangs have run without a fault.
+const SHAPES_LAUNCHES: u64 = 8;
 
 /// A kernel that takes this long, compiling included, is taken to hang.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -125,7 +131,8 @@ pub fn main(cases: &[Case]) -> Result<(), Box<dyn std::error::Error>> {
 fn check(case: &Case, device: &Device, varies_block: bool) -> Result<bool, String> {
     let kernel = device.load((case.kernel)()).map_err(|error| format!("loading: {error}"))?;
     let mut faults = false;
-    for launch in 0..LAUNCHES {
+    let launches = if case.seed >= FIRST_SHAPES_SEED { SHAPES_LAUNCHES } else { LAUNCHES };
+    for launch in 0..launches {
         let inputs = Inputs::new(case, launch, varies_block);
         let expected = reference::run(case, &inputs);
         let outcome = device::run(device, &kernel, &inputs).map_err(|error| error.to_string());

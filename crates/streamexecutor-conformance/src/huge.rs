@@ -10,12 +10,13 @@ part! {
     group: "huge",
     cases: [
         memory_past_four_gibibytes_works_or_names_the_limit,
+        scattered_accesses_and_strips_reach_past_two_gibibytes,
         grids_past_65535_blocks_work_along_every_axis,
         a_fault_in_a_tall_grid_names_its_index,
         a_producer_may_outrun_the_device,
         the_remaining_blocks_of_a_faulted_launch_do_nothing,
     ],
-    kernels: [far::alone(), far::together(), far::reverse_tail(), far::places()],
+    kernels: [far::alone(), far::together(), far::reverse_tail(), far::spread(), far::places()],
 }
 
 #[kernels]
@@ -54,6 +55,20 @@ mod far {
         bytes[bytes.len() - 16 + t] = moved;
     }
 
+    /// Each thread has four words at its start, and two among the last 64.
+    #[kernel(block = 32)]
+    pub fn spread(words: &mut [u32], starts: &[u32]) {
+        let t = thread_idx().x;
+        let (own, last) = (starts[t] as usize, words.len() - 64 + 2 * t);
+        (words[own], words[own + 1], words[own + 2]) = (t as u32, 100, 200);
+        sync_threads();
+        (words[last], words[last + 1]) = (words[own] + words[own + 1], words[own + 2]);
+        sync_threads();
+        words[own + 3] = words[last] + words[last + 1];
+        sync_threads();
+        words[last + 1] = words[starts[31 - t] as usize + 3];
+    }
+
     /// Each thread counts its runs, and notes its block and the grid.
     #[kernel]
     pub fn places(out: &mut [[u32; 7]]) {
@@ -89,6 +104,30 @@ fn memory_past_four_gibibytes_works_or_names_the_limit(device: &Device) -> Check
         assert_eq!(bytes.slice(start..start + 16)?.to_vec()?, [0xEE; 16]);
     }
     drop(bytes);
+    Ok(device.trim()?)
+}
+
+fn scattered_accesses_and_strips_reach_past_two_gibibytes(device: &Device) -> Check {
+    let len = (1 << 29) + 1000;
+    if device.info().max_alloc_bytes.min(device.info().memory_bytes / 2) < 4 * len {
+        return skip("the device has too little memory");
+    }
+    let mut words = match device.alloc::<u32>(len) {
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => return skip(error.to_string()),
+        allocated => allocated?,
+    };
+    // Near the start, across the last offset that fits an `i32`, and beyond it.
+    let start = |t: u32| [0, (1 << 29) - 42, (1 << 29) + 500][t as usize % 3] + 4 * t;
+    let starts = device.upload(&Vec::from_iter((0..32).map(start)))?;
+    let (stream, kernel) = (device.create_stream()?, device.load(far::spread())?);
+    stream.launch(&kernel, Dims::grid(1), (&mut words, &starts))?;
+    for t in 0..32 {
+        let own = start(t) as usize;
+        assert_eq!(words.slice(own..own + 4)?.to_vec()?, [t, 100, 200, t + 300]);
+    }
+    let last = Vec::from_iter((0..32).flat_map(|t| [t + 100, 331 - t]));
+    assert_same(&words.slice(len - 64..)?.to_vec()?, &last);
+    drop(words);
     Ok(device.trim()?)
 }
 

@@ -17,6 +17,8 @@
 
 pub mod analysis;
 pub mod c;
+#[cfg(feature = "host")]
+pub mod host;
 pub mod interpret;
 mod interval;
 mod kernel;

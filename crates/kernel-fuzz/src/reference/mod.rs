@@ -75,6 +75,8 @@ impl<T: ?Sized> DerefMut for Memory<T> {
 pub(crate) struct Fault {
     pub line: u32,
     pub message: String,
+    pub block: [usize; 3],
+    pub thread: [usize; 3],
 }
 
 /// The block that is running.
@@ -94,6 +96,8 @@ struct Block {
 
 thread_local! {
     static BLOCK: RefCell<Block> = RefCell::default();
+    /// The positions of that block and its thread, for the panic hook: `BLOCK` may be borrowed.
+    static RUNNING: Cell<[[usize; 3]; 2]> = const { Cell::new([[0; 3]; 2]) };
     /// Where the panic hook puts faults, while a reference runs.
     static FAULTS: Cell<Option<Vec<Fault>>> = const { Cell::new(None) };
 }
@@ -104,7 +108,9 @@ pub(crate) fn catch_faults() {
     panic::set_hook(Box::new(move |info| match FAULTS.take() {
         Some(mut faults) => {
             let line = info.location().map_or(0, |location| location.line());
-            faults.push(Fault { line, message: info.payload_as_str().unwrap_or_default().into() });
+            let (message, [block, thread]) =
+                (info.payload_as_str().unwrap_or_default().into(), RUNNING.get());
+            faults.push(Fault { line, message, block, thread });
             FAULTS.set(Some(faults));
         }
         None => usual(info),
@@ -158,6 +164,7 @@ fn run_block(mut threads: Vec<Thread>) -> bool {
         let (mut waiting, mut faulted) = (0, false);
         for (number, thread) in threads.iter_mut().enumerate() {
             BLOCK.with_borrow_mut(|block| block.thread = number);
+            RUNNING.set([block_idx(), thread_idx()].map(|Dim3 { x, y, z }| [x, y, z]));
             match panic::catch_unwind(AssertUnwindSafe(|| thread.as_mut().poll(&mut context))) {
                 Ok(state) => waiting += usize::from(state.is_pending()),
                 Err(_) => faulted = true,

@@ -19,6 +19,7 @@ mod integers;
 mod messages;
 mod methods;
 mod placement;
+mod strips;
 mod transcendentals;
 mod undefined;
 mod widening;
@@ -44,6 +45,7 @@ pub(crate) const PARTS: &[Part] = &[
     aggregates::PART,
     imports::PART,
     indexing::PART,
+    strips::PART,
     barriers::PART,
     collectives::PART,
     atomics::PART,

@@ -2,20 +2,17 @@
 
 mod dependence;
 pub(crate) mod facts;
-mod motion;
 pub(crate) mod ranges;
-mod rounds;
 pub(crate) mod schedule;
 pub(crate) mod scoped;
 pub(crate) mod termination;
 mod uniformity;
 
 pub(crate) use dependence::Dependence;
-pub use motion::{FAR, motions_of_runs};
-pub use schedule::{Item, Region, Rounds, Schedule, Storage, Target};
+pub use schedule::{Item, Region, Rounds, Schedule, Storage};
 pub use termination::Turns;
 pub(crate) use termination::{FEW_TURNS, each_turn};
-pub use uniformity::{Level, Refusal, Uniformity};
+pub use uniformity::{Level, Refusal, Uniformity, WIDEST_GANG};
 
 use crate::interval::Interval;
 use crate::kernel::{Expr, Kernel, Label, Node, Stmt, any_stmt};

@@ -23,18 +23,31 @@ pub struct Findings {
     pub constants: HashMap<Value, i128>,
     /// For each check, in the order of a walk, whether it always holds.
     pub checks: Vec<bool>,
+    /// The interval of each integer, where it is defined.
+    pub values: Vec<Option<Interval>>,
 }
 
 pub fn of(kernel: &Kernel) -> Findings {
-    let mut pass = Ranges::new(kernel, vec![None; kernel.vars.len()]);
-    let settled = (0..PASSES).any(|_| {
+    settle(kernel, &[])
+}
+
+/// Takes longer, to find the variables that stay within 32 bits.
+#[cfg(feature = "host")]
+pub fn finely(kernel: &Kernel) -> Findings {
+    settle(kernel, &[i32::MAX as i128, u32::MAX as i128])
+}
+
+/// A variable that grows is taken to reach the next of `stops`, or else the end of its type.
+fn settle(kernel: &Kernel, stops: &'static [i128]) -> Findings {
+    let mut pass = Ranges { stops, ..Ranges::new(kernel, vec![None; kernel.vars.len()]) };
+    let settled = (0..PASSES * (1 + stops.len())).any(|_| {
         pass.list(&kernel.body, None);
         !mem::take(&mut pass.widened)
     });
     if !settled {
         pass.vars = kernel.vars.iter().map(|var| Some(Interval::of(var.ty))).collect();
     }
-    pass.found = Findings::default();
+    pass.found = Findings { values: vec![None; kernel.values.len()], ..Findings::default() };
     pass.list(&kernel.body, None);
     Findings { vars: pass.vars, ..pass.found }
 }
@@ -59,6 +72,7 @@ struct Ranges<'a> {
     /// The variables whose interval has been relied on.
     read: HashSet<usize>,
     operands_of_sets: HashMap<(Var, Value), [Interval; 2]>,
+    stops: &'static [i128],
     widened: bool,
     found: Findings,
 }
@@ -73,6 +87,7 @@ impl<'a> Ranges<'a> {
             vars,
             read: HashSet::new(),
             operands_of_sets: HashMap::new(),
+            stops: &[],
             widened: false,
             found: Findings::default(),
         }
@@ -102,6 +117,9 @@ impl<'a> Ranges<'a> {
                 }
                 let range = self.expr(ty, expr).map_or(whole, |range| whole.wrapped(range));
                 self.values.insert(*value, range);
+                if let Some(found) = self.found.values.get_mut(value.0) {
+                    *found = Some(range);
+                }
                 if range.0 == range.1 && !self.steps_variable(expr) {
                     self.found.constants.insert(*value, range.0);
                 }
@@ -113,7 +131,9 @@ impl<'a> Ranges<'a> {
                 if joined != old && self.read.contains(&var.0) {
                     let limits = Interval::of(self.kernel.vars[var.0].ty);
                     joined.0 = if joined.0 < old.0 { limits.0 } else { old.0 };
-                    joined.1 = if joined.1 > old.1 { limits.1 } else { old.1 };
+                    let stop = self.stops.iter().copied().find(|stop| *stop >= joined.1);
+                    let stop = stop.map_or(limits.1, |stop| stop.min(limits.1));
+                    joined.1 = if joined.1 > old.1 { stop } else { old.1 };
                     self.widened = true;
                 }
                 self.vars[var.0] = Some(joined);
@@ -195,6 +215,20 @@ impl<'a> Ranges<'a> {
         self.values.insert(b, self.range(b).above(gap, self.range(a)));
     }
 
+    /// The range of `low + part`, if that is a search's `low + (high - low) / 2` with `low < high`.
+    fn between(&self, low: Value, part: Value) -> Option<Interval> {
+        let Some(Expr::Binary(BinaryOp::Shr, gap, by)) = self.definitions[part.0] else {
+            return None;
+        };
+        let Some(Expr::Binary(BinaryOp::Sub, high, same)) = self.definitions[gap.0] else {
+            return None;
+        };
+        let halves = self.range(by) == Interval::exactly(1);
+        let is_natural = self.range(low).0 >= 0;
+        (same == low && halves && is_natural && self.is_less(low, high))
+            .then(|| self.range(low).union(self.range(high)).below(1, self.range(high)))
+    }
+
     /// The range of an integer or boolean expression, before wrapping.
     fn expr(&mut self, ty: Scalar, expr: &Expr) -> Option<Interval> {
         Some(match *expr {
@@ -219,6 +253,10 @@ impl<'a> Ranges<'a> {
                 Interval(1 - self.range(a).1, 1 - self.range(a).0)
             }
             Expr::Unary(op, a) => Interval::of(ty).unary(op, self.range(a)),
+            Expr::Binary(BinaryOp::Add, a, b) if let Some(range) = self.between(a, b) => range,
+            Expr::Binary(BinaryOp::Sub, a, b) if self.is_less(b, a) => Interval::UNKNOWN
+                .binary(BinaryOp::Sub, self.range(a), self.range(b))
+                .above(1, Interval::exactly(0)),
             Expr::Binary(op, a, b) => Interval::of(ty).binary(op, self.range(a), self.range(b)),
             Expr::Compare(op, a, b) if self.range(a) != Interval::UNKNOWN => {
                 let differ = self.is_less(a, b) || self.is_less(b, a);

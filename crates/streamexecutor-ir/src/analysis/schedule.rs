@@ -7,7 +7,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::slice;
 
-use super::rounds::Splitter;
 use super::{Analysed, Level, Node, Uniformity};
 use crate::kernel::{
     BinaryOp, CollectiveOp, Expr, Kernel, Label, Space, Stmt, Value, Var, any_stmt, escapes, walk,
@@ -16,13 +15,12 @@ use crate::kernel::{
 /// The most operations that are repeated in a region to save carrying a value into it.
 const RECOMPUTE_LIMIT: usize = 24;
 
-/// What a schedule is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
-    /// Rust that runs a block as gangs.
-    Host,
-    /// CUDA C or OpenCL C.
-    C,
+/// What the host adds to the making of a schedule.
+pub(crate) trait Gangs {
+    /// The regions that do this one's work.
+    fn split(&self, region: Region) -> Vec<Region>;
+    /// Whether a varying value is mostly computed as scalars.
+    fn is_guessed(&self, value: Value) -> bool;
 }
 
 /// A kernel as a skeleton with regions.
@@ -139,18 +137,14 @@ pub(crate) fn concerns_block(stmt: &Stmt, uniformity: &Uniformity) -> bool {
 }
 
 impl Schedule {
-    /// Cuts a kernel at its barriers.
-    pub fn of(analysed: &Analysed, target: Target) -> Self {
+    /// Cuts a kernel at its barriers, for the host or else for C.
+    pub(crate) fn of(analysed: &Analysed, gangs: Option<&dyn Gangs>) -> Self {
         let Analysed { kernel, uniformity, definitions, .. } = analysed;
         let mut cutter = Cutter {
             kernel,
             uniformity,
             definitions,
-            splitter: (target == Target::Host).then_some(Splitter {
-                kernel,
-                uniformity,
-                definitions,
-            }),
+            gangs,
             skeleton: HashSet::new(),
             recompute_cost: HashMap::new(),
         };
@@ -180,7 +174,7 @@ struct Cutter<'a> {
     kernel: &'a Kernel,
     uniformity: &'a Uniformity,
     definitions: &'a [Option<Expr>],
-    splitter: Option<Splitter<'a>>,
+    gangs: Option<&'a dyn Gangs>,
     /// What the skeleton holds, and every region can see.
     skeleton: HashSet<Node>,
     /// For the values that are cheap to compute from the skeleton and the thread's position.
@@ -199,8 +193,8 @@ struct Open {
 impl Cutter<'_> {
     fn close(&mut self, open: &mut Open, publishes: Option<Value>, items: &mut Vec<Item>) {
         let region = Region { body: std::mem::take(open).body, publishes, ..Region::default() };
-        let regions = match &self.splitter {
-            Some(splitter) => splitter.split(region),
+        let regions = match self.gangs {
+            Some(gangs) => gangs.split(region),
             None => vec![region],
         };
         for region in regions {
@@ -214,7 +208,11 @@ impl Cutter<'_> {
     fn list(&mut self, stmts: &[Stmt]) -> Vec<Item> {
         let (mut items, mut open) = (Vec::new(), Open::default());
         for (at, stmt) in stmts.iter().enumerate() {
-            if !self.is_skeleton(stmt) || self.is_skippable_loop(stmts, at) {
+            // On the host it costs less to check in each gang than to end the region.
+            let waits = self.gangs.is_some()
+                && matches!(stmt, Stmt::Check(..))
+                && (open.can_fault || open.prints);
+            if !self.is_skeleton(stmt) || self.is_skippable_loop(stmts, at) || waits {
                 walk(slice::from_ref(stmt), &mut |stmt| {
                     open.can_fault |= matches!(stmt, Stmt::Check(..));
                     open.prints |= stmt.place().is_some_and(|at| Some(at.mem) == self.kernel.log);
@@ -279,7 +277,7 @@ impl Cutter<'_> {
             Stmt::Set(var, _) => self.skeleton.contains(&Node::Var(var)) && !ends_here(var),
             _ => stmt.is_barrier(),
         };
-        self.splitter.is_none()
+        self.gangs.is_none()
             && matches!(alone, [Stmt::Loop(..)])
             && escapes(alone).is_empty()
             && !any_stmt(alone, &is_needed)
@@ -295,6 +293,7 @@ impl Cutter<'_> {
                 false
             }
             Expr::Compare(..) => true,
+            _ if self.gangs.is_some_and(|gangs| gangs.is_guessed(*value)) => true,
             _ => self.uniformity.value(*value) != Level::Varying,
         };
         let cost = |operand| match self.skeleton.contains(&Node::Value(operand)) {

@@ -9,13 +9,13 @@ use std::fmt::Write;
 use super::hazards::Hazards;
 use super::syntax::{self, Syntax};
 use super::{Dialect, declarations, exits};
-use crate::analysis::{Analysed, Item, Region, Schedule, Target};
+use crate::analysis::{Analysed, Item, Region, Schedule};
 use crate::kernel::{CollectiveOp, Kernel, Label, Node, Record, Stmt, Value, any_stmt, names};
 
 /// The kernel's function and what it declares. The prelude defines the `se_*` names in it.
 pub fn function(analysed: &Analysed, dialect: Dialect, entry: &str) -> String {
     let kernel = &analysed.kernel;
-    let schedule = &Schedule::of(analysed, Target::C);
+    let schedule = &Schedule::of(analysed, None);
     let hazards = &Hazards::of(analysed, schedule);
     let mut writer = Writer {
         analysed,

@@ -101,7 +101,7 @@ pub fn binary(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> u64 {
             Powf => a.powf(b),
             Atan2 => a.atan2(b),
             Hypot => a.hypot(b),
-            And | Or | Xor | Shl | Shr | SaturatingAdd | SaturatingSub => {
+            And | Or | Xor | Shl | Shr | SaturatingAdd | SaturatingSub | MulHigh => {
                 unreachable!("the kernel is valid")
             }
         });
@@ -111,6 +111,7 @@ pub fn binary(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> u64 {
         Add => a.wrapping_add(b),
         Sub => a.wrapping_sub(b),
         Mul => a.wrapping_mul(b),
+        MulHigh => a.wrapping_mul(b) >> 32,
         Div => ty.integer(a).checked_div(ty.integer(b)).unwrap_or(0) as u64,
         Rem => ty.integer(a).checked_rem(ty.integer(b)).unwrap_or(0) as u64,
         And => a & b,

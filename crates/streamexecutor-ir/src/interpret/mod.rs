@@ -5,7 +5,7 @@
 //! statement is looked at once for all of them. What is found does not depend on that order.
 
 mod access;
-mod arithmetic;
+pub(crate) mod arithmetic;
 mod collective;
 mod findings;
 mod halves;

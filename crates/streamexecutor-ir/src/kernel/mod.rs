@@ -153,7 +153,7 @@ pub struct Place {
 }
 
 /// A step into a [`Layout`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerBin, DeBin)]
 pub enum Step {
     /// A `usize` that is in bounds: after a [`Check::Below`], by construction, or on the user's word.
     Index(Value),

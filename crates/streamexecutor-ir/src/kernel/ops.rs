@@ -35,9 +35,10 @@ operations! {
 
 operations! {
     /// Both operands and the result have one type. Shifts mask their amount. `And`, `Or` and `Xor`
-    /// also take `bool`. An integer `Div` or `Rem` follows its checks.
+    /// also take `bool`. An integer `Div` or `Rem` follows its checks. `MulHigh` is the upper half of
+    /// the product of two `u32`s.
     BinaryOp {
-        Add "add" Sub "sub" Mul "mul" Div "div" Rem "rem"
+        Add "add" Sub "sub" Mul "mul" Div "div" Rem "rem" MulHigh "mul_high"
         And "and" Or "or" Xor "xor" Shl "shl" Shr "shr"
         Min "min" Max "max" SaturatingAdd "saturating_add" SaturatingSub "saturating_sub"
         Copysign "copysign" Powf "powf" Atan2 "atan2" Hypot "hypot"

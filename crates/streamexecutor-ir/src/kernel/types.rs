@@ -99,6 +99,12 @@ impl Scalar {
         }
     }
 
+    /// A difference between two integers of this type, as the number nearest to zero.
+    pub fn signed(self, bits: u64) -> i64 {
+        let spare = 64 - self.int_bits().unwrap_or(64);
+        (bits << spare) as i64 >> spare
+    }
+
     /// The bits of the value at the start of `bytes`, zero-extended.
     ///
     /// # Panics

@@ -304,6 +304,7 @@ impl Validator<'_> {
                 let suits = match op {
                     Add | Sub | Mul | Div | Rem | Min | Max => is_number(result),
                     And | Or | Xor => is_bits,
+                    MulHigh => result == Scalar::U32,
                     Shl | Shr | SaturatingAdd | SaturatingSub => is_integer(result),
                     Copysign | Powf | Atan2 | Hypot => may_be_float,
                 };

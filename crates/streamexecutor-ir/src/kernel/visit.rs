@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    AtomicOp, Check, CollectiveOp, Expr, Kernel, Label, Len, Mem, Memory, Named, Place, Scalar,
-    SiteId, Space, Step, Stmt, Table, Value, Var,
+    AtomicOp, BinaryOp, Check, CollectiveOp, Expr, Kernel, Label, Len, Mem, Memory, Named, Place,
+    Scalar, SiteId, Space, Step, Stmt, Table, Value, Var,
 };
 
 /// Visits every statement, outer ones first.
@@ -144,6 +144,19 @@ impl Stmt {
                 operands
             }
             _ => Vec::new(),
+        }
+    }
+}
+
+impl Expr {
+    /// Whether the result is only promised to within some ulps.
+    pub fn is_transcendental(&self) -> bool {
+        match self {
+            Expr::Unary(op, _) => op.is_transcendental(),
+            Expr::Binary(op, ..) => {
+                matches!(op, BinaryOp::Powf | BinaryOp::Atan2 | BinaryOp::Hypot)
+            }
+            _ => false,
         }
     }
 }

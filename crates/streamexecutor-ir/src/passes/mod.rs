@@ -9,13 +9,15 @@ mod simplify;
 mod specialise;
 mod strip_debug;
 
+use std::collections::HashSet;
+
 pub use proof::{Launch, Proof};
 pub use specialise::{Instance, specialise};
 
 use crate::analysis::termination::Loops;
 use crate::analysis::{Analysed, Refusal, Uniformity};
 use crate::interval::Interval;
-use crate::kernel::{Kernel, Stmt, any_stmt};
+use crate::kernel::{Kernel, Node, Stmt, any_stmt};
 
 /// Is given the name of each pass, and the kernel as it left it.
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Kernel);
@@ -48,13 +50,22 @@ impl<'a> Pipeline<'a> {
             self.run("specialise", &mut kernel, |kernel| specialise(kernel, instance));
             var_ranges = self.optimise(&mut kernel);
         }
-        let loops = Loops::of(&kernel, &var_ranges);
+        self.finish(kernel, var_ranges, &HashSet::new())
+    }
 
-        let mut uniformity = Uniformity::of(&kernel)?;
+    /// Analyses a kernel that has been optimised. What is `demoted` does not count as uniform.
+    pub(crate) fn finish(
+        &mut self,
+        mut kernel: Kernel,
+        var_ranges: Vec<Option<Interval>>,
+        demoted: &HashSet<Node>,
+    ) -> Result<Analysed, Refusal> {
+        let loops = Loops::of(&kernel, &var_ranges);
+        let mut uniformity = Uniformity::of(&kernel, demoted)?;
         let has_barriers = any_stmt(&kernel.body, &Stmt::is_barrier);
         if has_barriers {
             self.run("early_exits", &mut kernel, |kernel| early_exits::run(kernel, &uniformity));
-            uniformity = Uniformity::of(&kernel)?;
+            uniformity = Uniformity::of(&kernel, demoted)?;
         }
         let definitions = kernel.definitions();
         Ok(Analysed { kernel, uniformity, definitions, has_barriers, var_ranges, loops })
@@ -69,7 +80,7 @@ impl<'a> Pipeline<'a> {
         (!proof.goals.is_empty()).then_some((lean, proof))
     }
 
-    fn optimise(&mut self, kernel: &mut Kernel) -> Vec<Option<Interval>> {
+    pub(crate) fn optimise(&mut self, kernel: &mut Kernel) -> Vec<Option<Interval>> {
         self.run("simplify", kernel, simplify::run);
         let var_ranges = self.run("fold", kernel, fold::run);
         self.run("simplify", kernel, simplify::run);
@@ -77,7 +88,7 @@ impl<'a> Pipeline<'a> {
         var_ranges
     }
 
-    fn run<T>(
+    pub(crate) fn run<T>(
         &mut self,
         name: &'static str,
         kernel: &mut Kernel,

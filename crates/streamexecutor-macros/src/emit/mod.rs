@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
+use crate::ir::analysis::Refusal;
 use crate::ir::passes::Pipeline;
 use crate::ir::{Kernel, Layout, MAX_BLOCK_THREADS, Space, Stmt, walk};
 use crate::lower::Lowered;
@@ -27,12 +28,11 @@ pub fn definition(
     let Lowered { mut kernel, name: span, spans, messages, .. } = lowered;
     let instance = instance::expression(&mut kernel, rust);
     let (updated, ir) = (updated_slices(&kernel), Literal::byte_string(&kernel.encode()));
-    let analysed = Pipeline::default().analyse(kernel, None);
-    let analysed =
-        analysed.map_err(|refusal| syn::Error::new(spans[refusal.site.0], refusal.message))?;
-    let kernel = &analysed.kernel;
-    let limits = limits(kernel, rust, span)?;
-    let host = host::implementation(&analysed, rust);
+    let refused = |refusal: Refusal| syn::Error::new(spans[refusal.site.0], refusal.message);
+    let analysed = Pipeline::default().analyse(kernel, None).map_err(refused)?;
+    let limits = limits(&analysed.kernel, rust, span)?;
+    let forms = Pipeline::default().for_host(analysed).map_err(refused)?;
+    let (kernel, host) = (&forms.gangs.analysed.kernel, host::implementation(&forms, rust));
     let messages = messages.iter().map(|(site, write)| (site.0, write));
     let (sites, writes): (Vec<_>, Vec<_>) = messages.unzip();
     let message = (!sites.is_empty()).then(|| {
@@ -47,10 +47,6 @@ pub fn definition(
     let turbofish = type_generics.as_turbofish();
     let type_params = rust.generics.type_params().map(|param| &param.ident);
     let (name, prints) = (&kernel.name, kernel.log.is_some());
-    let block = match kernel.block.map(|block| block.map(|len| rust.len(len))) {
-        Some(block) => quote!(::core::option::Option::Some([#(#block),*])),
-        None => quote!(::core::option::Option::None),
-    };
     let is_static = |layout: &&Layout| !matches!(layout, Layout::Slice(_));
     let shared = kernel.memories.iter().filter(|memory| matches!(memory.space, Space::Shared));
     let shared = shared.map(|memory| &memory.layout).filter(is_static);
@@ -74,14 +70,14 @@ pub fn definition(
         __g::Definition {
             id: ::core::any::TypeId::of::<__Kernel #type_generics>(),
             name: #name,
-            block: #block,
+            block: <__Kernel #turbofish as __g::Generated>::BLOCK,
             shared_bytes: #shared_bytes,
             updated: &[#(#updated),*],
             prints: #prints,
             ir: #ir,
             instance: <__Kernel #turbofish as __g::Generated>::instance,
             message: <__Kernel #turbofish as __g::Generated>::message,
-            host: __g::host_entry::<__Kernel #type_generics>,
+            host: __g::host_code::<__Kernel #type_generics>,
         }
     }))
 }

@@ -121,7 +121,7 @@ impl Lowering<'_> {
         let families = match op {
             Add | Sub | Mul | Div | Rem | Min | Max => NUMBERS,
             And | Or | Xor => BITS,
-            Shl | Shr | SaturatingAdd | SaturatingSub => INTEGERS,
+            Shl | Shr | SaturatingAdd | SaturatingSub | MulHigh => INTEGERS,
             Copysign | Powf | Atan2 | Hypot => FLOATS,
         };
         if matches!(op, Shl | Shr) {

@@ -298,10 +298,7 @@ pub fn is_cheap(statements: &[Stmt]) -> bool {
             Stmt::Let(_, Expr::Literal(_) | Expr::Constant(_) | Expr::Read(_)) => {}
             Stmt::Let(_, Expr::Builtin(..)) | Stmt::Debug(_) => {}
             Stmt::Let(_, Expr::Load(_)) => return false,
-            Stmt::Let(_, Expr::Unary(op, _)) if op.is_transcendental() => return false,
-            Stmt::Let(_, Expr::Binary(BinaryOp::Powf | BinaryOp::Atan2 | BinaryOp::Hypot, ..)) => {
-                return false;
-            }
+            Stmt::Let(_, expr) if expr.is_transcendental() => return false,
             Stmt::Let(..) => operations += 1,
             _ => return false,
         }

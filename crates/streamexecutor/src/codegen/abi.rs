@@ -75,3 +75,12 @@ pub struct HostLaunch<'a> {
 /// [`MAX_BLOCK_THREADS`](streamexecutor_ir::MAX_BLOCK_THREADS) threads and is [`super::Definition::block`] if that is set, the range lies in the
 /// grid, and the grid's thread count fits a `usize`.
 pub type HostEntry = unsafe fn(&HostLaunch<'_>, Range<usize>, &mut Scratch) -> Result<(), Failure>;
+
+/// A kernel's code for one instruction set. Any block may be run by either entry.
+#[derive(Clone, Copy, Debug)]
+pub struct HostCode {
+    /// Runs threads in gangs.
+    pub gangs: HostEntry,
+    /// Runs them one at a time, for a kernel that may be faster so.
+    pub single: Option<HostEntry>,
+}

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use streamexecutor_ir::passes::Instance;
 use streamexecutor_ir::{Bytes, Scalar, Symbol};
 
-use super::{HostEntry, Isa, Words};
+use super::{HostCode, Isa, Words};
 
 /// One instance of a `#[kernel]` function. The host needs nothing of its IR until a fault.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +30,7 @@ pub struct Definition {
     /// Writes the message of a site, if it has one, from the numbers that the kernel sent.
     pub message: fn(usize, &mut Words<'_>, &mut String),
     /// The host code for an instruction set.
-    pub host: fn(Isa) -> HostEntry,
+    pub host: fn(Isa) -> HostCode,
 }
 
 /// From the names of the types, and the number and bytes of each symbol.

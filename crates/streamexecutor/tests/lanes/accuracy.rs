@@ -3,7 +3,7 @@
 //! `f32` is measured against std's `f64`, and `f64` against std, which has an error of its own.
 //! `STREAMEXECUTOR_SAMPLES` sets the number of random arguments of each kind, for a longer run.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use streamexecutor::codegen::lanes::{Simd, V, scalar};
 
@@ -43,14 +43,16 @@ fn arguments<F: Sample>() -> (Vec<F>, Vec<F>) {
         let scaled =
             [0.01, 1.0, 4.0, 20.0, 110.0, 750.0, 2e6].map(|range| range * random.signed_unit());
         for x in scaled.into_iter().chain([any, 1.0 + unit / 64.0, near_axis, 88.0 + 2.0 * unit]) {
-            // The second kind gives `powf` results all over its range.
+            // The second and third kinds give `powf` results all over its ranges.
             let y = [
                 random.signed_unit() * 4.0,
                 random.signed_unit() * 150.0 / x.abs().log2(),
+                random.signed_unit() * 1100.0 / x.abs().log2(),
+                x * random.signed_unit() * 3.0,
                 (unit * 9.0).round(),
             ];
             xs.push(scalar::cast(x));
-            ys.push(scalar::cast(y[random.next() as usize % 3]));
+            ys.push(scalar::cast(y[random.next() as usize % y.len()]));
         }
     }
     (xs, ys)
@@ -119,9 +121,9 @@ fn f32_functions_keep_their_bounds() {
 fn f64_functions_keep_their_bounds() {
     bounds! { f64:
         exp() 2.0, exp2() 2.0, exp_m1() 3.0, sinh() 4.0, cosh() 3.0, tanh() 4.0,
-        ln() 2.0, log2() 3.0, log10() 3.0, ln_1p() 2.0, cbrt() 0.0, powf(y) 0.0,
+        ln() 2.0, log2() 3.0, log10() 3.0, ln_1p() 2.0, cbrt() 2.0, powf(y) 4.0,
         sin() 2.0, cos() 2.0, tan() 4.0,
-        asin() 0.0, acos() 0.0, atan() 0.0, atan2(y) 0.0, hypot(y) 0.0,
+        asin() 3.0, acos() 2.0, atan() 3.0, atan2(y) 3.0, hypot(y) 2.0,
     }
 }
 
@@ -136,6 +138,49 @@ fn round_arguments_give_round_results() {
             [eight.powf(three), eight.cbrt(), eight.mul(eight).tanh()].map(V::first),
             [512.0, 2.0, 1.0]
         );
+    }
+    on_each_isa!(run());
+}
+
+#[test]
+fn whole_doubles_have_exact_powers_and_roots() {
+    fn run<S: Simd>(isa: Supported<S>) {
+        let of = |x: f64| isa.vector(&[x]);
+        for base in 1..3000_u64 {
+            let powers = (0..54).map_while(|n| Some((n, base.checked_pow(n)?)));
+            for (n, power) in powers.filter(|(_, power)| *power <= 1 << 53) {
+                let (base, power) = (base as f64, power as f64);
+                assert_eq!(of(base).powf(of(n.into())).first(), power, "{base}^{n}");
+                match n {
+                    2 => assert_eq!(of(power).powf(of(0.5)).first(), base),
+                    3 => assert_eq!(of(power).cbrt().first(), base),
+                    _ => {}
+                }
+            }
+        }
+        let angles = [of(1.0).atan(), of(1.0).asin(), of(-1.0).acos(), of(3.0).hypot(of(4.0))];
+        assert_eq!(angles.map(V::first), [FRAC_PI_4, FRAC_PI_2, PI, 5.0]);
+    }
+    on_each_isa!(run());
+}
+
+/// The remainder's quick way needs every lane's quotient to be small, which random bits never are.
+#[test]
+fn remainders_near_a_multiple_are_exact() {
+    fn run<S: Simd>(isa: Supported<S>) {
+        check::<f32, S>(isa, 25);
+        check::<f64, S>(isa, 54);
+    }
+    fn check<F: Sample, S: Simd>(isa: Supported<S>, bits: u64) {
+        let mut random = Random(5);
+        for _ in 0..20_000 {
+            let unit: F = random.bits();
+            let count = (random.signed_unit() * (1_u64 << (random.next() % bits)) as f64).round();
+            let nudge = [0.0, 1e-16, 1e-7, 0.5][random.next() as usize % 4] * random.signed_unit();
+            let x: F = scalar::cast(scalar::cast::<F, f64>(unit) * count * (1.0 + nudge));
+            let got = isa.vector(&vec![x; S::LANES]).rem(isa.vector(&vec![unit; S::LANES])).first();
+            assert!(got.same(scalar::rem(x, unit)), "{x:?} % {unit:?} gave {got:?}");
+        }
     }
     on_each_isa!(run());
 }

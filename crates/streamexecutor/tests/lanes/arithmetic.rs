@@ -131,6 +131,21 @@ macro_rules! integer_tests {
                 }
                 // A zero divisor must not trap. What it gives is free, so it is replaced with zero.
                 let operands = pairs::<$ty>();
+                for &divisor in <$ty>::edges().iter().chain(&[3, 7, 100]).filter(|by| **by != 0) {
+                    let by_one = [operands[0].clone(), vec![divisor; operands[0].len()], operands[2].clone()];
+                    check::<$ty, $ty, S>(isa, &by_one, (
+                        "div_by",
+                        |a, b, _| a.wrapping_div(b),
+                        |a, b, _| scalar::div(a, b),
+                        |a, b, _| a.div_by(b.first()),
+                    ));
+                    check::<$ty, $ty, S>(isa, &by_one, (
+                        "rem_by",
+                        |a, b, _| a.wrapping_rem(b),
+                        |a, b, _| scalar::wrapped(a, b),
+                        |a, b, _| a.rem_by(b.first()),
+                    ));
+                }
                 check::<$ty, $ty, S>(isa, &operands, (
                     "div",
                     |a, b, _| if b == 0 { 0 } else { a.wrapping_div(b) },

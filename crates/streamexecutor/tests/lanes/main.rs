@@ -5,11 +5,16 @@ mod arithmetic;
 mod atomics;
 mod collectives;
 mod memory;
+#[cfg(unix)]
+mod overreads;
 
 use std::fmt::Debug;
 
-use streamexecutor::codegen::lanes::{Lane, M, Simd, V};
+use streamexecutor::codegen::lanes::{Gathers, Lane, M, Simd, V};
 use streamexecutor::half::{bf16, f16};
+
+/// Either works on any processor.
+const GATHERS: [Gathers; 2] = [Gathers::Slow, Gathers::Quick];
 
 /// Calls `$check::<$types.., S>(..)` for each instruction set that this processor has.
 macro_rules! on_each_isa {

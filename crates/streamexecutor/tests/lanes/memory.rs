@@ -1,9 +1,9 @@
 //! Loads, stores and private arrays.
 
-use streamexecutor::codegen::lanes::{M, Simd, V, prefetch};
+use streamexecutor::codegen::lanes::{Area, M, Simd, V, prefetch};
 use streamexecutor::half::f16;
 
-use crate::{Random, Sample, Supported, active, bytes, lanes_of, on_each_isa};
+use crate::{GATHERS, Random, Sample, Supported, active, bytes, lanes_of, on_each_isa};
 
 const LEN: usize = 600;
 const MIDDLE: usize = LEN / 2;
@@ -52,25 +52,40 @@ fn strides<T: Sample, const RACY: bool, S: Simd>(isa: Supported<S>) {
 }
 
 fn gathers<T: Sample, const RACY: bool, S: Simd>(isa: Supported<S>) {
-    let patterns: [fn(usize) -> usize; 5] = [
+    let patterns: [fn(usize) -> usize; 8] = [
         |lane| lane + 9,
         |lane| lane.clamp(1, 6) + 9,
         |lane| lane * 211 % LEN,
         |lane| lane % 3,
         |lane| 20 - lane,
+        |lane| 64 + (lane ^ 5) * 2,
+        |lane| LEN - 1 - lane / 2,
+        |lane| [0, LEN - 1][lane % 2],
     ];
-    for pattern in patterns {
+    for (pattern, gathers) in patterns.into_iter().flat_map(|at| GATHERS.map(|how| (at, how))) {
         let indices: Vec<_> = (0..16).map(pattern).collect();
         let bytes: Vec<_> = indices.iter().map(|index| index * size_of::<T>()).collect();
-        let offsets = |mask| V::select(mask, isa.vector(&bytes), isa.vector(&[1 << 62]));
+        let wide = |mask| V::select(mask, isa.vector(&bytes), isa.vector(&[0x4000_0000_7000_0000]));
+        let area = |start| Area { start, bytes: LEN * size_of::<T>(), has_slack: false, gathers };
         // SAFETY: every active lane's element is within the `LEN` that `check` provides.
-        check(
-            isa,
-            &indices,
-            &|ptr, mask| unsafe { V::<T, S>::gather::<RACY>(ptr, offsets(mask), mask) },
-            // SAFETY: as above.
-            &|value, ptr, mask| unsafe { value.scatter::<RACY>(ptr, offsets(mask), mask) },
-        );
+        unsafe {
+            check(
+                isa,
+                &indices,
+                &|ptr, mask| {
+                    V::<T, S>::gather::<RACY>(area(ptr.cast_mut()), wide(mask).cast(), mask)
+                },
+                &|value, ptr, mask| value.scatter::<RACY>(ptr, wide(mask).cast(), mask),
+            );
+            check(
+                isa,
+                &indices,
+                &|ptr, mask| {
+                    V::<T, S>::gather_apart::<RACY>(area(ptr.cast_mut()), wide(mask), mask)
+                },
+                &|value, ptr, mask| value.scatter_apart::<RACY>(area(ptr), wide(mask), mask),
+            );
+        }
     }
 }
 
@@ -122,19 +137,20 @@ fn each_lane_has_its_own_private_array() {
         let mut gang = || isa.vector(&[(); 16].map(|()| random.bits::<T>()));
         let (before, value) = ([gang(), gang(), gang()], gang());
         for (mask, indices) in
-            isa.masks().into_iter().flat_map(|mask| [(mask, &[1][..]), (mask, &[2, 0, 1])])
+            isa.masks().into_iter().flat_map(|mask| [(mask, &[1u32][..]), (mask, &[2, 0, 1])])
         {
             let (mut array, index) =
-                (before, V::select(mask, isa.vector(indices), isa.vector(&[1 << 50])));
+                (before, V::select(mask, isa.vector(indices), isa.vector(&[1u32 << 30])));
             // SAFETY: the active indices are below 3.
             let picked = unsafe {
                 value.place(array.as_mut_ptr(), index, mask);
-                V::pick(before.as_ptr(), index, mask)
+                V::pick({ before }.as_mut_ptr(), GATHERS[mask.bits() as usize % 2], index, mask)
             };
             let mut expected = before.map(lanes_of);
             for lane in active(mask) {
-                assert!(picked.lane(lane).same(expected[index.lane(lane)][lane]));
-                expected[index.lane(lane)][lane] = value.lane(lane);
+                let at = index.lane(lane) as usize;
+                assert!(picked.lane(lane).same(expected[at][lane]));
+                expected[at][lane] = value.lane(lane);
             }
             assert_eq!(bytes(&array.map(lanes_of).concat()), bytes(&expected.concat()));
         }

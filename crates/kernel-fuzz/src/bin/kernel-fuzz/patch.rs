@@ -24,14 +24,12 @@ pub struct Edit {
     pub new: String,
 }
 
-/// Builds a compiler with faults in `streamexecutor-ir` and in `streamexecutor-macros`.
+/// Builds a compiler with faults, each in the crate that is named with it.
 pub fn build<'a>(
     workspace: &Path,
-    in_ir: impl Iterator<Item = &'a Patch>,
-    in_macros: impl Iterator<Item = &'a Patch>,
+    patches: impl Iterator<Item = (&'a str, &'a Patch)>,
 ) -> Result<Toolchain> {
-    let in_ir = in_ir.map(|patch| patch.edit("streamexecutor-ir"));
-    let edits = in_ir.chain(in_macros.map(|patch| patch.edit("streamexecutor-macros")));
+    let edits = patches.map(|(package, patch)| patch.edit(package));
     let copy = copy(workspace, "planted", edits)?;
     Toolchain::build(&copy, Some(&copy.join("target")))
 }

@@ -11,20 +11,32 @@ use crate::{Options, Result, misreadings};
 /// A miscompile that random kernels must find.
 struct Plant {
     patch: Patch,
-    /// Whether it changes only the C, so that no host target can see it.
-    is_in_c: bool,
+    package: &'static str,
+    shows: Shows,
 }
 
-const PLANTS: [Plant; 7] = [
+/// Which compiled code a fault changes.
+#[derive(Clone, Copy, PartialEq)]
+enum Shows {
+    Anywhere,
+    InC,
+    OnHost,
+}
+
+const IR: &str = "streamexecutor-ir";
+const RUNTIME: &str = "streamexecutor";
+
+const PLANTS: [Plant; 15] = [
     // Lanes that are switched off take an assignment too.
     Plant {
         patch: Patch {
             name: "unmasked-set",
-            file: "analysis/uniformity.rs",
+            file: "analysis/uniformity/mod.rs",
             right: "self.masked_sets.contains(&(var, value))",
             wrong: "false",
         },
-        is_in_c: false,
+        package: IR,
+        shows: Shows::Anywhere,
     },
     // `a <= b` is taken for `a < b`.
     Plant {
@@ -34,7 +46,8 @@ const PLANTS: [Plant; 7] = [
             right: "self.range(a).below(gap, self.range(b))",
             wrong: "self.range(a).below(1, self.range(b))",
         },
-        is_in_c: false,
+        package: IR,
+        shows: Shows::Anywhere,
     },
     // An index that may equal the length loses its check.
     Plant {
@@ -44,17 +57,19 @@ const PLANTS: [Plant; 7] = [
             right: "self.is_less(index, len)",
             wrong: "self.is_at_most(index, len)",
         },
-        is_in_c: false,
+        package: IR,
+        shows: Shows::Anywhere,
     },
     // A ramp that has wrapped is taken to stay a ramp in a wider type.
     Plant {
         patch: Patch {
             name: "widened-ramp",
-            file: "analysis/uniformity.rs",
+            file: "analysis/uniformity/expressions.rs",
             right: "self.kernel.type_of(a).int_bits()?",
             wrong: "64",
         },
-        is_in_c: false,
+        package: IR,
+        shows: Shows::Anywhere,
     },
     // A variable is read again after a barrier instead of its old value being carried.
     Plant {
@@ -64,7 +79,8 @@ const PLANTS: [Plant; 7] = [
             right: "!open.reads.contains(&Node::Var(*var))",
             wrong: "true",
         },
-        is_in_c: false,
+        package: IR,
+        shows: Shows::Anywhere,
     },
     // A launch is let off its checks when an index may equal the length.
     Plant {
@@ -74,7 +90,8 @@ const PLANTS: [Plant; 7] = [
             right: "Goal::Ordered(useful(a)?, 1, useful(b)?)",
             wrong: "Goal::Ordered(useful(a)?, 0, useful(b)?)",
         },
-        is_in_c: true,
+        package: IR,
+        shows: Shows::InC,
     },
     // C's signed arithmetic stands in for wrapping arithmetic.
     Plant {
@@ -84,7 +101,96 @@ const PLANTS: [Plant; 7] = [
             right: "ty.is_unsigned() && ty.int_bits() >= Some(32)",
             wrong: "ty.int_bits() >= Some(32)",
         },
-        is_in_c: true,
+        package: IR,
+        shows: Shows::InC,
+    },
+    // A guess holds even where the index wraps before it is widened.
+    Plant {
+        patch: Patch {
+            name: "unfounded-guess",
+            file: "host/guesses.rs",
+            right: "Some(Premise::Unwrapped(a))",
+            wrong: "Some(Premise::None)",
+        },
+        package: IR,
+        shows: Shows::OnHost,
+    },
+    // A number of 33 bits is taken to fit in 32.
+    Plant {
+        patch: Patch {
+            name: "loose-narrowing",
+            file: "host/narrow.rs",
+            right: "range.1 <= u32::MAX.into()",
+            wrong: "range.1 < 1 << 33",
+        },
+        package: IR,
+        shows: Shows::OnHost,
+    },
+    // A load joins a strip that was read before a store to its place.
+    Plant {
+        patch: Patch {
+            name: "stale-strip",
+            file: "host/strips.rs",
+            right: "clashes(&near.stale)",
+            wrong: "false",
+        },
+        package: IR,
+        shows: Shows::OnHost,
+    },
+    // A strip that only starts in a slice is taken to end in it, and loses its checks.
+    Plant {
+        patch: Patch {
+            name: "overhanging-strip",
+            file: "codegen/lanes/strips.rs",
+            right: "area.bytes.saturating_sub(tail - 1)",
+            wrong: "area.bytes",
+        },
+        package: RUNTIME,
+        shows: Shows::OnHost,
+    },
+    // A gathered strip is read whole, even where that runs past the slice.
+    Plant {
+        patch: Patch {
+            name: "overread-strip",
+            file: "codegen/lanes/strips.rs",
+            right: "width(WORDS) - 1",
+            wrong: "4 * WORDS - 1",
+        },
+        package: RUNTIME,
+        shows: Shows::OnHost,
+    },
+    // The ends of a range are compared in the first lane alone.
+    Plant {
+        patch: Patch {
+            name: "crossed-range",
+            file: "codegen/host/gang.rs",
+            right: "is_ordered(ends.0, ends.1)",
+            wrong: "true",
+        },
+        package: RUNTIME,
+        shows: Shows::OnHost,
+    },
+    // The lanes of a gang are taken to agree after a shift that is too short.
+    Plant {
+        patch: Patch {
+            name: "split-gang",
+            file: "analysis/uniformity/expressions.rs",
+            right: "amount >= ALIGNED.into()",
+            wrong: "amount >= 1",
+        },
+        package: IR,
+        shows: Shows::OnHost,
+    },
+    // The form for single threads lacks its last statement.
+    Plant {
+        patch: Patch {
+            name: "short-single",
+            file: "host/mod.rs",
+            right: "analysed.uniformity.reduce_to_one_lane()",
+            wrong: "analysed.uniformity.reduce_to_one_lane(); analysed.kernel.body.pop();",
+        },
+        package: IR,
+        shows: Shows::OnHost,
     },
 ];
 
@@ -96,8 +202,9 @@ pub fn check(workspace: &Path, options: &Options, names: &[String]) -> Result<()
     }
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
     let targets = options.supported_targets()?;
-    let patches = PLANTS.iter().map(|plant| &plant.patch);
-    let mut toolchain = patch::build(workspace, patches, misreadings::patches())?;
+    let patches = PLANTS.iter().map(|plant| (plant.package, &plant.patch));
+    let in_macros = misreadings::patches().map(|patch| ("streamexecutor-macros", patch));
+    let mut toolchain = patch::build(workspace, patches.chain(in_macros))?;
     for plant in PLANTS.iter().filter(|plant| is_wanted(plant.patch.name)) {
         let targets = targets.iter().copied().filter(|&target| plant.shows_on(target));
         plant.catch(&mut toolchain, options, &targets.collect::<Vec<_>>())?;
@@ -111,8 +218,8 @@ pub fn check(workspace: &Path, options: &Options, names: &[String]) -> Result<()
 impl Plant {
     fn shows_on(&self, target: Target) -> bool {
         match target {
-            Target::Baseline | Target::Avx2 | Target::Avx512 => !self.is_in_c,
-            Target::Opencl | Target::Cuda => true,
+            Target::Baseline | Target::Avx2 | Target::Avx512 => self.shows != Shows::InC,
+            Target::Opencl | Target::Cuda => self.shows != Shows::OnHost,
             // It interprets the IR before any pass.
             Target::Debug => false,
         }

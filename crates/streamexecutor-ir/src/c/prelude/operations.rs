@@ -110,6 +110,7 @@ fn integer(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
         "add" => (2, format!("({wide})a + ({wide})b")),
         "sub" => (2, format!("({wide})a - ({wide})b")),
         "mul" => (2, format!("({wide})a * ({wide})b")),
+        "mul_high" => (2, dialect.pick("__umulhi(a, b)", "mul_hi(a, b)").into()),
         "div" => (2, "a / b".into()),
         "rem" => (2, "a % b".into()),
         "shl" => (2, format!("({wide})a << (b & {})", bits - 1)),

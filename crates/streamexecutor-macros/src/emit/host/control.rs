@@ -10,7 +10,14 @@ use quote::{format_ident, quote};
 
 use super::{Host, lifetime};
 use crate::ir::analysis::Rounds;
-use crate::ir::{Label, Stmt, escapes};
+use crate::ir::host::cost;
+use crate::ir::{Check, CompareOp, Expr, Label, Stmt, any_stmt, escapes, walk};
+
+/// The greatest [`cost`] of a loop that is compiled twice.
+const TIGHT_LOOP: usize = 300;
+
+/// The iterations in a turn at a loop that strides far, but through the cache.
+const CACHED_TURN: usize = 8;
 
 /// A varying branch, or a label at whose end lanes wait.
 pub struct MaskScope {
@@ -26,20 +33,23 @@ fn waiting(label: Label) -> Ident {
 }
 
 impl Host<'_> {
-    pub fn list(&mut self, stmts: &[Stmt]) -> TokenStream {
-        stmts.iter().map(|stmt| self.stmt(stmt)).collect()
-    }
-
     pub fn stmt(&mut self, stmt: &Stmt) -> TokenStream {
         match *stmt {
+            Stmt::Let(value, Expr::Load(ref place)) => {
+                let load = self.load(value, place, None);
+                self.bind_load(value, place, load)
+            }
             Stmt::Let(value, ref expr) => {
-                let (prefetch, definition) = (self.read_ahead(expr), self.define(value, expr));
-                quote!(#prefetch #definition)
+                self.local.insert(value);
+                self.define(value, expr)
             }
             Stmt::Declare(var) => self.declare(var),
             Stmt::DeclareArray(mem) => self.declare_array(mem),
             Stmt::Set(var, value) => self.set(var, value),
-            Stmt::Store(ref place, value) => self.store(place, value),
+            Stmt::Store(ref place, value) => {
+                let (prefetch, store) = (self.look_ahead(place), self.store(place, value));
+                quote!(#prefetch #store)
+            }
             Stmt::Check(check, site, ref shown) => self.check(check, site, shown),
             Stmt::Atomic { old, op, ref place, operand } => self.atomic(old, op, place, operand),
             Stmt::If(condition, ref then, ref otherwise) if self.level(condition).is_scalar() => {
@@ -48,12 +58,20 @@ impl Host<'_> {
                 quote!(if #condition { #then } else { #otherwise })
             }
             Stmt::If(condition, ref then, ref otherwise) => {
-                let (condition, loses_lanes) = (self.vector(condition), leaves(stmt));
+                let (stay, loses_lanes) = (self.all_stay(stmt), leaves(stmt));
+                let condition = match &self.analysed.definitions[condition.0] {
+                    Some(compare) if stay.is_some() => self.vector_expr(condition, compare),
+                    _ => self.vector(condition),
+                };
                 let then = self.branch(quote!(__then), then);
                 let otherwise = self.branch(quote!(__else), otherwise);
                 let merge = loses_lanes.then(|| self.resume(quote!(__then.or(__else))));
-                quote!({
-                    let (mut __then, mut __else) = (__m.and(#condition), __m.and_not(#condition));
+                let (rarely, cold) =
+                    (stay.iter(), stay.as_ref().map(|_| quote!(::core::hint::cold_path();)));
+                quote!(#(if !(#rarely))* {
+                    #cold
+                    let __condition = #condition;
+                    let (mut __then, mut __else) = (__m.and(__condition), __m.and_not(__condition));
                     #then
                     #otherwise
                     #merge
@@ -61,7 +79,7 @@ impl Host<'_> {
             }
             Stmt::Block(label, ref body) => self.labelled(stmt, label, body),
             Stmt::Loop(label, ref body) => {
-                self.find_streams(body);
+                self.find_motions(body, false);
                 self.labelled(stmt, label, body)
             }
             Stmt::Break(label) => match self.scopes.last() {
@@ -81,14 +99,61 @@ impl Host<'_> {
         }
     }
 
+    /// For an exit that compares a ramp with a scalar, a quick test that no lane takes it.
+    fn all_stay(&self, exit: &Stmt) -> Option<TokenStream> {
+        let (condition, stays) = match exit {
+            Stmt::If(condition, then, otherwise) => match (&then[..], &otherwise[..]) {
+                ([], [Stmt::Break(_)]) => (*condition, true),
+                ([Stmt::Break(_)], []) => (*condition, false),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let Some(Expr::Compare(op, a, b)) = self.analysed.definitions[condition.0] else {
+            return None;
+        };
+        let (op, ramp, bound) =
+            if self.level(b).is_scalar() { (op, a, b) } else { (op.mirrored(), b, a) };
+        let above = match op {
+            CompareOp::Gt | CompareOp::Ge => stays,
+            CompareOp::Lt | CompareOp::Le => !stays,
+            CompareOp::Eq | CompareOp::Ne => return None,
+        };
+        let stride =
+            self.optimised.stride(ramp).filter(|stride| stride.unsigned_abs() <= 1 << 16)?;
+        let suits = self.local.contains(&condition)
+            && self.level(bound).is_scalar()
+            && self.kernel.type_of(ramp).int_bits() >= Some(32);
+        let (holds, first, bound) = (self.holds([ramp])?, self.first(ramp), self.scalar(bound));
+        suits
+            .then(|| quote!(#(#holds &&)* __g::all_pass::<_, __S, #above>(#first, #stride, #bound)))
+    }
+
+    /// The labels outside these statements that their code may break to, and the masks that it may change.
+    pub fn ways_out(&self, stmts: &[Stmt]) -> (Vec<syn::Lifetime>, Vec<Ident>) {
+        let labels = escapes(stmts);
+        if labels.is_empty() {
+            return (Vec::new(), Vec::new());
+        }
+        let collected = labels.iter().filter(|label| self.collects(**label));
+        let masks = collected.map(|label| waiting(*label)).chain([format_ident!("__m")]).collect();
+        let mut exits = Vec::from_iter(labels.into_iter().map(lifetime));
+        let innermost = self.scopes.last().map(|scope| scope.end.clone());
+        exits.extend(innermost.filter(|end| !exits.contains(end)));
+        (exits, masks)
+    }
+
+    fn collects(&self, label: Label) -> bool {
+        self.scopes.iter().any(|scope| scope.label == Some(label) && scope.collects)
+    }
+
     fn splits(&self, label: Label) -> bool {
         self.analysed.uniformity.splits_gangs(label)
     }
 
     fn wait_at(&self, label: Label, lanes: TokenStream) -> Option<TokenStream> {
         let waiting = waiting(label);
-        let collects = self.scopes.iter().any(|scope| scope.label == Some(label) && scope.collects);
-        collects.then(|| quote!(#waiting = #waiting.or(#lanes);))
+        self.collects(label).then(|| quote!(#waiting = #waiting.or(#lanes);))
     }
 
     /// Goes on with these lanes, unless there are none.
@@ -125,8 +190,12 @@ impl Host<'_> {
         let repeat = matches!(stmt, Stmt::Loop(..)).then(|| quote!(loop));
         let halt = repeat.as_ref().and_then(|_| self.halt_in(label));
         if !splits {
-            let body = self.list(body);
-            return quote!(#end: #repeat { #halt #body };);
+            let inner = self.list(body);
+            let code = quote!(#end: #repeat { #halt #inner };);
+            if repeat.is_some() && self.is_tight(label, body) && self.tests_mask_often(body) {
+                return if_full(Vec::new(), code.clone(), code);
+            }
+            return code;
         }
         let collects = leaves(stmt);
         self.scopes.push(MaskScope { label: Some(label), end: end.clone(), collects });
@@ -145,24 +214,52 @@ impl Host<'_> {
     }
 
     /// A gang's turn at a loop. Leaves in `__m` the lanes that go on with it.
-    pub fn turn(&mut self, Rounds { label, iterations, .. }: Rounds, body: &[Stmt]) -> TokenStream {
-        let end = lifetime(label);
+    pub fn turn(&mut self, rounds: Rounds, stmts: &[Stmt]) -> TokenStream {
+        let (label, end) = (rounds.label, lifetime(rounds.label));
         self.scopes.push(MaskScope { label: Some(label), end: end.clone(), collects: false });
-        let body = self.list(body);
+        let body = self.list(stmts);
         self.scopes.pop();
-        quote!('turn: {
-            let mut __iteration = 0usize;
-            #end: loop {
+        let turn_of = |iterations: usize| {
+            quote!(let mut __iteration = 0usize; #end: loop {
                 #body
                 __iteration += 1;
                 if __iteration == #iterations {
                     __goes_on = true;
                     break 'turn;
                 }
-            }
-            __m = __l::M::<__S>::splat(false);
-        })
+            })
+        };
+        let mut turn = turn_of(rounds.iterations);
+        if rounds.strides_far && self.is_tight(label, stmts) {
+            turn = if_full(self.strides_in_cache(stmts), turn_of(CACHED_TURN), turn);
+        }
+        quote!('turn: { #turn __m = __l::M::<__S>::splat(false); })
     }
+
+    /// Whether a loop is short and innermost, and keeps its mask.
+    fn is_tight(&self, label: Label, body: &[Stmt]) -> bool {
+        self.in_region
+            && !self.splits(label)
+            && !any_stmt(body, &|stmt| matches!(stmt, Stmt::Loop(..)))
+            && cost(body, self.kernel) <= TIGHT_LOOP
+    }
+
+    /// Whether several accesses would each test for a full mask. One that makes its own check does not.
+    fn tests_mask_often(&self, body: &[Stmt]) -> bool {
+        let mut tests = 0;
+        walk(body, &mut |stmt| match stmt {
+            Stmt::Check(Check::Below(index, _), ..) if !self.level(*index).is_scalar() => {
+                tests -= 1
+            }
+            _ => tests += i32::from(stmt.place().is_some_and(|at| self.run_index(at).is_some())),
+        });
+        tests >= 2
+    }
+}
+
+/// Runs `full`, which is then compiled without a mask, if all lanes run and the tests pass.
+fn if_full(tests: Vec<TokenStream>, full: TokenStream, other: TokenStream) -> TokenStream {
+    quote!(if __m.all() #(&& #tests)* { __m = __l::M::<__S>::splat(true); #full } else { #other })
 }
 
 fn leaves(stmt: &Stmt) -> bool {

@@ -21,18 +21,42 @@ impl Host<'_> {
     }
 
     /// A scalar value, or the first lane of an affine one.
-    pub fn scalar(&self, value: Value) -> Ident {
-        self.name(Node::Value(value))
+    pub fn scalar(&self, value: Value) -> TokenStream {
+        let definition = self.analysed.definitions[value.0].as_ref();
+        let constant =
+            definition.and_then(|expr| self.rust.constant(self.kernel.type_of(value), expr));
+        constant.unwrap_or_else(|| self.name(Node::Value(value)).to_token_stream())
+    }
+
+    /// The name and type of each Rust variable that holds a part of a value or a variable.
+    pub fn parts(&self, node: Node) -> Vec<(Ident, TokenStream)> {
+        let (ty, level) = match node {
+            Node::Value(value) => (self.kernel.type_of(value), self.level(value)),
+            Node::Var(var) => (self.kernel.vars[var.0].ty, self.analysed.uniformity.var(var)),
+            Node::Array(_) => unreachable!("an array is reached through a pointer"),
+        };
+        let (name, scalar) = (self.name(node), self.rust.scalar(ty));
+        match level {
+            Level::Varying if let Some([first, holds]) = self.guess_names(node) => {
+                let stride = self.guessed_stride_name(node).map(|stride| (stride, scalar.clone()));
+                let parts =
+                    [(name, self.vector_type(ty)), (first, scalar), (holds, quote!(__p::bool))];
+                parts.into_iter().chain(stride).collect()
+            }
+            Level::Varying => vec![(name, self.vector_type(ty))],
+            Level::Affine(None) => vec![(name, scalar.clone()), (self.stride_name(node), scalar)],
+            _ => vec![(name, scalar)],
+        }
     }
 
     pub fn stride_name(&self, node: Node) -> Ident {
         format_ident!("{}_stride", self.name(node))
     }
 
-    /// The stride of a value that is not varying.
+    /// The stride of a value that is not varying, or that has a guess.
     pub fn stride(&self, value: Value) -> TokenStream {
-        match self.level(value).stride() {
-            Some(stride) => self.rust.literal(self.kernel.type_of(value), stride),
+        match self.optimised.stride(value) {
+            Some(stride) => self.rust.literal(self.kernel.type_of(value), stride as u64),
             None => self.stride_name(Node::Value(value)).to_token_stream(),
         }
     }
@@ -53,6 +77,8 @@ impl Host<'_> {
     pub fn define(&self, value: Value, expr: &Expr) -> TokenStream {
         let (name, level) = (self.scalar(value), self.level(value));
         let rust = match level {
+            _ if matches!(expr, Expr::Literal(_) | Expr::Constant(_)) => return TokenStream::new(),
+            Level::Varying if self.is_guessed(value) => return self.define_guessed(value, expr),
             Level::Varying => self.vector_expr(value, expr),
             _ => self.scalar_expr(value, expr),
         };
@@ -76,7 +102,11 @@ impl Host<'_> {
         match self.analysed.uniformity.var(var) {
             Level::Varying => {
                 let ty = self.vector_type(ty);
-                quote!(let mut #name = #ty::splat(#zero);)
+                let guess = self.guess_names(Node::Var(var));
+                let guess = guess
+                    .map(|[first, holds]| quote!(let (mut #first, mut #holds) = (#zero, false);));
+                let stride = self.guessed_stride_name(Node::Var(var)).into_iter();
+                quote!(let mut #name = #ty::splat(#zero); #guess #(let mut #stride = #zero;)*)
             }
             Level::Affine(None) => {
                 let stride = self.stride_name(Node::Var(var));
@@ -94,7 +124,10 @@ impl Host<'_> {
                     (self.vector_type(self.kernel.type_of(value)), self.vector(value));
                 match self.analysed.uniformity.is_masked_set(var, value) {
                     true => quote!(#name = #ty::select(__m, #vector, #name);),
-                    false => quote!(#name = #vector;),
+                    false => {
+                        let guess = self.set_guess(var, value);
+                        quote!(#name = #vector; #guess)
+                    }
                 }
             }
             Level::Affine(None) => {
@@ -109,7 +142,7 @@ impl Host<'_> {
         let (ty, rust_type) = (self.kernel.type_of(value), self.rust_type(value));
         let call = |name: &str, operands: &[Value]| {
             let (name, ty) = (format_ident!("{name}"), self.rust_type(operands[0]));
-            let operands = operands.iter().map(|operand| self.scalar(*operand));
+            let operands = operands.iter().map(|operand| self.first(*operand));
             quote!(__l::scalar::#name::<#ty>(#(#operands),*))
         };
         // These have no scalar form, so that a result does not depend on its operands' levels.
@@ -136,7 +169,7 @@ impl Host<'_> {
             }
             Expr::Len(mem) => self.len_name(mem).to_token_stream(),
             Expr::Read(var) => self.name(Node::Var(var)).to_token_stream(),
-            Expr::Load(ref place) => self.load(value, place),
+            Expr::Load(ref place) => self.load(value, place, None),
             Expr::Unary(_, a) if ty == Scalar::Bool => {
                 let a = self.scalar(a);
                 quote!(!#a)
@@ -149,9 +182,15 @@ impl Host<'_> {
                     _ => quote!(#a ^ #b),
                 }
             }
-            Expr::Unary(op, _) if op.is_transcendental() => through_vector(),
-            Expr::Binary(BinaryOp::Powf | BinaryOp::Atan2 | BinaryOp::Hypot, ..) => {
-                through_vector()
+            _ if expr.is_transcendental() => through_vector(),
+            Expr::Binary(BinaryOp::MulHigh, a, b) => {
+                let (a, b) = (self.first(a), self.first(b));
+                quote!(__l::scalar::mul_high(#a, #b))
+            }
+            Expr::Binary(BinaryOp::Rem, a, b)
+                if ty.int_bits().is_some() && self.is_wrapping(a, b) =>
+            {
+                call("wrapped", &[a, b])
             }
             Expr::Unary(op, a) => call(op.name(), &[a]),
             Expr::Binary(op, a, b) => call(op.name(), &[a, b]),
@@ -166,7 +205,7 @@ impl Host<'_> {
                 quote!(__l::scalar::cast::<__p::u8, #rust_type>(#a as __p::u8))
             }
             Expr::Cast(a) | Expr::Bitcast(a) => {
-                let (function, from, a) = (conversion(expr), self.rust_type(a), self.scalar(a));
+                let (function, from, a) = (conversion(expr), self.rust_type(a), self.first(a));
                 quote!(__l::scalar::#function::<#from, #rust_type>(#a))
             }
             Expr::Word(a) => {
@@ -176,7 +215,14 @@ impl Host<'_> {
         }
     }
 
-    fn stride_expr(&self, value: Value, expr: &Expr) -> TokenStream {
+    /// Whether a remainder looks like `(i + 1) % n`, which seldom needs a division.
+    fn is_wrapping(&self, dividend: Value, divisor: Value) -> bool {
+        let definition = |value: Value| self.analysed.definitions[value.0].as_ref();
+        matches!(definition(dividend), Some(Expr::Binary(BinaryOp::Add | BinaryOp::Sub, ..)))
+            && !matches!(definition(divisor), Some(Expr::Literal(_) | Expr::Constant(_)))
+    }
+
+    pub fn stride_expr(&self, value: Value, expr: &Expr) -> TokenStream {
         let (lhs, op, rhs) = match *expr {
             Expr::Read(var) => return self.stride_name(Node::Var(var)).to_token_stream(),
             Expr::Select(condition, a, b) => {
@@ -184,16 +230,19 @@ impl Host<'_> {
                 return quote!(if #condition { #a } else { #b });
             }
             Expr::Cast(a) => {
-                let (a, ty) = (self.stride(a), self.rust_type(value));
-                return quote!(#a as #ty);
+                let bits = self.kernel.type_of(a).int_bits().expect("a ramp is an integer");
+                let (a, signed, ty) =
+                    (self.stride(a), format_ident!("i{bits}"), self.rust_type(value));
+                return quote!(#a as __p::#signed as #ty);
             }
             Expr::Unary(UnaryOp::Neg, a) => (quote!(0), BinaryOp::Sub, self.stride(a)),
             Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), a, b) => {
                 (self.stride(a), op, self.stride(b))
             }
             Expr::Binary(op, a, b) => {
-                let (affine, factor) = if self.level(a).is_scalar() { (b, a) } else { (a, b) };
-                (self.stride(affine), op, self.scalar(factor).to_token_stream())
+                let is_factor = self.optimised.stride(b) == Some(0);
+                let (affine, factor) = if is_factor { (a, b) } else { (b, a) };
+                (self.stride(affine), op, self.first(factor))
             }
             _ => unreachable!("no other expression has a stride that is not constant"),
         };
@@ -201,7 +250,7 @@ impl Host<'_> {
         quote!(__l::scalar::#op(#lhs, #rhs))
     }
 
-    fn vector_expr(&self, value: Value, expr: &Expr) -> TokenStream {
+    pub fn vector_expr(&self, value: Value, expr: &Expr) -> TokenStream {
         let ty = self.vector_type(self.kernel.type_of(value));
         let method = |name: &str, receiver: Value, operands: &[Value]| {
             let (name, receiver) = (format_ident!("{name}"), self.vector(receiver));
@@ -210,8 +259,14 @@ impl Host<'_> {
         };
         match *expr {
             Expr::Read(var) => self.name(Node::Var(var)).to_token_stream(),
-            Expr::Load(ref place) => self.load(value, place),
             Expr::Unary(op, a) => method(op.name(), a, &[]),
+            Expr::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b)
+                if self.level(b).is_scalar() && self.kernel.type_of(b).int_bits().is_some() =>
+            {
+                let (name, a, b) =
+                    (format_ident!("{}_by", op.name()), self.vector(a), self.scalar(b));
+                quote!(#a.#name(#b))
+            }
             Expr::Binary(op, a, b) => method(op.name(), a, &[b]),
             Expr::Compare(op, a, b) => {
                 self.compare_ramp(op, a, b).unwrap_or_else(|| method(op.name(), a, &[b]))
@@ -233,7 +288,7 @@ impl Host<'_> {
                 let a = self.vector(a);
                 quote!(__g::words(#a))
             }
-            _ => unreachable!("an expression without operands is not varying"),
+            _ => unreachable!("a load is written apart, and no other is varying"),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The whole compiler, without rustc.
 
+mod host;
 mod loops;
 mod robustness;
 mod snapshots;

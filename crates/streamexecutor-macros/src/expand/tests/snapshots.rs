@@ -10,7 +10,7 @@ use crate::ir::Kernel;
 use crate::ir::c::{self, Dialect};
 use crate::ir::passes::Pipeline;
 
-fn snapshot(name: &str, text: String) {
+pub fn snapshot(name: &str, text: String) {
     let mut settings = insta::Settings::clone_current();
     settings.set_omit_expression(true);
     settings.set_prepend_module_to_snapshot(false);

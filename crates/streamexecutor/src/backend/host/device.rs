@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::engine::Engine;
+use super::forms::Forms;
 use super::kernel::{Code, Kernel};
 use super::memory::Memory;
 use super::platform::Settings;
@@ -65,7 +66,10 @@ unsafe impl backend::Device for Device {
     }
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn backend::Kernel>> {
-        Ok(kernel(Code::Generated((compiled.definition().host)(self.isa)), compiled.shared_bytes()))
+        Ok(kernel(
+            Code::Generated(Forms::new((compiled.definition().host)(self.isa))),
+            compiled.shared_bytes(),
+        ))
     }
 
     fn load_foreign(&self, code: &ForeignCode) -> Result<Box<dyn backend::Kernel>> {

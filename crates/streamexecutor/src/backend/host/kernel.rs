@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 use super::batch::Base;
+use super::forms::Forms;
 use super::memory::Unshared;
 use super::worker::Worker;
 use crate::backend::{self, Fault, ForeignBlock, HostFunction, KernelLimits};
-use crate::codegen::{Halt, HostArg, HostEntry, HostLaunch, Scratch};
+use crate::codegen::{Halt, HostArg, HostLaunch, Scratch};
 use crate::sync::catch_panic;
 
 /// The most threads that a worker runs before it looks for other work. Fewer makes way sooner where
@@ -22,7 +23,7 @@ pub struct Kernel {
 
 pub enum Code {
     /// For an instruction set that the processor has.
-    Generated(HostEntry),
+    Generated(Forms),
     Foreign(HostFunction),
 }
 
@@ -75,16 +76,17 @@ impl Kernel {
         // SAFETY: blocks may run at once on any threads, by the contracts of both kinds of kernel.
         let args = unsafe { Unshared::new(args) };
         let halt = Halt::default();
-        let max_slice = SLICE_THREADS.div_ceil(shape.block.iter().product());
-        worker.share(shape.grid.iter().product(), max_slice, &|blocks, locals| {
+        let (threads, count) = (shape.block.iter().product(), shape.grid.iter().product());
+        let max_slice = SLICE_THREADS.div_ceil(threads);
+        worker.share(count, max_slice, &|blocks, locals| {
             let args = args.get();
             let launch = HostLaunch { grid: shape.grid, block: shape.block, args };
             let run = || match &self.code {
-                Code::Generated(entry) => {
+                Code::Generated(forms) => forms.run(blocks, threads, count, |entry, blocks| {
                     // SAFETY: the entry suits the processor, the blocks are within the grid, `halt`
                     // outlives the call, and the caller promises the rest.
                     unsafe { entry(&launch, blocks, locals.scratch.obey(&halt)) }
-                }
+                }),
                 Code::Foreign(function) => {
                     let blocks = blocks.take_while(|_| !halt.is_raised());
                     run_foreign(function, shape, args, bases, blocks, locals);

@@ -9,6 +9,7 @@ mod allocation;
 mod batch;
 mod device;
 mod engine;
+mod forms;
 mod job;
 mod kernel;
 mod memory;

@@ -2,7 +2,7 @@
 
 use streamexecutor_ir::FaultRecord;
 
-use super::block_position;
+use super::blocks::block_position;
 use crate::codegen::HostLaunch;
 use crate::codegen::lanes::{Lane, Simd, V};
 
@@ -15,9 +15,22 @@ impl Failure {
     /// Its record, in this launch.
     pub fn record(self, launch: &HostLaunch<'_>, tag: u32) -> FaultRecord {
         let ([x, row, _], rows) = (self.0.thread, launch.block[1] as u32);
-        let block = block_position(self.0.block[0] as usize, launch.grid).map(|at| at as u64);
+        // Blocks that ran as one count their threads from the first.
+        let (later, x) = (x as usize / launch.block[0], x % launch.block[0] as u32);
+        let block =
+            block_position(self.0.block[0] as usize + later, launch.grid).map(|at| at as u64);
         FaultRecord { tag, block, thread: [x, row % rows, row / rows], ..*self.0 }
     }
+}
+
+/// Why a range of blocks ends early: a fault of its own, or else another's.
+pub type Stop = Option<Failure>;
+
+/// What a piece of a long kernel returns if it does not stop: its results or the number of the
+/// label that it broke to, and the variables that it changed.
+#[inline(always)]
+pub fn ended<R, V>(end: Result<R, usize>, changed: V) -> Result<(Result<R, usize>, V), Stop> {
+    Ok((end, changed))
 }
 
 /// Also tells LLVM that the way here is rarely taken.

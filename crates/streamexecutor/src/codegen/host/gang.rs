@@ -5,27 +5,10 @@
 
 use std::hint::cold_path;
 
-use crate::codegen::lanes::{Lane, M, Simd, V};
+use crate::codegen::lanes::{Lane, M, Simd, V, scalar};
 
 /// The most vectors of a private array that are worth copying so that they can stay in registers.
 const REGISTER_ARRAY: usize = 64;
-
-/// The threads of the gang that starts at `x` in a row of `width`.
-///
-/// # Safety
-///
-/// The processor has the instruction set.
-#[inline(always)]
-pub unsafe fn gang_mask<S: Simd, const CONSTANT_WIDTH: bool>(x: usize, width: usize) -> M<S> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if CONSTANT_WIDTH && width.is_multiple_of(S::LANES) {
-            M::splat(true)
-        } else {
-            M::first_n(width - x)
-        }
-    }
-}
 
 /// The lanes in which `base + lane < bound`.
 ///
@@ -36,6 +19,9 @@ pub unsafe fn gang_mask<S: Simd, const CONSTANT_WIDTH: bool>(x: usize, width: us
 pub unsafe fn lanes_below<S: Simd>(base: usize, bound: usize) -> M<S> {
     // SAFETY: the caller's promise.
     unsafe {
+        if base < bound.saturating_sub(S::LANES - 1) {
+            return M::splat(true);
+        }
         let before_wrap = M::first_n(bound.saturating_sub(base));
         if base <= usize::MAX - S::LANES {
             return before_wrap;
@@ -69,34 +55,77 @@ pub unsafe fn lane_at<S: Simd>(base: usize, bound: usize) -> M<S> {
     unsafe { M::first_n(lane + 1).and_not(M::first_n(lane)) }
 }
 
-/// The first of the running lanes in which a ramp is not below `len`.
+/// Whether a ramp is less than `bound` in every lane, or greater if `ABOVE`.
+///
+/// `T` has 32 bits or more, and the stride at most 17.
 #[inline(always)]
-pub fn first_beyond<S: Simd>(
-    base: usize,
-    stride: usize,
-    len: usize,
-    running: M<S>,
-) -> Option<usize> {
-    let whole_ramp_fits = if stride == 1 {
-        base < len.saturating_sub(S::LANES - 1)
-    } else {
-        // With a short stride, a ramp whose ends are both in a slice has not wrapped in between.
-        let last = base.wrapping_add(stride.wrapping_mul(S::LANES - 1));
-        base.max(last) < len.min(isize::MAX as usize) && stride as i32 as usize == stride
+pub fn all_pass<T: Lane, S: Simd, const ABOVE: bool>(first: T, stride: i64, bound: T) -> bool {
+    let reach = scalar::cast::<u64, T>(stride.unsigned_abs() * (S::LANES as u64 - 1));
+    match (ABOVE, stride < 0) {
+        (false, false) => scalar::lt(first, scalar::saturating_sub(bound, reach)),
+        (true, true) => scalar::gt(first, scalar::saturating_add(bound, reach)),
+        (false, true) => scalar::lt(first, bound) && scalar::le(scalar::sub(first, reach), first),
+        (true, false) => scalar::gt(first, bound) && scalar::ge(scalar::add(first, reach), first),
+    }
+}
+
+/// Whether a ramp is below `len` in every lane. It may deny that of one with a long stride.
+#[inline(always)]
+pub fn all_below<S: Simd>(base: usize, stride: usize, len: usize) -> bool {
+    if stride == 1 {
+        return base < len.saturating_sub(S::LANES - 1);
+    }
+    // With a short stride, a ramp whose ends are both in a slice has not wrapped in between.
+    let last = base.wrapping_add(stride.wrapping_mul(S::LANES - 1));
+    base.max(last) < len.min(isize::MAX as usize) && stride as i32 as usize == stride
+}
+
+/// Whether one ramp is at most another in every lane, or below it if `STRICT`. Each is a first lane
+/// and a stride of at most 17 bits.
+#[inline(always)]
+pub fn all_in_order<S: Simd, const STRICT: bool>(low: (usize, i64), high: (usize, i64)) -> bool {
+    let last = |(first, stride): (usize, i64)| {
+        first.checked_add_signed(stride as isize * (S::LANES as isize - 1))
     };
-    if whole_ramp_fits {
-        return None;
-    }
-    cold_path();
-    let mut lanes = running.bits();
-    while lanes != 0 {
-        let lane = lanes.trailing_zeros() as usize;
-        if base.wrapping_add(stride.wrapping_mul(lane)) >= len {
-            return Some(lane);
-        }
-        lanes &= lanes - 1;
-    }
-    None
+    let is_ordered = |low: usize, high: usize| if STRICT { low < high } else { low <= high };
+    // Two lines that are in order at both ends are so in between.
+    let ends = last(low).zip(last(high));
+    ends.is_some_and(|ends| is_ordered(ends.0, ends.1)) && is_ordered(low.0, high.0)
+}
+
+/// The running lanes in which a ramp is not below `len`, as bits.
+#[cold]
+#[inline(never)]
+pub fn ramp_beyond(base: usize, stride: usize, len: usize, running: u32) -> u32 {
+    let is_beyond = |lane: usize| base.wrapping_add(stride.wrapping_mul(lane)) >= len;
+    (0..16).fold(0, |bits, lane| bits | u32::from(is_beyond(lane)) << lane) & running
+}
+
+/// The running lanes in which an index of 32 bits or fewer, once widened, is not below `len`.
+#[inline(always)]
+pub fn beyond<T: Lane, S: Simd>(indices: V<T, S>, len: usize, running: M<S>) -> M<S> {
+    let is_covered = len > u32::MAX as usize && !is_signed::<T>();
+    // SAFETY: the operands exist.
+    reaching(indices, len).and(running).and(unsafe { M::splat(!is_covered) })
+}
+
+/// A quicker test than [`beyond`], which may be wrong about `u32::MAX` in a slice that has it.
+#[inline(always)]
+pub fn may_be_beyond<T: Lane, S: Simd>(indices: V<T, S>, len: usize, running: M<S>) -> bool {
+    reaching(indices, len).and(running).any()
+}
+
+#[inline(always)]
+fn reaching<T: Lane, S: Simd>(indices: V<T, S>, len: usize) -> M<S> {
+    // No slice is as long as a negative index would be.
+    let len = len.min(if is_signed::<T>() { 1 << 31 } else { u32::MAX as usize });
+    // SAFETY: the indices exist.
+    indices.cast::<u32>().ge(unsafe { V::splat(len as u32) })
+}
+
+#[inline(always)]
+fn is_signed<T: Lane>() -> bool {
+    scalar::lt(scalar::cast::<i8, T>(-1), zero())
 }
 
 /// Indices times a constant.
@@ -105,12 +134,12 @@ pub fn first_beyond<S: Simd>(
 ///
 /// The processor has the instruction set.
 #[inline(always)]
-pub unsafe fn scaled<S: Simd>(indices: V<usize, S>, size: usize) -> V<usize, S> {
+pub unsafe fn scaled<T: Lane, S: Simd>(indices: V<T, S>, size: usize) -> V<T, S> {
     // SAFETY: the caller's promise.
     unsafe {
         match size.is_power_of_two() {
-            true => indices.shl(V::splat(size.trailing_zeros() as usize)),
-            false => indices.mul(V::splat(size)),
+            true => indices.shl(V::splat(scalar::cast(size.trailing_zeros()))),
+            false => indices.mul(V::splat(scalar::cast(size))),
         }
     }
 }
@@ -122,9 +151,8 @@ pub unsafe fn scaled<S: Simd>(indices: V<usize, S>, size: usize) -> V<usize, S> 
 /// The processor has the instruction set.
 #[inline(always)]
 pub unsafe fn number_of_mask<T: Lane, S: Simd>(mask: M<S>) -> V<T, S> {
-    let one = crate::codegen::lanes::scalar::cast::<u8, T>(1);
     // SAFETY: the caller's promise.
-    unsafe { V::select(mask, V::splat(one), V::splat(zero())) }
+    unsafe { V::select(mask, V::splat(scalar::cast::<u8, T>(1)), V::splat(zero())) }
 }
 
 /// What a variable holds before it is set.
@@ -133,7 +161,8 @@ pub fn zero<T: Lane>() -> T {
     T::zeroed()
 }
 
-/// Where a region is to find a private array that an earlier one has left in `kept`.
+/// Where a region is to find a private array that an earlier one has left in `kept`. LLVM may keep
+/// the copy of a small one in registers.
 ///
 /// # Safety
 ///

@@ -8,15 +8,17 @@ use std::sync::atomic::AtomicPtr;
 use streamexecutor_ir::MAX_BLOCK_THREADS;
 
 use super::halt::{Halt, NEVER};
+use crate::codegen::lanes::SLACK;
 
 const LINE_BYTES: usize = 64;
 
 /// Room for one value of each thread, and for a collective to run past the end by a group.
 pub const COLLECTIVE_BYTES: usize = (MAX_BLOCK_THREADS + 32) * size_of::<u64>();
 
-#[derive(Clone, Copy)]
+/// A cache line of scratch memory.
+#[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
-pub(super) struct Line([u8; LINE_BYTES]);
+pub struct Line([u8; LINE_BYTES]);
 
 /// A worker's shared memory and thread state. It grows on demand and is kept between launches.
 #[derive(Default)]
@@ -69,10 +71,13 @@ impl fmt::Debug for Scratch {
 }
 
 /// Lays out a block's shared memory, each piece on a cache line of its own.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Room(usize);
 
 impl Room {
+    /// Has only the [`SLACK`] in front of the first piece.
+    pub const EMPTY: Self = Self(SLACK);
+
     /// The byte offset of a new piece.
     #[inline(always)]
     pub fn take(&mut self, bytes: usize) -> usize {
@@ -81,9 +86,9 @@ impl Room {
         offset
     }
 
-    /// The size of all pieces.
+    /// The size of all pieces, with their slack.
     #[inline(always)]
     pub fn bytes(&self) -> usize {
-        self.0
+        if self.0 == SLACK { 0 } else { self.0 + SLACK }
     }
 }

@@ -1,27 +1,35 @@
-//! Prefetching for a load whose address jumps by the same amount in each iteration.
+//! Prefetching for accesses whose addresses jump by the same amount in each iteration.
 
-use crate::codegen::lanes::prefetch;
+use crate::codegen::lanes::{Area, prefetch};
 
 /// How many iterations ahead. Further hides more latency, but a stride that is a power of two puts
 /// them all in one set of the cache.
 const DISTANCE: usize = 6;
 
-/// Where a block's first gang last read, and how far that was from the time before.
+/// How far ahead later blocks are taken to be, where the loop leaves its slice too soon.
+const BEYOND: usize = 2048;
+
+/// Where a block's first gang last was, and how far ahead of an access to ask for memory.
 pub struct Trail {
     address: usize,
-    jump: usize,
+    lead: usize,
 }
 
 impl Trail {
-    /// The first prefetches go astray, which is harmless.
-    pub const NEW: Self = Self { address: 0, jump: 0 };
+    /// For the start of a launch's blocks.
+    pub const NEW: Self = Self { address: 0, lead: BEYOND };
 
-    /// Asks for what the gang that is about to read `at` will read in a later iteration.
+    /// Notes where the first gang is in this iteration.
     #[inline(always)]
-    pub fn follow(&mut self, at: *const u8, is_first_gang: bool) {
-        if is_first_gang {
-            *self = Self { address: at.addr(), jump: at.addr().wrapping_sub(self.address) };
-        }
-        prefetch(at.wrapping_add(self.jump.wrapping_mul(DISTANCE)));
+    pub fn follow(&mut self, at: *const u8, area: Area) {
+        let lead = at.addr().wrapping_sub(self.address).wrapping_mul(DISTANCE);
+        let is_inside = at.addr().wrapping_add(lead).wrapping_sub(area.start.addr()) < area.bytes;
+        *self = Self { address: at.addr(), lead: if is_inside { lead } else { BEYOND } };
+    }
+
+    /// Asks for what the gang that is at this address will touch in a later iteration.
+    #[inline(always)]
+    pub fn prefetch(&self, at: *const u8) {
+        prefetch(at.wrapping_add(self.lead));
     }
 }

@@ -173,7 +173,7 @@ impl<T: Lane, S: Simd> V<T, S> {
     #[inline(always)]
     pub fn rem(self, divisor: Self) -> Self {
         if const { is_float::<T>() } {
-            self.zip(divisor, scalar::rem)
+            self.float_rem(divisor)
         } else {
             self.sub(self.div(divisor).mul(divisor))
         }

@@ -3,6 +3,7 @@
 //! Lanes take effect in rising order. Without `RACY` the memory is a block's own, which one thread
 //! runs, so plain loads and stores do.
 
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::backend::Simd;
@@ -167,11 +168,12 @@ impl<T: Lane, S: Simd> V<T, S> {
         byte_offsets: V<usize, S>,
         mask: M<S>,
     ) -> Self {
-        let mut olds = Self::zero(mask);
+        let mut memory = MaybeUninit::uninit();
+        let (mut olds, byte_offsets) = (Self::zero(mask), byte_offsets.spill(&mut memory));
         mask.for_each(
             #[inline(always)]
             |lane| {
-                let ptr = base.wrapping_add(byte_offsets.reload(lane));
+                let ptr = base.wrapping_add(byte_offsets(lane));
                 // SAFETY: the lane is active, so the caller vouches for its address.
                 let old = unsafe { update::<T, Op, RACY>(ptr, self.get(lane)) };
                 if USED {

@@ -1,10 +1,13 @@
 //! What an instruction set provides.
 
-use super::{Lane, M, V};
+use super::super::Isa;
+use super::{Area, Lane, M, Strips, V};
 
 /// An instruction set, and the size of its gang.
 pub trait Simd: Backend {
-    /// The threads that run at once. It divides 32.
+    /// Which one it is.
+    const ISA: Isa;
+    /// The threads that run at once. It divides 16.
     const LANES: usize;
 }
 
@@ -19,6 +22,8 @@ pub trait Backend: Copy + 'static {
     /// Whether [`Register::scale`], [`Register::exponent`] and [`Register::mantissa`] exist.
     const EXPONENTS: bool = false;
 
+    /// The pieces in which a register is stored, for its lanes to be read back.
+    type Spill: Copy;
     type Mask: Mask;
     type I32: Register<Self, Element = i32>;
     type I64: Register<Self, Element = i64>;
@@ -32,6 +37,34 @@ pub trait Backend: Copy + 'static {
     /// The processor has the instruction set.
     unsafe fn with_features<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R;
 
+    /// The same, from a function that is not inlined unless it is [`Self::PORTABLE`].
+    ///
+    /// # Safety
+    ///
+    /// The processor has the instruction set.
+    #[inline(always)]
+    unsafe fn apart<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
+        /// rustc ignores this attribute on a function that has target features.
+        #[inline(never)]
+        unsafe fn call<S: Backend, A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
+            // SAFETY: as below.
+            unsafe { S::with_features(argument, function) }
+        }
+        // SAFETY: the caller's contract.
+        unsafe {
+            if const { Self::PORTABLE } {
+                Self::with_features(argument, function)
+            } else {
+                call::<Self, A, R>(argument, function)
+            }
+        }
+    }
+
+    /// The lanes at these places of two vectors end to end, modulo their number.
+    fn permute(low: V<u32, Self>, high: V<u32, Self>, places: V<u32, Self>) -> V<u32, Self>
+    where
+        Self: Simd;
+
     /// Converts between integers of 32 and of 64 bits, between those and floats, between the two
     /// floats, and between `f16` and `f32`. A float out of an integer's range gives any value.
     fn convert<T: Lane, U: Lane>(value: V<T, Self>) -> V<U, Self>
@@ -40,6 +73,45 @@ pub trait Backend: Copy + 'static {
 
     unsafe fn load<T: Lane, const RACY: bool>(ptr: *const u8, mask: M<Self>) -> V<T, Self>
     where
+        Self: Simd;
+
+    unsafe fn load_whole<T: Lane, const RACY: bool>(ptr: *const u8) -> V<T, Self>
+    where
+        Self: Simd;
+
+    unsafe fn gather<T: Lane, const RACY: bool>(
+        area: Area,
+        offsets: V<u32, Self>,
+        mask: M<Self>,
+    ) -> V<T, Self>
+    where
+        Self: Simd;
+
+    #[inline(always)]
+    unsafe fn scatter<T: Lane, const RACY: bool>(
+        value: V<T, Self>,
+        start: *mut u8,
+        offsets: V<u32, Self>,
+        mask: M<Self>,
+    ) where
+        Self: Simd,
+    {
+        // SAFETY: the caller's contract.
+        unsafe { value.scatter_each::<RACY>(start, offsets, mask) }
+    }
+
+    /// Reads the [`width`](super::strips::width) of every lane's strip.
+    unsafe fn load_strips<const RACY: bool, const WORDS: usize>(
+        address: impl Fn(usize) -> *const u8,
+    ) -> Strips<Self>
+    where
+        Self: Simd;
+
+    unsafe fn store_strips<const RACY: bool, const WORDS: usize>(
+        strips: Strips<Self>,
+        mask: M<Self>,
+        address: impl Fn(usize) -> *mut u8,
+    ) where
         Self: Simd;
 
     unsafe fn store<T: Lane, const RACY: bool>(value: V<T, Self>, ptr: *mut u8, mask: M<Self>)
@@ -113,6 +185,8 @@ pub trait Register<S: Backend>: Copy {
 
     // Integers. A shift by the lane's width or more gives any value.
     optional! {
+        /// The upper half of the unsigned product, for 32 bits.
+        fn mul_high(other) -> Self;
         fn shl(amount) -> Self;
         fn shr(amount) -> Self;
         fn shr_unsigned(amount) -> Self;

@@ -3,9 +3,12 @@
 //! # The contract of every access
 //!
 //! The mask is not empty. The address of each active lane meets the contract of [`scalar::load`] or
-//! [`scalar::store`]; those of the other lanes may be anything, and are never touched. With `RACY`,
+//! [`scalar::store`]; those of the other lanes may be anything, and are never touched. An access
+//! that is given an [`Area`](super::Area) may also read any other part of that. With `RACY`,
 //! each element is accessed as by a relaxed atomic. A load leaves any value in an inactive lane.
 //! Of lanes that store to one address, the highest wins.
+
+use std::mem::MaybeUninit;
 
 use super::backend::Simd;
 use super::mask::set_bits;
@@ -21,6 +24,17 @@ impl<T: Lane, S: Simd> V<T, S> {
     pub unsafe fn load<const RACY: bool>(ptr: *const u8, mask: M<S>) -> Self {
         // SAFETY: the caller's contract.
         unsafe { S::load::<T, RACY>(ptr, mask) }
+    }
+
+    /// Loads consecutive elements in every lane.
+    ///
+    /// # Safety
+    ///
+    /// The processor has the instruction set. Otherwise as for [`Self::load`] with a full mask.
+    #[inline(always)]
+    pub unsafe fn load_whole<const RACY: bool>(ptr: *const u8) -> Self {
+        // SAFETY: the caller's contract.
+        unsafe { S::load_whole::<T, RACY>(ptr) }
     }
 
     /// Stores consecutive elements.
@@ -77,122 +91,33 @@ impl<T: Lane, S: Simd> V<T, S> {
         }
     }
 
-    /// Loads from `base + byte_offsets`, wrapping.
+    /// Puts the lanes in `memory`, and gives a function that reads one, for a run of accesses.
     ///
-    /// # Safety
-    ///
-    /// As for [`Self::load`].
+    /// LLVM would extract each from the register, which made a histogram several times as slow on
+    /// Zen 4. Ice Lake is slow to forward the upper half of a 64-byte store, so these are shorter.
     #[inline(always)]
-    pub unsafe fn gather<const RACY: bool>(
-        base: *const u8,
-        byte_offsets: V<usize, S>,
-        mask: M<S>,
-    ) -> Self {
-        // SAFETY: the caller's contract; both arms read only what the active lanes name. The mask
-        // exists.
+    pub(super) fn spill(self, memory: &mut MaybeUninit<Self>) -> impl Fn(usize) -> T + Copy {
+        let (from, to) = ((&raw const self).cast::<S::Spill>(), memory.as_mut_ptr());
+        // SAFETY: a register is a whole number of those, and an array of `S::LANES` wide lanes.
+        // All are written before the function can read one, and it borrows the memory.
         unsafe {
-            S::with_features(
-                (base, byte_offsets, mask),
-                #[inline(always)]
-                |(base, offsets, mask)| {
-                    if let Some(start) = Self::start_of_run(offsets, mask) {
-                        return Self::load::<RACY>(base.wrapping_add(start), mask);
-                    }
-                    // On Zen 4 scalar loads match the gather instruction of AVX-512 and beat that
-                    // of AVX2. Inactive lanes repeat an active one, which saves branching.
-                    let offsets =
-                        V::select(mask, offsets, offsets.constant(offsets.first_of(mask)));
-                    Self::from_fn(mask, |lane| {
-                        scalar::load::<T, RACY>(base.wrapping_add(offsets.get(lane)))
-                    })
-                },
-            )
+            if const { S::PORTABLE } {
+                to.write(self);
+            } else {
+                for part in 0..size_of::<Self>() / size_of::<S::Spill>() {
+                    to.cast::<S::Spill>().add(part).write_volatile(from.add(part).read());
+                }
+            }
+            let memory = memory.assume_init_ref();
+            #[inline(always)]
+            move |lane| match S::PORTABLE {
+                true => memory.get(lane),
+                false => {
+                    let wide = (&raw const *memory).cast::<T::LaneWide>().add(lane % S::LANES);
+                    <T::LaneOperations as scalar::Operations<T>>::narrow(wide.read_volatile())
+                }
+            }
         }
-    }
-
-    /// Stores to `base + byte_offsets`, wrapping.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::load`].
-    #[inline(always)]
-    pub unsafe fn scatter<const RACY: bool>(
-        self,
-        base: *mut u8,
-        byte_offsets: V<usize, S>,
-        mask: M<S>,
-    ) {
-        // SAFETY: the caller's contract; both arms write the same addresses. The mask exists.
-        unsafe {
-            S::with_features(
-                (self, base, byte_offsets, mask),
-                #[inline(always)]
-                |(value, base, offsets, mask)| match Self::start_of_run(offsets, mask) {
-                    Some(start) => value.store::<RACY>(base.wrapping_add(start), mask),
-                    None => value
-                        .store_each::<RACY>(mask, |lane| base.wrapping_add(offsets.reload(lane))),
-                },
-            );
-        }
-    }
-
-    /// Reads a private array: each lane gets its own lane of the element that it names.
-    ///
-    /// # Safety
-    ///
-    /// The mask is not empty, and each active lane names an element in which it is initialised.
-    #[inline(always)]
-    pub unsafe fn pick(array: *const Self, index: V<usize, S>, mask: M<S>) -> Self {
-        // SAFETY: the offsets are those of the lanes that the caller vouches for.
-        unsafe {
-            V::<T::LaneWide, S>::gather::<false>(array.cast(), Self::private_offsets(index), mask)
-        }
-        .retype()
-    }
-
-    /// Writes a private array: each lane sets its own lane of the element that it names.
-    ///
-    /// # Safety
-    ///
-    /// The mask is not empty, and each active lane names an element that may be written.
-    #[inline(always)]
-    pub unsafe fn place(self, array: *mut Self, index: V<usize, S>, mask: M<S>) {
-        let wide = self.retype::<T::LaneWide>();
-        // SAFETY: the offsets are those of the lanes that the caller vouches for.
-        unsafe { wide.scatter::<false>(array.cast(), Self::private_offsets(index), mask) }
-    }
-
-    #[inline(always)]
-    fn private_offsets(index: V<usize, S>) -> V<usize, S> {
-        // SAFETY: `index` exists.
-        let within = unsafe { V::ramp(0, size_of::<T::LaneWide>()) };
-        index.shl(index.constant(const { size_of::<Self>().ilog2() as usize })).add(within)
-    }
-
-    /// The offset that lane 0 would have, if the active lanes' elements are consecutive.
-    #[inline(always)]
-    fn start_of_run(offsets: V<usize, S>, mask: M<S>) -> Option<usize> {
-        // SAFETY: `offsets` exists.
-        let starts = offsets.sub(unsafe { V::ramp(0, size_of::<T>()) });
-        let (start, active) = (starts.first_of(mask), mask.bits());
-        (starts.eq(starts.constant(start)).bits() & active == active).then_some(start)
-    }
-
-    /// The lowest active lane. Any but lane 0 takes a trip through memory.
-    #[inline(always)]
-    fn first_of(self, mask: M<S>) -> T {
-        let active = mask.bits();
-        if active & 1 == 1 { self.first() } else { self.lane(active.trailing_zeros() as usize) }
-    }
-
-    /// Reads a lane from memory, for a run of stores. LLVM would extract it from the register,
-    /// which made a histogram several times as slow on Zen 4.
-    #[inline(always)]
-    pub(super) fn reload(&self, lane: usize) -> T {
-        let lanes = (&raw const *self).cast::<T::LaneWide>();
-        // SAFETY: a register is an array of `S::LANES` of these.
-        let wide = unsafe { lanes.add(lane % S::LANES).read_volatile() };
-        <T::LaneOperations as scalar::Operations<T>>::narrow(wide)
     }
 
     /// [`Self::load_strided`] lane by lane.
@@ -210,6 +135,15 @@ impl<T: Lane, S: Simd> V<T, S> {
         // SAFETY: it is called only for active lanes, which the caller vouches for.
         let load = |lane| unsafe { scalar::load::<T, RACY>(address(lane)) };
         if mask.all() {
+            if const { size_of::<T>() <= 4 && !S::PORTABLE }
+                && stride == size_of::<T>().wrapping_neg()
+            {
+                // SAFETY: these are the lanes' elements, from the last. The mask exists.
+                unsafe {
+                    let run = Self::load_whole::<RACY>(address(S::LANES - 1)).retype();
+                    return S::permute(run, run, V::ramp(S::LANES as u32 - 1, u32::MAX)).retype();
+                }
+            }
             return Self::from_fn(mask, load);
         }
         let mut result = Self::zero(mask);

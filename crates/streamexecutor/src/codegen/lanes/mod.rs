@@ -14,26 +14,32 @@
 
 #![allow(clippy::should_implement_trait, reason = "methods are named after the IR's operations")]
 
+mod area;
 mod arithmetic;
 pub mod atomic;
 mod backend;
 mod cast;
 pub mod collective;
+mod division;
 mod lane;
 mod mask;
 mod math;
 mod memory;
 mod portable;
 pub mod scalar;
+mod scattered;
+mod strips;
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub use area::{Area, Gathers, SLACK};
 pub use backend::Simd;
 pub use lane::Lane;
 pub use mask::M;
 pub use memory::prefetch;
-pub use portable::Portable;
+pub use portable::{Portable, Single};
+pub use strips::Strips;
 pub use vector::V;
 #[cfg(target_arch = "x86_64")]
 pub use x86::{Avx2, Avx512};

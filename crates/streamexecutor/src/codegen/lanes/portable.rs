@@ -1,50 +1,119 @@
-//! Four lanes in plain Rust, which LLVM turns into SSE2 or NEON as far as it can.
+//! Lanes in plain Rust, which LLVM turns into SSE2 or NEON as far as it can.
 
 use std::hint::select_unpredictable;
 
+use super::super::Isa;
 use super::backend::{Backend, Mask, Register, Simd};
 use super::memory::strided_by_lane;
-use super::{Lane, M, V, scalar};
+use super::{Area, Lane, M, Strips, V, scalar};
+
+/// Four lanes, or one.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain<const N: usize>;
 
 /// Whatever the target always has.
-#[derive(Clone, Copy, Debug)]
-pub struct Portable;
+pub type Portable = Plain<4>;
+
+/// One thread at a time. On x86-64 it is compiled as for AVX2, which has `mul_add`.
+pub type Single = Plain<1>;
 
 /// A register. As a mask, each lane is 0 or -1.
 #[derive(Clone, Copy)]
-#[repr(C, align(16))]
-pub struct Quad<E>([E; 4]);
+#[repr(C)]
+pub struct Lanes<E, const N: usize>([E; N]);
 
-/// Builds a [`Quad`] with no loop to unroll.
-macro_rules! quad {
+/// Builds [`Lanes`] with no loop to unroll.
+macro_rules! lanes {
     (|$lane:ident| $value:expr) => {
-        quad!($lane, $value, 0 1 2 3)
+        lanes!($lane, $value, 1 2 3)
     };
-    ($lane:ident, $value:expr, $($number:literal)*) => {
-        Quad([$({
-            let $lane = $number;
-            $value
-        }),*])
-    };
+    ($lane:ident, $value:expr, $($number:literal)*) => {{
+        let $lane = 0;
+        let mut lanes = [$value; N];
+        if const { N == 4 } {$(
+            let $lane = $number % N;
+            lanes[$lane] = $value;
+        )*}
+        Lanes(lanes)
+    }};
 }
 
-impl Simd for Portable {
-    const LANES: usize = 4;
+impl<const N: usize> Simd for Plain<N> {
+    const ISA: Isa = if N == 1 && cfg!(target_arch = "x86_64") { Isa::Avx2 } else { Isa::Baseline };
+    const LANES: usize = N;
 }
 
-impl Backend for Portable {
+impl<const N: usize> Backend for Plain<N> {
     const PORTABLE: bool = true;
     const FMA: bool = cfg!(any(target_arch = "aarch64", target_feature = "fma"));
 
-    type Mask = Quad<i32>;
-    type I32 = Quad<i32>;
-    type I64 = Quad<i64>;
-    type F32 = Quad<f32>;
-    type F64 = Quad<f64>;
+    type Spill = i32;
+    type Mask = Lanes<i32, N>;
+    type I32 = Lanes<i32, N>;
+    type I64 = Lanes<i64, N>;
+    type F32 = Lanes<f32, N>;
+    type F64 = Lanes<f64, N>;
 
     #[inline]
     unsafe fn with_features<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
         function(argument)
+    }
+
+    #[inline]
+    fn permute(low: V<u32, Self>, high: V<u32, Self>, places: V<u32, Self>) -> V<u32, Self> {
+        let both = [low.0.0, high.0.0];
+        V(lanes!(|lane| both.as_flattened()[places.0.0[lane] as usize % (2 * N)]))
+    }
+
+    #[inline]
+    unsafe fn load_whole<T: Lane, const RACY: bool>(ptr: *const u8) -> V<T, Self> {
+        // SAFETY: the caller's contract, and every processor has this instruction set.
+        unsafe {
+            V::from_fn(M::splat(true), |lane| match RACY {
+                true => scalar::load::<T, true>(ptr.add(lane * size_of::<T>())),
+                false => ptr.cast::<T>().add(lane).read_unaligned(),
+            })
+        }
+    }
+
+    #[inline]
+    unsafe fn gather<T: Lane, const RACY: bool>(
+        area: Area,
+        offsets: V<u32, Self>,
+        mask: M<Self>,
+    ) -> V<T, Self> {
+        // SAFETY: the caller's contract.
+        unsafe { V::gather_each::<RACY>(area, offsets, mask) }
+    }
+
+    #[inline]
+    unsafe fn load_strips<const RACY: bool, const WORDS: usize>(
+        address: impl Fn(usize) -> *const u8,
+    ) -> Strips<Self> {
+        let strips = lanes!(|lane| address(lane).cast::<i32>());
+        let word = |word: usize| {
+            V(lanes!(|lane| {
+                // SAFETY: the caller's contract, by which the memory is not racy.
+                unsafe { strips.0[lane].add(word.min(WORDS - 1)).read_unaligned() }
+            }))
+        };
+        Strips([word(0), word(1), word(2), word(3)])
+    }
+
+    #[inline]
+    unsafe fn store_strips<const RACY: bool, const WORDS: usize>(
+        strips: Strips<Self>,
+        mask: M<Self>,
+        address: impl Fn(usize) -> *mut u8,
+    ) {
+        mask.for_each(|lane| {
+            for word in 0..WORDS {
+                // SAFETY: the caller's contract, by which the memory is not racy.
+                unsafe {
+                    address(lane).cast::<u32>().add(word).write_unaligned(strips.0[word].get(lane))
+                }
+            }
+        });
     }
 
     #[inline]
@@ -57,7 +126,7 @@ impl Backend for Portable {
         // SAFETY: the caller's contract.
         unsafe {
             if mask.all() {
-                V::from_fn(mask, |lane| scalar::load::<T, RACY>(ptr.add(lane * size_of::<T>())))
+                Self::load_whole::<T, RACY>(ptr)
             } else {
                 V::load_some::<RACY>(ptr, mask.bits())
             }
@@ -86,7 +155,7 @@ macro_rules! lanewise {
     ($($name:ident($($operand:ident),*))*) => {$(
         #[inline]
         fn $name(self $(, $operand: Self)*) -> Self {
-            quad!(|lane| scalar::$name(self.0[lane] $(, $operand.0[lane])*))
+            lanes!(|lane| scalar::$name(self.0[lane] $(, $operand.0[lane])*))
         }
     )*};
 }
@@ -96,7 +165,7 @@ macro_rules! binary {
     ($result:ty: $($name:ident($a:ident, $b:ident) = $value:expr;)*) => {$(
         #[inline]
         fn $name(self, other: Self) -> $result {
-            quad!(|lane| {
+            lanes!(|lane| {
                 let ($a, $b) = (self.0[lane], other.0[lane]);
                 $value
             })
@@ -104,34 +173,34 @@ macro_rules! binary {
     )*};
 }
 
-impl Mask for Quad<i32> {
+impl<const N: usize> Mask for Lanes<i32, N> {
     #[inline]
     unsafe fn first_n(n: usize) -> Self {
-        quad!(|lane| -i32::from(lane < n as i32))
+        lanes!(|lane| -i32::from((lane as i32) < n as i32))
     }
 
     lanewise!(and(other) or(other) xor(other) not());
 
     #[inline]
     fn bits(self) -> u32 {
-        let [a, b, c, d] = self.0;
-        (a & 1 | b & 2 | c & 4 | d & 8) as u32
+        let bit = |lane: usize| if lane < N { self.0[lane % N] & 1 << lane } else { 0 };
+        (bit(0) | bit(1) | bit(2) | bit(3)) as u32
     }
 }
 
 macro_rules! register {
     ($element:ty: $($rest:tt)*) => {
-        impl Register<Portable> for Quad<$element> {
+        impl<const N: usize> Register<Plain<N>> for Lanes<$element, N> {
             type Element = $element;
 
             #[inline]
             unsafe fn splat(value: $element) -> Self {
-                Self([value, value, value, value])
+                Self([value; N])
             }
 
             #[inline]
-            fn select(mask: Quad<i32>, yes: Self, no: Self) -> Self {
-                quad!(|lane| select_unpredictable(mask.0[lane] < 0, yes.0[lane], no.0[lane]))
+            fn select(mask: Lanes<i32, N>, yes: Self, no: Self) -> Self {
+                lanes!(|lane| select_unpredictable(mask.0[lane] < 0, yes.0[lane], no.0[lane]))
             }
 
             lanewise!(add(other) sub(other) mul(other) and(other) or(other) xor(other));
@@ -139,7 +208,7 @@ macro_rules! register {
                 min(a, b) = if a < b { a } else { b };
                 max(a, b) = if a > b { a } else { b };
             }
-            binary! { Quad<i32>: eq(a, b) = -i32::from(a == b); gt(a, b) = -i32::from(a > b); }
+            binary! { Lanes<i32, N>: eq(a, b) = -i32::from(a == b); gt(a, b) = -i32::from(a > b); }
             $($rest)*
         }
     };
@@ -150,16 +219,17 @@ macro_rules! registers {
         register! { $signed:
             lanewise!(shl(amount) shr(amount));
             binary! { Self:
+                mul_high(a, b) = scalar::mul_high(a as u32, b as u32) as $signed;
                 shr_unsigned(a, b) = (a as $unsigned).wrapping_shr(b as u32) as $signed;
                 min_unsigned(a, b) = (a as $unsigned).min(b as $unsigned) as $signed;
                 max_unsigned(a, b) = (a as $unsigned).max(b as $unsigned) as $signed;
             }
-            binary! { Quad<i32>: gt_unsigned(a, b) = -i32::from(a as $unsigned > b as $unsigned); }
+            binary! { Lanes<i32, N>: gt_unsigned(a, b) = -i32::from(a as $unsigned > b as $unsigned); }
         }
         register! { $float:
             lanewise!(div(other) mul_add(factor, addend) sqrt());
             lanewise!(floor() ceil() trunc() round_ties_even());
-            binary! { Quad<i32>: ge(a, b) = -i32::from(a >= b); }
+            binary! { Lanes<i32, N>: ge(a, b) = -i32::from(a >= b); }
         }
     )*};
 }

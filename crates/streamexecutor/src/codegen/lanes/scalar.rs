@@ -188,6 +188,20 @@ macro_rules! halves {
 
 halves!(f16 bf16);
 
+/// The upper half of the product.
+#[inline(always)]
+pub fn mul_high(a: u32, b: u32) -> u32 {
+    ((u64::from(a) * u64::from(b)) >> 32) as u32
+}
+
+/// [`rem`], for a dividend that is seldom twice the divisor, as a wrapped index is.
+#[inline(always)]
+pub fn wrapped<T: Lane>(a: T, b: T) -> T {
+    let once = if lt(a, b) { a } else { sub(a, b) };
+    let is_natural = ge(a, T::zeroed()) && gt(b, T::zeroed());
+    if is_natural && lt(once, b) { once } else { rem(a, b) }
+}
+
 /// `a as U`. The 16-bit floats convert by way of `f32`.
 #[inline(always)]
 pub fn cast<T: Lane, U: Lane>(a: T) -> U {

@@ -151,6 +151,13 @@ impl<T: Lane, S: Simd> V<T, S> {
         unsafe { S::with_features((self, other), function) }
     }
 
+    /// The same, for the result of a rare call. Used as it is, that would drag the value of the
+    /// caller's usual path through the memory that it is returned in.
+    #[inline(always)]
+    pub(super) fn copied(self) -> Self {
+        self.or(self)
+    }
+
     /// Builds a vector lane by lane.
     #[inline(always)]
     pub(super) fn from_fn(proof: impl Proof<S>, mut value: impl FnMut(usize) -> T) -> Self {

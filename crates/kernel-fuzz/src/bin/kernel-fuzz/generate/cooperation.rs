@@ -23,7 +23,7 @@ impl Exchange {
 }
 
 impl Generator {
-    fn barrier(&mut self) {
+    pub fn barrier(&mut self) {
         self.line(format!("sync_threads(){};", either("", ".await")));
     }
 

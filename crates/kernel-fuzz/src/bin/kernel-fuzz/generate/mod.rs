@@ -11,12 +11,13 @@ mod expressions;
 mod indices;
 mod intervals;
 mod language;
+mod shapes;
 mod statements;
 mod turns;
 mod types;
 
 use fastrand::Rng;
-use kernel_fuzz::inputs::{MAX_THREADS, random_block};
+use kernel_fuzz::inputs::{FIRST_SHAPES_SEED, MAX_THREADS, random_block};
 
 use control::Scope;
 use cooperation::Exchange;
@@ -118,7 +119,11 @@ pub fn program(seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed).fork();
     let rank = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
     let block = rng.bool().then(|| random_block(&mut rng, rank));
-    let block = if PAIRS.contains(&seed) { Some([2, 1, 1]) } else { block };
+    let block = match seed {
+        FIRST_SHAPES_SEED.. => shapes::block(&mut rng, rank),
+        _ if PAIRS.contains(&seed) => Some([2, 1, 1]),
+        _ => block,
+    };
     let mut generator = Generator {
         function: Function::default(),
         items: Vec::new(),
@@ -126,7 +131,7 @@ pub fn program(seed: u64) -> Program {
         statements_left: rng.usize(STATEMENTS),
         risks_left: if rng.u32(..100) < RISKY { 2 } else { 0 },
         cooperates: rng.u32(..100) < COOPERATIVE || PAIRS.contains(&seed),
-        probes_language: seed >= language::FIRST_SEED,
+        probes_language: (language::FIRST_SEED..FIRST_SHAPES_SEED).contains(&seed),
         only_computes: false,
         rank,
         block,
@@ -148,6 +153,19 @@ impl Generator {
         ));
         self.function.scopes.push(Scope::function(false));
         self.prologue();
+        if seed >= FIRST_SHAPES_SEED {
+            self.shapes();
+        } else {
+            self.random_body();
+        }
+        self.line("}");
+        self.text()
+    }
+
+    fn random_body(&mut self) {
+        if self.cooperates {
+            self.declare_exchanges();
+        }
         let known = self.function.locals.len();
         if self.chance(OVERSHOOTING) {
             // Any other check that cannot be proved would hide a wrong proof of this one.
@@ -176,8 +194,10 @@ impl Generator {
         if is_guarded {
             self.line("}");
         }
-        self.line("}");
+    }
 
+    /// The module around what has been written.
+    fn text(&mut self) -> String {
         let mut lines = vec![
             either("#[streamexecutor::kernels(import(kernel_fuzz::records))]", ""),
             "pub mod code {".into(),
@@ -217,9 +237,6 @@ impl Generator {
             self.line("let total = threads * grid.x * grid.y * grid.z;");
         }
         self.line("let mut h = 0u64;");
-        if self.cooperates {
-            self.declare_exchanges();
-        }
     }
 
     /// The length of a shared array with an element for each thread.

@@ -8,6 +8,12 @@ use super::real::Real;
 /// `e^r - 1` for `|r| <= ln(2) / 2`.
 #[inline(always)]
 pub fn near_zero<F: Real, S: Simd>(r: V<F, S>) -> V<F, S> {
+    (r * r).fma(curvature(r), r)
+}
+
+/// `(e^r - 1 - r) / r^2` for the same.
+#[inline(always)]
+pub fn curvature<F: Real, S: Simd>(r: V<F, S>) -> V<F, S> {
     const SINGLE: &[f64] = &[0.49999997, 0.16666542, 0.041667204, 0.008366692, 0.0013882497];
     const DOUBLE: &[f64] = &[
         0.5000000000000006,
@@ -21,24 +27,28 @@ pub fn near_zero<F: Real, S: Simd>(r: V<F, S>) -> V<F, S> {
         2.7626391715502453e-7,
         2.5053783101462455e-8,
     ];
-    (r * r).fma(r.polynomial(if F::SINGLE { SINGLE } else { DOUBLE }), r)
+    r.polynomial(if F::SINGLE { SINGLE } else { DOUBLE })
+}
+
+/// `ln(2)` in two parts. The first is short enough for its product with an exponent to be exact.
+pub const fn ln_2<F: Real>() -> [f64; 2] {
+    if F::SINGLE {
+        [0.69314575, 1.4286068e-6]
+    } else {
+        [0.6931471805601177, -1.7239444525614835e-13]
+    }
 }
 
 /// `(q, n)` such that `e^x = (1 + q) * 2^n`.
 #[inline(always)]
 fn reduce<F: Real, S: Simd>(x: V<F, S>) -> (V<F, S>, V<F, S>) {
-    // The first part of ln(2) is short enough for its product with `n` to be exact.
-    let [high, low] = if F::SINGLE {
-        [0.69314575, 1.4286068e-6]
-    } else {
-        [0.6931471805601177, -1.7239444525614835e-13]
-    };
+    let [high, low] = ln_2::<F>();
     let n = x.nearest_to_product(LOG2_E);
     (near_zero(n.fma(-low, n.fma(-high, x))), n)
 }
 
 /// Past this, `e^x` overflows and `e^-x` is zero.
-const fn range<F: Real>() -> f64 {
+pub const fn range<F: Real>() -> f64 {
     if F::SINGLE { 104.0 } else { 746.0 }
 }
 

@@ -1,12 +1,13 @@
 //! Transcendental functions.
 //!
 //! Each reduces its argument to a short interval and evaluates a polynomial there. The
-//! coefficients, lowest power first, are Remez fits that minimise the relative error of the
-//! function's result. A lane's result never depends on its neighbours. Instruction sets may differ
+//! coefficients, lowest power first, are Remez or Chebyshev fits.
+//! A lane's result never depends on its neighbours. Instruction sets may differ
 //! in the last bits.
 
 mod exponential;
 mod logarithm;
+mod power;
 mod real;
 mod trigonometry;
 
@@ -14,44 +15,36 @@ use super::backend::Simd;
 use super::lane::is;
 use super::{Lane, V};
 
-/// Defines methods from an implementation for `f32`, and for `f64` either the same or std's.
+/// Defines methods from an implementation for both float types.
 macro_rules! functions {
-    ($($doubles:ident: $($name:ident($($other:ident)?) in $module:ident),*;)*) => {$($(
+    ($($name:ident($($other:ident)?) in $module:ident,)*) => {$(
         #[doc = concat!("The float method `", stringify!($name), "` in each lane.")]
         #[inline(always)]
         pub fn $name(self $(, $other: Self)?) -> Self {
             if const { is::<T, f32>() } {
-                functions!(@vectorised f32, $module $name, self $($other)?).retype()
+                functions!(@call f32, $module $name, self $($other)?).retype()
             } else {
-                functions!(@$doubles f64, $module $name, self $($other)?).retype()
+                functions!(@call f64, $module $name, self $($other)?).retype()
             }
         }
-    )*)*};
-    (@vectorised $ty:ident, $module:ident $name:ident, $a:ident) => {
+    )*};
+    (@call $ty:ident, $module:ident $name:ident, $a:ident) => {
         $a.retype::<$ty>().outlined(#[inline(always)] |a| $module::$name(a))
     };
-    (@vectorised $ty:ident, $module:ident $name:ident, $a:ident $b:ident) => {
+    (@call $ty:ident, $module:ident $name:ident, $a:ident $b:ident) => {
         $a.retype::<$ty>()
             .outlined_with($b.retype(), #[inline(always)] |(a, b)| $module::$name(a, b))
-    };
-    (@by_lane $ty:ident, $module:ident $name:ident, $a:ident) => {
-        $a.retype::<$ty>().map($ty::$name)
-    };
-    (@by_lane $ty:ident, $module:ident $name:ident, $a:ident $b:ident) => {
-        $a.retype::<$ty>().zip($b.retype(), $ty::$name)
     };
 }
 
 impl<T: Lane, S: Simd> V<T, S> {
     functions! {
-        vectorised:
-            exp() in exponential, exp2() in exponential, exp_m1() in exponential,
-            sinh() in exponential, cosh() in exponential, tanh() in exponential,
-            ln() in logarithm, log2() in logarithm, log10() in logarithm, ln_1p() in logarithm,
-            sin() in trigonometry, cos() in trigonometry, tan() in trigonometry;
-        by_lane:
-            cbrt() in logarithm, powf(power) in logarithm,
-            asin() in trigonometry, acos() in trigonometry, atan() in trigonometry,
-            atan2(x) in trigonometry, hypot(other) in trigonometry;
+        exp() in exponential, exp2() in exponential, exp_m1() in exponential,
+        sinh() in exponential, cosh() in exponential, tanh() in exponential,
+        ln() in logarithm, log2() in logarithm, log10() in logarithm, ln_1p() in logarithm,
+        cbrt() in power, powf(power) in power, hypot(other) in power,
+        sin() in trigonometry, cos() in trigonometry, tan() in trigonometry,
+        asin() in trigonometry, acos() in trigonometry, atan() in trigonometry,
+        atan2(x) in trigonometry,
     }
 }

@@ -1,6 +1,6 @@
 //! The circular functions and their inverses.
 
-use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, PI};
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 use super::super::{M, Simd, V, scalar};
 use super::real::Real;
@@ -123,36 +123,61 @@ pub fn tan<F: Real, S: Simd>(x: V<F, S>) -> V<F, S> {
 
 /// `asin(|x|)` up to a half. In the lanes above that, which the mask names, `acos(|x|)`.
 #[inline(always)]
-fn inverse_sine_or_cosine<S: Simd>(x: V<f32, S>) -> (V<f32, S>, M<S>) {
-    const ASIN: &[f64] = &[0.16666754, 0.074952416, 0.04547711, 0.024147557, 0.04221863];
+fn inverse_sine_or_cosine<F: Real, S: Simd>(x: V<F, S>) -> (V<F, S>, M<S>) {
+    const SINGLE: &[f64] = &[0.16666754, 0.074952416, 0.04547711, 0.024147557, 0.04221863];
+    const DOUBLE: &[f64] = &[
+        0.16666666666666669,
+        0.07499999999998433,
+        0.04464285714635543,
+        0.030381944138531247,
+        0.02237217294214989,
+        0.017352392720869973,
+        0.013971212973552933,
+        0.011479177415184906,
+        0.01032281435018578,
+        0.005457506718640358,
+        0.01740087944269402,
+        -0.014851887071247204,
+        0.028757851367421566,
+    ];
     let size = x.abs();
     let steep = size.gt(x.like(0.5));
     let z = (size * size).unless(steep, size.fma(-0.5, 0.5));
     let sine = size.unless(steep, z.sqrt() * 2.0);
-    ((sine * z).fma(z.polynomial(ASIN), sine), steep)
+    ((sine * z).fma(z.polynomial(if F::SINGLE { SINGLE } else { DOUBLE }), sine), steep)
 }
 
 #[inline(always)]
-pub fn asin<S: Simd>(x: V<f32, S>) -> V<f32, S> {
+pub fn asin<F: Real, S: Simd>(x: V<F, S>) -> V<F, S> {
     let (angle, steep) = inverse_sine_or_cosine(x);
     angle.unless(steep, -angle + FRAC_PI_2).or(x.sign_bit())
 }
 
 #[inline(always)]
-pub fn acos<S: Simd>(x: V<f32, S>) -> V<f32, S> {
+pub fn acos<F: Real, S: Simd>(x: V<F, S>) -> V<F, S> {
     let (angle, steep) = inverse_sine_or_cosine(x);
     let angle = angle.xor(x.sign_bit());
     (-angle + FRAC_PI_2).unless(steep, angle.unless(x.is_sign_negative(), angle + PI))
 }
 
 #[inline(always)]
-pub fn atan<S: Simd>(x: V<f32, S>) -> V<f32, S> {
+pub fn atan<F: Real, S: Simd>(x: V<F, S>) -> V<F, S> {
     atan2(x, x.like(1.0))
 }
 
 #[inline(always)]
-pub fn atan2<S: Simd>(y: V<f32, S>, x: V<f32, S>) -> V<f32, S> {
-    const ATAN: &[f64] = &[
+pub fn atan2<F: Real, S: Simd>(y: V<F, S>, x: V<F, S>) -> V<F, S> {
+    let (rise, run) = (y.abs(), x.abs());
+    let steep = rise.gt(run);
+    let angle = shallow_angle(rise.unless(steep, run), run.unless(steep, rise));
+    let angle = angle.unless(steep, -angle + FRAC_PI_2);
+    angle.unless(x.is_sign_negative(), -angle + PI).or(y.sign_bit())
+}
+
+/// `atan(rise / run)` for `0 <= rise <= run`. Two infinities lie on the diagonal, and two zeros on the axis.
+#[inline(always)]
+fn shallow_angle<F: Real, S: Simd>(rise: V<F, S>, run: V<F, S>) -> V<F, S> {
+    const SINGLE: &[f64] = &[
         -0.33333153,
         0.19993773,
         -0.14211057,
@@ -162,20 +187,34 @@ pub fn atan2<S: Simd>(y: V<f32, S>, x: V<f32, S>) -> V<f32, S> {
         -0.016368022,
         0.0029207168,
     ];
-    let (rise, run) = (y.abs(), x.abs());
-    let steep = rise.gt(run);
-    let slope = rise.unless(steep, run) / run.unless(steep, rise);
-    // Two infinities lie on the diagonal, and two zeros on the axis.
-    let slope = slope.unless(rise.eq(run), x.like(1.0).unless(run.equals(0.0), 0.0));
+    /// Up to an eighth of a half turn.
+    const DOUBLE: &[f64] = &[
+        -0.3333333333333333,
+        0.19999999999995513,
+        -0.1428571428466518,
+        0.11111111015146714,
+        -0.0909090457366906,
+        0.07692183087342026,
+        -0.06664509989818045,
+        0.058581362519061465,
+        -0.05085383488842831,
+        0.03922974453661223,
+        -0.019174543572021332,
+    ];
+    let (are_equal, diagonal) = (rise.eq(run), run.like(1.0).unless(run.equals(0.0), 0.0));
+    if F::SINGLE {
+        let slope = (rise / run).unless(are_equal, diagonal);
+        let z = slope * slope;
+        return (slope * z).fma(z.polynomial(SINGLE), slope);
+    }
+    // Their sum must not overflow, nor the comparison be made among subnormals.
+    let scale = run.like((1_u64 << 60) as f64).unless(run.gt(run.like(1e200)), 0.5);
+    let (rise, run) =
+        ((rise * scale).unless(are_equal, diagonal), (run * scale).unless(are_equal, 1.0));
+    // Nearer to the diagonal than to the axis, the angle is measured from there.
+    let turned = rise.gt(run * (SQRT_2 - 1.0));
+    let slope = rise.unless(turned, rise - run) / run.unless(turned, rise + run);
     let z = slope * slope;
-    let angle = (slope * z).fma(z.polynomial(ATAN), slope);
-    let angle = angle.unless(steep, -angle + FRAC_PI_2);
-    angle.unless(x.is_sign_negative(), -angle + PI).or(y.sign_bit())
-}
-
-#[inline(always)]
-pub fn hypot<S: Simd>(x: V<f32, S>, y: V<f32, S>) -> V<f32, S> {
-    let (a, b) = (x.cast::<f64>(), y.cast::<f64>());
-    let infinite = x.abs().equals(f64::INFINITY).or(y.abs().equals(f64::INFINITY));
-    a.fma(a, b * b).sqrt().cast::<f32>().unless(infinite, f64::INFINITY)
+    let angle = (slope * z).fma(z.polynomial(DOUBLE), slope);
+    angle.unless(turned, angle + FRAC_PI_4)
 }

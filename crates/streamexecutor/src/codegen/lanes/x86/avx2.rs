@@ -8,18 +8,22 @@ use super::super::backend::{Backend, Mask, Register, Simd};
 use super::super::lane::{is, is_float};
 use super::super::memory::strided_by_lane;
 use super::super::vector::reinterpret;
-use super::super::{Lane, M, V, scalar};
+use super::super::{Area, Lane, M, Strips, V, scalar};
+use super::strips::{load_strip, store_strip, transposed};
 use super::{DOWN, INWARD, NEAREST, UP, avx2_memory as memory};
+use crate::codegen::Isa;
 
 /// x86-64-v3.
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2;
 
 impl Simd for Avx2 {
+    const ISA: Isa = Isa::Avx2;
     const LANES: usize = 8;
 }
 
 impl Backend for Avx2 {
+    type Spill = __m256i;
     type Mask = Truths;
     type I32 = I32;
     type I64 = I64;
@@ -50,9 +54,62 @@ impl Backend for Avx2 {
         )
     }
 
+    #[inline(always)]
+    fn permute(low: V<u32, Self>, high: V<u32, Self>, places: V<u32, Self>) -> V<u32, Self> {
+        // SAFETY: the operands exist, so the processor has the instruction set.
+        V(I32(unsafe { permute(low.0.0, high.0.0, places.0.0) }))
+    }
+
+    #[inline(always)]
+    unsafe fn load_strips<const RACY: bool, const WORDS: usize>(
+        address: impl Fn(usize) -> *const u8,
+    ) -> Strips<Self> {
+        // SAFETY: the caller's contract, and any bits are a register.
+        unsafe {
+            macro_rules! strips {
+                ($($lane:literal)*) => {[$(_mm256_setr_m128i(
+                    load_strip::<RACY, WORDS>(address($lane)),
+                    load_strip::<RACY, WORDS>(address($lane + 4)),
+                )),*]};
+            }
+            reinterpret(transpose(strips!(0 1 2 3)))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_strips<const RACY: bool, const WORDS: usize>(
+        strips: Strips<Self>,
+        mask: M<Self>,
+        address: impl Fn(usize) -> *mut u8,
+    ) {
+        // SAFETY: the caller's contract, and any bits are a register.
+        unsafe {
+            let strips: [[__m128i; 2]; 4] = reinterpret(transpose(reinterpret(strips)));
+            mask.for_each(
+                #[inline(always)]
+                |lane| store_strip::<RACY, WORDS>(address(lane), strips[lane % 4][lane / 4 % 2]),
+            );
+        }
+    }
+
     features! { avx2
         unsafe fn with_features<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
             function(argument)
+        }
+
+        unsafe fn load_whole<T: Lane, const RACY: bool>(ptr: *const u8) -> V<T, Self> {
+            // SAFETY: the caller's contract.
+            unsafe { memory::load::<T, RACY>(ptr, M::splat(true)) }
+        }
+
+        // Scalar loads beat the gather instruction on Zen 4 and on Ice Lake.
+        unsafe fn gather<T: Lane, const RACY: bool>(
+            area: Area,
+            offsets: V<u32, Self>,
+            mask: M<Self>,
+        ) -> V<T, Self> {
+            // SAFETY: the caller's contract.
+            unsafe { memory::gather::<T, RACY>(area, offsets, mask) }
         }
 
         unsafe fn load<T: Lane, const RACY: bool>(ptr: *const u8, mask: M<Self>) -> V<T, Self> {
@@ -138,6 +195,25 @@ features! { avx2
         _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_castps_si256(evens))
     }
 
+    fn permute(low: __m256i, high: __m256i, places: __m256i) -> __m256i {
+        let (low, high) =
+            (_mm256_permutevar8x32_epi32(low, places), _mm256_permutevar8x32_epi32(high, places));
+        blend_32(_mm256_slli_epi32::<28>(places), low, high)
+    }
+
+    fn transpose(strips: [__m256i; 4]) -> [__m256i; 4] {
+        transposed!(
+            strips,
+            _mm256_unpacklo_epi32, _mm256_unpackhi_epi32,
+            _mm256_unpacklo_epi64, _mm256_unpackhi_epi64
+        )
+    }
+
+    fn mul_high(a: __m256i, b: __m256i) -> __m256i {
+        let odd = _mm256_mul_epu32(_mm256_srli_epi64::<32>(a), _mm256_srli_epi64::<32>(b));
+        _mm256_blend_epi32::<0xaa>(_mm256_srli_epi64::<32>(_mm256_mul_epu32(a, b)), odd)
+    }
+
     fn not(a: __m256i) -> __m256i {
         _mm256_xor_si256(a, _mm256_set1_epi32(-1))
     }
@@ -200,6 +276,7 @@ register! {
     I32(__m256i) of i32 in Avx2, whole;
     splat: _mm256_set1_epi32, select: blend_32;
     binary: add = _mm256_add_epi32, sub = _mm256_sub_epi32, mul = _mm256_mullo_epi32,
+        mul_high = mul_high,
         and = _mm256_and_si256, or = _mm256_or_si256, xor = _mm256_xor_si256,
         shl = _mm256_sllv_epi32, shr = _mm256_srav_epi32, shr_unsigned = _mm256_srlv_epi32,
         min = _mm256_min_epi32, max = _mm256_max_epi32,

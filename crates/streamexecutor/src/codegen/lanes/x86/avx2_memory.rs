@@ -1,4 +1,4 @@
-//! Loads and stores of consecutive elements with AVX2.
+//! Loads and stores with AVX2.
 //!
 //! Masked stores are slow on AMD and there are none for narrow elements, so a full mask is tested
 //! for first. Racy accesses are inline assembly, for the reason given for AVX-512. Every function
@@ -9,7 +9,7 @@ use std::arch::x86_64::*;
 
 use super::super::lane::{is_narrow, is_signed};
 use super::super::vector::reinterpret;
-use super::super::{Lane, M, V};
+use super::super::{Area, Lane, M, V};
 use super::Avx2;
 use super::avx2::split_mask;
 
@@ -144,5 +144,32 @@ pub unsafe fn store<T: Lane, const RACY: bool>(value: V<T, Avx2>, ptr: *mut u8, 
                 store_masked_64::<RACY>(ptr.wrapping_add(32), high, halves[1]);
             }
         }
+    }
+}
+
+#[inline(always)]
+pub unsafe fn gather<T: Lane, const RACY: bool>(
+    area: Area,
+    offsets: V<u32, Avx2>,
+    mask: M<Avx2>,
+) -> V<T, Avx2> {
+    // SAFETY: the caller's contract. A narrow element is read with a word of the area that holds it.
+    unsafe {
+        if RACY || !area.gathers.are_quick() {
+            return V::gather_each::<RACY>(area, offsets, mask);
+        }
+        let (start, zeros) = (area.start.cast_const(), _mm256_setzero_si256());
+        if const { size_of::<T>() == 8 } {
+            let ([low, high], halves) =
+                (split_mask(mask.0.0), reinterpret::<_, [__m128i; 2]>(offsets));
+            return reinterpret([
+                _mm256_mask_i32gather_epi64::<1>(zeros, start.cast(), halves[0], low),
+                _mm256_mask_i32gather_epi64::<1>(zeros, start.cast(), halves[1], high),
+            ]);
+        }
+        let starts = if const { is_narrow::<T>() } { offsets.word_starts(area) } else { offsets };
+        let words =
+            _mm256_mask_i32gather_epi32::<1>(zeros, start.cast(), reinterpret(starts), mask.0.0);
+        V::from_words(reinterpret(words), offsets.sub(starts))
     }
 }

@@ -7,20 +7,24 @@ use half::f16;
 use super::super::backend::{Backend, Mask, Register, Simd};
 use super::super::lane::is;
 use super::super::vector::reinterpret;
-use super::super::{Lane, M, V};
+use super::super::{Area, Lane, M, Strips, V};
+use super::strips::{load_strip, store_strip, transposed};
 use super::{DOWN, INWARD, NEAREST, UP, avx512_memory as memory};
+use crate::codegen::Isa;
 
 /// x86-64-v4.
 #[derive(Clone, Copy, Debug)]
 pub struct Avx512;
 
 impl Simd for Avx512 {
+    const ISA: Isa = Isa::Avx512;
     const LANES: usize = 16;
 }
 
 impl Backend for Avx512 {
     const EXPONENTS: bool = true;
 
+    type Spill = __m256i;
     type Mask = Truths;
     type I32 = I32;
     type I64 = I64;
@@ -39,7 +43,7 @@ impl Backend for Avx512 {
             i32 => i64: |a: __m512i| widen!(_mm512_cvtepi32_epi64, a);
             u32 => i64: |a: __m512i| widen!(_mm512_cvtepu32_epi64, a);
             i64 => i32: |[a, b]: [__m512i; 2]|
-                join(_mm512_cvtepi64_epi32(a), _mm512_cvtepi64_epi32(b));
+                _mm512_permutex2var_epi32(a, V::<u32, Self>::ramp(0, 2).0.0, b);
             i32 => f32: |a: __m512i| _mm512_cvtepi32_ps(a);
             u32 => f32: |a: __m512i| _mm512_cvtepu32_ps(a);
             i32 => f64: |a: __m512i| widen!(_mm512_cvtepi32_pd, a);
@@ -66,9 +70,73 @@ impl Backend for Avx512 {
         unreachable!("no conversion from {} to {}", T::NAME, U::NAME)
     }
 
+    #[inline(always)]
+    fn permute(low: V<u32, Self>, high: V<u32, Self>, places: V<u32, Self>) -> V<u32, Self> {
+        // SAFETY: the operands exist, so the processor has the instruction set.
+        V(I32(unsafe { _mm512_permutex2var_epi32(low.0.0, places.0.0, high.0.0) }))
+    }
+
+    #[inline(always)]
+    unsafe fn load_strips<const RACY: bool, const WORDS: usize>(
+        address: impl Fn(usize) -> *const u8,
+    ) -> Strips<Self> {
+        // SAFETY: the caller's contract, and any bits are a register.
+        unsafe {
+            macro_rules! strips {
+                ($($lane:literal)*) => {[$(join_quarters([
+                    load_strip::<RACY, WORDS>(address($lane)),
+                    load_strip::<RACY, WORDS>(address($lane + 4)),
+                    load_strip::<RACY, WORDS>(address($lane + 8)),
+                    load_strip::<RACY, WORDS>(address($lane + 12)),
+                ])),*]};
+            }
+            reinterpret(transpose(strips!(0 1 2 3)))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_strips<const RACY: bool, const WORDS: usize>(
+        strips: Strips<Self>,
+        mask: M<Self>,
+        address: impl Fn(usize) -> *mut u8,
+    ) {
+        // SAFETY: the caller's contract, and any bits are a register.
+        unsafe {
+            let strips: [[__m128i; 4]; 4] = reinterpret(transpose(reinterpret(strips)));
+            mask.for_each(
+                #[inline(always)]
+                |lane| store_strip::<RACY, WORDS>(address(lane), strips[lane % 4][lane / 4 % 4]),
+            );
+        }
+    }
+
     features! { avx512
         unsafe fn with_features<A, R>(argument: A, function: impl FnOnce(A) -> R) -> R {
             function(argument)
+        }
+
+        unsafe fn load_whole<T: Lane, const RACY: bool>(ptr: *const u8) -> V<T, Self> {
+            // SAFETY: the caller's contract.
+            unsafe { memory::load::<T, RACY>(ptr, u16::MAX) }
+        }
+
+        unsafe fn scatter<T: Lane, const RACY: bool>(
+            value: V<T, Self>,
+            start: *mut u8,
+            offsets: V<u32, Self>,
+            mask: M<Self>,
+        ) {
+            // SAFETY: the caller's contract.
+            unsafe { memory::scatter::<T, RACY>(value, start, offsets, mask) }
+        }
+
+        unsafe fn gather<T: Lane, const RACY: bool>(
+            area: Area,
+            offsets: V<u32, Self>,
+            mask: M<Self>,
+        ) -> V<T, Self> {
+            // SAFETY: the caller's contract.
+            unsafe { memory::gather::<T, RACY>(area, offsets, mask.0.0) }
         }
 
         unsafe fn load<T: Lane, const RACY: bool>(ptr: *const u8, mask: M<Self>) -> V<T, Self> {
@@ -157,6 +225,24 @@ features! { avx512
         _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
     }
 
+    fn join_quarters([a, b, c, d]: [__m128i; 4]) -> __m512i {
+        let half = _mm512_inserti32x4::<1>(_mm512_castsi128_si512(a), b);
+        _mm512_inserti32x4::<3>(_mm512_inserti32x4::<2>(half, c), d)
+    }
+
+    fn transpose(strips: [__m512i; 4]) -> [__m512i; 4] {
+        transposed!(
+            strips,
+            _mm512_unpacklo_epi32, _mm512_unpackhi_epi32,
+            _mm512_unpacklo_epi64, _mm512_unpackhi_epi64
+        )
+    }
+
+    fn mul_high(a: __m512i, b: __m512i) -> __m512i {
+        let odd = _mm512_mul_epu32(_mm512_srli_epi64::<32>(a), _mm512_srli_epi64::<32>(b));
+        _mm512_mask_shuffle_epi32::<_MM_PERM_DDBB>(odd, 0x5555, _mm512_mul_epu32(a, b))
+    }
+
     fn join_ps(low: __m256, high: __m256) -> __m512 {
         _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low), high)
     }
@@ -169,6 +255,7 @@ register! {
     I32(__m512i) of i32 in Avx512, whole;
     splat: _mm512_set1_epi32, select: _mm512_mask_blend_epi32;
     binary: add = _mm512_add_epi32, sub = _mm512_sub_epi32, mul = _mm512_mullo_epi32,
+        mul_high = mul_high,
         and = _mm512_and_epi32, or = _mm512_or_epi32, xor = _mm512_xor_epi32,
         shl = _mm512_sllv_epi32, shr = _mm512_srav_epi32, shr_unsigned = _mm512_srlv_epi32,
         min = _mm512_min_epi32, max = _mm512_max_epi32,

@@ -9,7 +9,7 @@ use std::arch::x86_64::*;
 
 use super::super::lane::{is_narrow, is_signed};
 use super::super::vector::reinterpret;
-use super::super::{Lane, M, V};
+use super::super::{Area, Gathers, Lane, M, V};
 use super::Avx512;
 use super::avx512::split_mask;
 
@@ -143,6 +143,132 @@ unsafe fn spread(mask: M<Avx512>, step: usize) -> u64 {
     unsafe { _pdep_u64(mask.bits().into(), EVERY[step - 2]) }
 }
 
+/// Defines a gather and a scatter of one register.
+macro_rules! scattered {
+    ($(
+        $gather:ident, $scatter:ident: $offsets:ty, $mask:ty, $class:ident, $suffix:literal,
+        $plain_gather:ident, $plain_scatter:ident;
+    )*) => {
+        features! { avx512 $(
+            unsafe fn $gather<const RACY: bool>(
+                start: *const u8,
+                offsets: $offsets,
+                mask: $mask,
+            ) -> __m512i {
+                let mut value = _mm512_setzero_si512();
+                // SAFETY: the caller vouches for the elements under the mask.
+                unsafe {
+                    if !RACY {
+                        return $plain_gather::<1>(value, mask, offsets, start.cast());
+                    }
+                    asm!(
+                        concat!("vpgather", $suffix, " {value}{{{mask}}}, [{start} + {offsets}]"),
+                        value = inout(zmm_reg) value, mask = inout(kreg) mask => _,
+                        start = in(reg) start, offsets = in($class) offsets,
+                        options(nostack, readonly, preserves_flags),
+                    );
+                }
+                value
+            }
+
+            unsafe fn $scatter<const RACY: bool>(
+                start: *mut u8,
+                offsets: $offsets,
+                mask: $mask,
+                value: __m512i,
+            ) {
+                // SAFETY: the caller vouches for the elements under the mask.
+                unsafe {
+                    if !RACY {
+                        return $plain_scatter::<1>(start.cast(), mask, offsets, value);
+                    }
+                    asm!(
+                        concat!("vpscatter", $suffix, " [{start} + {offsets}]{{{mask}}}, {value}"),
+                        value = in(zmm_reg) value, mask = inout(kreg) mask => _,
+                        start = in(reg) start, offsets = in($class) offsets,
+                        options(nostack, preserves_flags),
+                    );
+                }
+            }
+        )* }
+    };
+}
+
+scattered! {
+    gather_32x16, scatter_32x16: __m512i, u16, zmm_reg, "dd",
+        _mm512_mask_i32gather_epi32, _mm512_mask_i32scatter_epi32;
+    gather_64x8, scatter_64x8: __m256i, u8, ymm_reg, "dq",
+        _mm512_mask_i32gather_epi64, _mm512_mask_i32scatter_epi64;
+}
+
+/// The instruction writes the lanes in rising order where they overlap.
+#[inline(always)]
+pub unsafe fn scatter<T: Lane, const RACY: bool>(
+    value: V<T, Avx512>,
+    start: *mut u8,
+    offsets: V<u32, Avx512>,
+    mask: M<Avx512>,
+) {
+    // SAFETY: the caller's contract. Each arm writes the active lanes' elements.
+    unsafe {
+        if const { size_of::<T>() == 8 } {
+            let ([low, high], values) =
+                (split_mask(mask.bits() as u16), reinterpret::<_, [__m512i; 2]>(value));
+            let halves: [__m256i; 2] = reinterpret(offsets);
+            scatter_64x8::<RACY>(start, halves[0], low, values[0]);
+            scatter_64x8::<RACY>(start, halves[1], high, values[1]);
+        } else if const { size_of::<T>() == 4 } {
+            scatter_32x16::<RACY>(
+                start,
+                reinterpret(offsets),
+                mask.bits() as u16,
+                reinterpret(value),
+            );
+        } else {
+            value.scatter_each::<RACY>(start, offsets, mask);
+        }
+    }
+}
+
+/// The instruction matches scalar loads on Zen 4, and beats them on Ice Lake.
+#[inline(always)]
+pub unsafe fn gather<T: Lane, const RACY: bool>(
+    area: Area,
+    offsets: V<u32, Avx512>,
+    mask: u16,
+) -> V<T, Avx512> {
+    // SAFETY: the caller's contract. A narrow element is read with a word of the area that holds it.
+    unsafe {
+        if const { size_of::<T>() == 8 } {
+            let ([low, high], halves) = (split_mask(mask), reinterpret::<_, [__m256i; 2]>(offsets));
+            reinterpret([
+                gather_64x8::<RACY>(area.start, halves[0], low),
+                gather_64x8::<RACY>(area.start, halves[1], high),
+            ])
+        } else if const { size_of::<T>() == 4 } {
+            reinterpret(gather_32x16::<RACY>(area.start, reinterpret(offsets), mask))
+        } else {
+            let starts = offsets.word_starts(area);
+            let words = gather_32x16::<RACY>(area.start, reinterpret(starts), mask);
+            V::from_words(reinterpret(words), offsets.sub(starts))
+        }
+    }
+}
+
+/// The operands of a gather or scatter, if some lanes are off: a loop over the others would end
+/// unpredictably. The elements are whole words, for which only the area's start is looked at.
+#[inline(always)]
+fn ragged<T: Lane>(
+    ptr: *const u8,
+    stride: usize,
+    mask: M<Avx512>,
+) -> Option<(Area, V<u32, Avx512>)> {
+    let suits = !is_narrow::<T>() && !mask.all() && (stride as isize).unsigned_abs() < 1 << 27;
+    let area = Area { start: ptr.cast_mut(), bytes: 0, has_slack: false, gathers: Gathers::Slow };
+    // SAFETY: the mask exists.
+    suits.then_some((area, unsafe { V::ramp(0, stride as u32) }))
+}
+
 #[inline(always)]
 pub unsafe fn load_strided<T: Lane, const RACY: bool>(
     ptr: *const u8,
@@ -152,7 +278,10 @@ pub unsafe fn load_strided<T: Lane, const RACY: bool>(
     // SAFETY: the caller's contract. The spread mask covers the active lanes' elements alone.
     unsafe {
         let Some(step) = interleaving::<T>(stride) else {
-            return V::load_each::<RACY>(ptr, stride, mask);
+            return match ragged::<T>(ptr, stride, mask) {
+                Some((area, offsets)) => gather::<T, RACY>(area, offsets, mask.bits() as u16),
+                None => V::load_each::<RACY>(ptr, stride, mask),
+            };
         };
         let (wanted, positions) = (spread(mask, step), V::<u32, Avx512>::ramp(0, step as u32));
         if const { is_narrow::<T>() } {
@@ -195,8 +324,11 @@ pub unsafe fn store_strided<T: Lane, const RACY: bool>(
     // SAFETY: the caller's contract. The spread mask covers the active lanes' elements alone.
     unsafe {
         let Some(step) = interleaving::<T>(stride) else {
-            return value
-                .store_each::<RACY>(mask, |lane| ptr.wrapping_add(lane.wrapping_mul(stride)));
+            return match ragged::<T>(ptr, stride, mask) {
+                Some((area, offsets)) => scatter::<T, RACY>(value, area.start, offsets, mask),
+                None => value
+                    .store_each::<RACY>(mask, |lane| ptr.wrapping_add(lane.wrapping_mul(stride))),
+            };
         };
         let (wanted, sources) = (spread(mask, step), SOURCES[step - 2].as_ptr());
         if const { is_narrow::<T>() } {

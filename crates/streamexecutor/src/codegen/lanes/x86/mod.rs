@@ -106,6 +106,7 @@ mod avx2;
 mod avx2_memory;
 mod avx512;
 mod avx512_memory;
+mod strips;
 
 use std::arch::x86_64::{
     _MM_FROUND_NO_EXC, _MM_FROUND_TO_NEAREST_INT, _MM_FROUND_TO_NEG_INF, _MM_FROUND_TO_POS_INF,

@@ -1,12 +1,14 @@
 //! How each value differs between the threads of a block, and which barriers all of them reach.
 
+mod expressions;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Node;
-use crate::kernel::{
-    BinaryOp, Builtin, CollectiveOp, Expr, Kernel, Label, Place, Scalar, SiteId, Stmt, UnaryOp,
-    Value, Var,
-};
+use crate::kernel::{CollectiveOp, Expr, Kernel, Label, Place, SiteId, Stmt, Value, Var};
+
+/// The most lanes in a gang. Any other number of them divides it, and a gang starts at a multiple.
+pub const WIDEST_GANG: u64 = 16;
 
 /// A *gang* is a run of threads along x that the host runs as the lanes of one vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +75,7 @@ pub struct Uniformity {
 }
 
 impl Uniformity {
-    pub(crate) fn of(kernel: &Kernel) -> Result<Self, Refusal> {
+    pub(crate) fn of(kernel: &Kernel, demoted: &HashSet<Node>) -> Result<Self, Refusal> {
         let mut pass = Pass {
             kernel,
             found: Uniformity {
@@ -82,7 +84,9 @@ impl Uniformity {
                 labels: vec![Level::Uniform; kernel.labels],
                 ..Uniformity::default()
             },
+            demoted,
             literals: HashMap::new(),
+            zeros: vec![0; kernel.values.len()],
             scopes: Vec::new(),
             declared: HashMap::new(),
             last_read: vec![0; kernel.vars.len()],
@@ -101,6 +105,19 @@ impl Uniformity {
         }
     }
 
+    /// Makes it what holds for gangs of one thread.
+    #[cfg(feature = "host")]
+    pub(crate) fn reduce_to_one_lane(&mut self) {
+        let exits = self.loop_exits.values_mut().flat_map(BTreeMap::values_mut);
+        let levels = self.values.iter_mut().chain(self.vars.iter_mut().flatten());
+        levels
+            .chain(&mut self.labels)
+            .chain(exits)
+            .for_each(|level| *level = Level::Gang.min(*level));
+        self.masked_sets.clear();
+        self.masked_stores.clear();
+    }
+
     /// The level of a value.
     pub fn value(&self, value: Value) -> Level {
         self.values[value.0]
@@ -114,6 +131,11 @@ impl Uniformity {
     /// Whether some lanes of a gang may break to the label while others go on.
     pub fn splits_gangs(&self, label: Label) -> bool {
         self.labels[label.0] == Level::Varying
+    }
+
+    /// Whether some lanes of a gang may leave the loop, for any label, while others go on.
+    pub fn is_divergent(&self, label: Label) -> bool {
+        self.exits(label).any(|(_, level)| level == Level::Varying)
     }
 
     /// Whether all the threads that reach the statement take the same way into it, and around it
@@ -153,7 +175,11 @@ struct Scope {
 struct Pass<'a> {
     kernel: &'a Kernel,
     found: Uniformity,
+    demoted: &'a HashSet<Node>,
     literals: HashMap<Value, u64>,
+    /// How many low bits of each integer are zero. An affine one has as many as [`WIDEST_GANG`] if
+    /// it counts up from a multiple of the gang's size, and otherwise none.
+    zeros: Vec<u32>,
     scopes: Vec<Scope>,
     /// How many scopes are around the declaration of each variable and array.
     declared: HashMap<Node, usize>,
@@ -190,7 +216,11 @@ impl Pass<'_> {
         for stmt in stmts {
             match *stmt {
                 Stmt::Let(value, ref expr) => {
-                    self.found.values[value.0] = self.expr(self.kernel.type_of(value), expr, stmt);
+                    let ty = self.kernel.type_of(value);
+                    let level =
+                        self.of_aligned(ty, expr).unwrap_or_else(|| self.expr(ty, expr, stmt));
+                    self.found.values[value.0] = level.max(self.least(Node::Value(value)));
+                    self.zeros[value.0] = self.zeros_of(ty, expr, level);
                 }
                 Stmt::Declare(var) => _ = self.declared.insert(Node::Var(var), self.scopes.len()),
                 Stmt::DeclareArray(mem) => {
@@ -252,7 +282,7 @@ impl Pass<'_> {
 
     fn set(&mut self, var: Var, value: Value) {
         let mut level = self.found.value(value);
-        let mut control = self.control(0).min(Level::Gang);
+        let mut control = self.control(0).min(Level::Gang).max(self.least(Node::Var(var)));
         let mut repeats = false;
         for scope in &self.scopes[self.declared[&Node::Var(var)]..] {
             // Lanes that wait at a label don't mind what happens to a variable that they won't
@@ -314,56 +344,7 @@ impl Pass<'_> {
         self.error.get_or_insert_with(|| Refusal { site, message: message.into() });
     }
 
-    fn expr(&self, ty: Scalar, expr: &Expr, stmt: &Stmt) -> Level {
-        let level = |value| self.found.value(value);
-        let widest = stmt.operands().into_iter().map(level).max().unwrap_or(Level::Uniform);
-        match *expr {
-            Expr::Builtin(Builtin::ThreadIdx | Builtin::GlobalIdx, axis) => match axis {
-                _ if self.kernel.known_block(axis) == Some(1) => Level::Uniform,
-                0 => Level::Affine(Some(1)),
-                _ => Level::Gang,
-            },
-            Expr::Read(var) => self.found.var(var),
-            Expr::Load(ref place) if self.kernel.is_private(place.mem) => Level::Varying,
-            // One load may serve a whole gang, but the next gang may find another value.
-            Expr::Load(ref place) if !self.kernel.is_read_only(place.mem) => {
-                widest.opaque().max(Level::Gang)
-            }
-            _ if matches!(widest, Level::Affine(_)) => {
-                self.affine(ty, expr).unwrap_or(Level::Varying)
-            }
-            _ => widest,
-        }
-    }
-
-    /// The level of an expression of affine and scalar operands, if it is affine too.
-    fn affine(&self, ty: Scalar, expr: &Expr) -> Option<Level> {
-        let level = |value| self.found.value(value);
-        let literal = |value| self.literals.get(&value).copied();
-        let both = |a: Option<u64>, b: Option<u64>, f: fn(u64, u64) -> u64| Some(f(a?, b?));
-        let bits = ty.int_bits()?;
-        Some(Level::Affine(match *expr {
-            Expr::Unary(UnaryOp::Neg, a) => level(a).stride().map(u64::wrapping_neg),
-            Expr::Binary(BinaryOp::Add, a, b) => {
-                both(level(a).stride(), level(b).stride(), u64::wrapping_add)
-            }
-            Expr::Binary(BinaryOp::Sub, a, b) => {
-                both(level(a).stride(), level(b).stride(), u64::wrapping_sub)
-            }
-            Expr::Binary(BinaryOp::Mul, a, b) if level(b).is_scalar() => {
-                both(level(a).stride(), literal(b), u64::wrapping_mul)
-            }
-            Expr::Binary(BinaryOp::Mul, a, b) if level(a).is_scalar() => {
-                both(level(b).stride(), literal(a), u64::wrapping_mul)
-            }
-            Expr::Binary(BinaryOp::Shl, a, b) if level(b).is_scalar() => {
-                let amount = literal(b).map(|amount| amount % u64::from(bits));
-                both(level(a).stride(), amount, |stride, amount| stride << amount)
-            }
-            // A wider type would not wrap where the operand does.
-            Expr::Cast(a) if bits <= self.kernel.type_of(a).int_bits()? => level(a).stride(),
-            Expr::Select(_, a, b) => level(a).join(level(b)).stride(),
-            _ => return None,
-        }))
+    fn least(&self, node: Node) -> Level {
+        if self.demoted.contains(&node) { Level::Gang } else { Level::Uniform }
     }
 }

@@ -1,18 +1,21 @@
 //! Picks the loops that the gangs of a block should take turns in, on the host.
 //!
-//! Left alone, one gang runs a whole loop before the next starts. That is slow for two kinds of
+//! Left alone, one gang runs a whole loop before the next starts. That is slow for three kinds of
 //! loop. One strides far through global memory, as a grid-stride loop or a walk down a column does:
-//! its gangs together read whole rows, but each alone defeats the prefetcher. The other only
-//! computes, each iteration waiting for the last: alternating gangs gives the processor
-//! independent work. A region with such a loop is split into what comes before, the loop, and the rest.
-//! For the same reason it is split between two transcendentals if one waits for the other.
+//! its gangs together read whole rows, but each alone defeats the prefetcher. In the others
+//! each iteration waits for the last, because it only computes or because it gathers where the last
+//! one chose, as a search does: alternating gangs gives the processor independent work. A region
+//! with such a loop is split into what comes before, the loop, and the rest. For the same reason it
+//! is split between two transcendentals if one waits for the other.
 
+use std::collections::HashSet;
 use std::slice;
 
-use super::motion::{FAR, motions_of_runs};
-use super::schedule::{Region, Rounds};
-use super::{Level, Uniformity};
-use crate::kernel::{Expr, Kernel, Label, Space, Stmt, Value, any_stmt, escapes};
+use super::Optimised;
+use super::motion::FAR;
+use crate::analysis::schedule::Gangs;
+use crate::analysis::{Analysed, Level, Region, Rounds, WIDEST_GANG};
+use crate::kernel::{BinaryOp, Expr, Label, Node, Space, Stmt, Value, any_stmt, escapes, walk};
 
 /// A turn at a loop that only computes. More iterations save moving variables in and out of
 /// registers; fewer let the processor see further than one gang.
@@ -21,20 +24,14 @@ const COMPUTE_TURN: usize = 4;
 /// In statements.
 const SOON: usize = 16;
 
-/// A block of no more threads is a single gang on the widest instruction set.
-const ONE_GANG: u64 = 16;
+impl Gangs for Optimised {
+    fn is_guessed(&self, value: Value) -> bool {
+        self.guesses.get(Node::Value(value)).is_some()
+    }
 
-pub struct Splitter<'a> {
-    pub kernel: &'a Kernel,
-    pub uniformity: &'a Uniformity,
-    pub definitions: &'a [Option<Expr>],
-}
-
-impl Splitter<'_> {
-    /// The regions that do this one's work.
-    pub fn split(&self, mut region: Region) -> Vec<Region> {
-        let block = [0, 1, 2].map(|axis| self.kernel.known_block(axis));
-        if matches!(block, [Some(..=ONE_GANG), Some(1), Some(1)]) {
+    fn split(&self, mut region: Region) -> Vec<Region> {
+        let block = [0, 1, 2].map(|axis| self.analysed.kernel.known_block(axis));
+        if matches!(block, [Some(..=WIDEST_GANG), Some(1), Some(1)]) {
             return vec![region];
         }
         let mut regions = Vec::new();
@@ -56,7 +53,9 @@ impl Splitter<'_> {
             .extend(publishes.map(|value| Region { publishes: Some(value), ..Region::default() }));
         regions
     }
+}
 
+impl Optimised {
     /// Finds the first such loop, if the way there only ever sets threads aside for the rest of the
     /// region. Returns it and what follows. `at_end` tells whether the region ends with this list,
     /// and `exits` are the labels at that end.
@@ -112,7 +111,7 @@ impl Splitter<'_> {
 
     fn is_slow(&self, stmt: &Stmt) -> bool {
         matches!(stmt, Stmt::Let(value, Expr::Unary(op, _))
-            if op.is_transcendental() && self.uniformity.value(*value) == Level::Varying)
+            if op.is_transcendental() && self.analysed.uniformity.value(*value) == Level::Varying)
     }
 
     /// Whether a slow operation soon after has to wait for the value.
@@ -129,21 +128,54 @@ impl Splitter<'_> {
         let Stmt::Loop(label, body) = stmt else { return None };
         let uses = |test: &dyn Fn(&Space) -> bool| {
             any_stmt(body, &|stmt| {
-                stmt.place().is_some_and(|place| test(self.kernel.space_of(place.mem)))
+                stmt.place().is_some_and(|place| test(self.analysed.kernel.space_of(place.mem)))
             })
         };
-        // Arrays would have to be moved in and out at every turn.
-        if !escapes(slice::from_ref(stmt)).is_empty()
-            || uses(&|space| matches!(space, Space::Private))
-        {
+        // An array of a length that only rustc knows is moved in and out at every turn.
+        let moves_array = any_stmt(body, &|stmt| {
+            let mem = stmt
+                .place()
+                .map(|place| place.mem)
+                .filter(|mem| self.analysed.kernel.is_private(*mem));
+            mem.is_some_and(|mem| !self.is_kept_in_place(mem))
+        });
+        if !escapes(slice::from_ref(stmt)).is_empty() || moves_array {
             return None;
         }
-        let only_computes = self.uniformity.splits_gangs(*label)
+        let only_computes = self.analysed.uniformity.splits_gangs(*label)
             && !uses(&|space| !matches!(space, Space::Param))
             && !any_stmt(body, &|stmt| matches!(stmt, Stmt::Loop(..)));
+        let strides_far = self.motions_of_runs(body).values().any(|motion| *motion >= FAR);
         let iterations = if only_computes { COMPUTE_TURN } else { 1 };
-        let motions = motions_of_runs(self.kernel, self.uniformity, self.definitions, body);
-        let strides_far = motions.values().any(|motion| *motion >= FAR);
-        (only_computes || strides_far).then_some(Rounds { label: *label, iterations, strides_far })
+        let takes_turns = only_computes || strides_far || self.chases(body);
+        takes_turns.then_some(Rounds { label: *label, iterations, strides_far })
+    }
+
+    /// Whether a loop gathers from a slice at indices that its last turn chose.
+    fn chases(&self, body: &[Stmt]) -> bool {
+        let Analysed { kernel, uniformity, definitions, .. } = &self.analysed;
+        let is_step = |next: Value| {
+            matches!(definitions[next.0], Some(Expr::Binary(BinaryOp::Add | BinaryOp::Sub, _, by))
+                if uniformity.value(by).is_scalar())
+        };
+        let (mut chosen, mut own, mut indices) = (HashSet::new(), HashSet::new(), Vec::new());
+        walk(body, &mut |stmt| match *stmt {
+            Stmt::Declare(var) => _ = own.insert(var),
+            Stmt::Set(var, next)
+                if !own.contains(&var) && !is_step(next) && !uniformity.var(var).is_scalar() =>
+            {
+                chosen.insert(Node::Var(var));
+            }
+            Stmt::Store(ref place, _) if kernel.is_private(place.mem) => {
+                chosen.insert(Node::Array(place.mem));
+            }
+            Stmt::Let(_, Expr::Load(ref place))
+                if matches!(kernel.space_of(place.mem), Space::Global { .. }) =>
+            {
+                indices.extend(place.indices().filter(|at| self.is_unordered(*at)));
+            }
+            _ => {}
+        });
+        !indices.is_empty() && !self.dependence.sources(indices).is_disjoint(&chosen)
     }
 }

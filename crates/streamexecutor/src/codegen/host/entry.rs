@@ -1,0 +1,103 @@
+//! The entry points of generated host code, one for each instruction set.
+
+use std::ops::Range;
+
+use super::blocks::most_merged;
+use super::failure::{Failure, Stop};
+use super::generated::{Any, Generated, Shape, Usual, Whole};
+use super::scratch::Scratch;
+#[cfg(target_arch = "x86_64")]
+use crate::codegen::lanes::{Avx2, Avx512};
+use crate::codegen::lanes::{Portable, Simd, Single};
+use crate::codegen::{HostCode, HostEntry, HostLaunch, Isa};
+
+/// The kernel's code for an instruction set.
+pub fn host_code<K: Generated>(isa: Isa) -> HostCode {
+    let gangs: HostEntry = match isa {
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx512 => widest::<K>,
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 => by_shape::<K, Avx2>,
+        // Few x86 processors run this, so there it is not worth compiling more than once.
+        _ if const { cfg!(target_arch = "x86_64") } => entry::<K, Portable, Any>,
+        _ => by_shape::<K, Portable>,
+    };
+    let single = if const { K::HAS_SINGLE } && isa >= Single::ISA {
+        Some(entry::<K, Single, Any> as HostEntry)
+    } else {
+        None
+    };
+    HostCode { gangs, single }
+}
+
+/// Uses AVX2 for blocks that would leave half of AVX-512's lanes idle.
+///
+/// # Safety
+///
+/// As for [`HostEntry`].
+#[cfg(target_arch = "x86_64")]
+unsafe fn widest<K: Generated>(
+    launch: &HostLaunch<'_>,
+    blocks: Range<usize>,
+    scratch: &mut Scratch,
+) -> Result<(), Failure> {
+    let merged = if K::MERGES_BLOCKS { blocks.len().min(launch.grid[0]).min(2) } else { 1 };
+    // SAFETY: the caller's promises, and AVX-512 includes AVX2.
+    unsafe {
+        if const { K::IS_EXACT && !K::MERGES_BLOCKS && matches!(K::BLOCK, Some([..=Avx2::LANES, ..])) }
+            || K::IS_EXACT && launch.block[0] <= Avx2::LANES && merged == 1
+        {
+            by_shape::<K, Avx2>(launch, blocks, scratch)
+        } else {
+            by_shape::<K, Avx512>(launch, blocks, scratch)
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`HostEntry`].
+unsafe fn by_shape<K: Generated, S: Simd>(
+    launch: &HostLaunch<'_>,
+    blocks: Range<usize>,
+    scratch: &mut Scratch,
+) -> Result<(), Failure> {
+    // SAFETY: the caller's promises, and the block has the shape that is named.
+    unsafe {
+        if const { K::USUAL_BLOCK.is_some() } {
+            if K::USUAL_BLOCK == Some(launch.block) {
+                return entry::<K, S, Usual>(launch, blocks, scratch);
+            }
+            if Whole::block::<K, S>(launch.block) == launch.block {
+                return entry::<K, S, Whole>(launch, blocks, scratch);
+            }
+        }
+        entry::<K, S, Any>(launch, blocks, scratch)
+    }
+}
+
+/// # Safety
+///
+/// As for [`HostEntry`], and the block has the shape `B`.
+unsafe fn entry<K: Generated, S: Simd, B: Shape>(
+    launch: &HostLaunch<'_>,
+    blocks: Range<usize>,
+    scratch: &mut Scratch,
+) -> Result<(), Failure> {
+    let [x, y, z] = launch.block;
+    let width = if K::MERGES_BLOCKS { x * most_merged(launch.block) } else { x };
+    let states = width.div_ceil(S::LANES) * y * z * K::gang_bytes::<S>();
+    // SAFETY: this is the call that it was given for.
+    let halt = unsafe { scratch.take_halt() };
+    let (shared, states) = scratch.reserve(K::shared_bytes::<S>(launch), states);
+    // SAFETY: the caller's promises. The room has just been made, and a `Line` is aligned to 64 bytes.
+    let outcome = unsafe {
+        K::call::<S, _>(
+            shared,
+            states,
+            #[inline(always)]
+            move |shared, states| K::run::<S, B>(launch, blocks, shared, states, halt),
+        )
+    };
+    outcome.or_else(|stop: Stop| stop.map_or(Ok(()), Err))
+}
