@@ -6,6 +6,7 @@
 
 mod aggregates;
 mod atomics;
+mod axes;
 mod barriers;
 mod checks;
 mod collectives;
@@ -46,6 +47,7 @@ pub(crate) const PARTS: &[Part] = &[
     imports::PART,
     indexing::PART,
     strips::PART,
+    axes::PART,
     barriers::PART,
     collectives::PART,
     atomics::PART,

@@ -6,6 +6,9 @@ use super::Optimised;
 use crate::analysis::WIDEST_GANG;
 use crate::kernel::{BinaryOp, Builtin, Expr, Kernel, Scalar, Space, Stmt, Value, any_stmt};
 
+/// More make longer runs in memory, and lose what a tile's rows have in common.
+const MERGED_WIDTH: usize = 256;
+
 /// Replaces `block_idx() * block_dim() + thread_idx()` by `global_idx()`.
 pub fn run(kernel: &mut Kernel) {
     let (definitions, mut body) = (kernel.definitions(), std::mem::take(&mut kernel.body));
@@ -65,5 +68,19 @@ impl Optimised {
         (kernel.block.is_none() || kernel.known_block(0).is_some_and(is_ragged))
             && !self.analysed.has_barriers
             && !any_stmt(&kernel.body, &tells_blocks_apart)
+    }
+
+    /// The most threads along x in blocks that run as one.
+    pub fn merged_width(&self) -> usize {
+        let crosses_rows = |stmt: &Stmt| {
+            let mut indices = stmt.place().into_iter().flat_map(|place| place.indices());
+            self.is_far(stmt)
+                && indices.all(|index| !self.is_unordered(index) && !self.is_shared_by_rows(index))
+        };
+        // The rows of a block that walks down columns share its cache lines.
+        match any_stmt(&self.analysed.kernel.body, &crosses_rows) {
+            true => WIDEST_GANG as usize,
+            false => MERGED_WIDTH,
+        }
     }
 }

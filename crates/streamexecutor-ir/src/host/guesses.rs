@@ -38,7 +38,10 @@ pub struct Guess {
 
 /// The guesses that an index or a division can use.
 #[derive(Clone, Default)]
-pub struct Guesses(HashMap<Node, Guess>);
+pub struct Guesses {
+    all: HashMap<Node, Guess>,
+    fickle: HashSet<Value>,
+}
 
 impl Guesses {
     pub(super) fn of(
@@ -70,13 +73,32 @@ impl Guesses {
         });
         roots.retain(|root| pass.found.get(Node::Value(*root)).is_some());
         let used = dependence.sources(roots);
-        pass.found.0.retain(|node, _| used.contains(node));
-        pass.found
+        let mut found = pass.found;
+        found.all.retain(|node, _| used.contains(node));
+        let changes = |by| dependence.sources([by]).iter().any(|node| matches!(node, Node::Var(_)));
+        walk(&kernel.body, &mut |stmt| {
+            let Some(value) = stmt.defines() else { return };
+            let is_fickle = match found.get(Node::Value(value)).map(|guess| guess.premise) {
+                Some(Premise::OneQuotient(_, by) | Premise::OneMultiple(_, by)) if changes(by) => {
+                    true
+                }
+                Some(_) => stmt.operands().iter().any(|operand| found.is_fickle(*operand)),
+                None => false,
+            };
+            found.fickle.extend(is_fickle.then_some(value));
+        });
+        found
+    }
+
+    /// Whether its guess rests on a divisor that changes, as from one stage of a transform to the next.
+    /// That is likely to be less than a gang at some point, and the guess then fails in all of them.
+    pub fn is_fickle(&self, value: Value) -> bool {
+        self.fickle.contains(&value)
     }
 
     /// The guess about a value or a variable.
     pub fn get(&self, node: Node) -> Option<Guess> {
-        self.0.get(&node).copied()
+        self.all.get(&node).copied()
     }
 
     /// The stride that a value has or is guessed to have, if it is a constant.
@@ -132,7 +154,7 @@ impl Pass<'_> {
                             .with_any_stride(ty, expr)
                             .map(|premise| Guess { stride: None, premise }),
                     };
-                    self.found.0.extend(guess.map(|guess| (Node::Value(value), guess)));
+                    self.found.all.extend(guess.map(|guess| (Node::Value(value), guess)));
                 } else if match expr {
                     Expr::Compare(..) => operands.iter().all(|a| self.stride(*a).is_some()),
                     Expr::Unary(..) | Expr::Binary(..) | Expr::Select(..) => {
@@ -151,7 +173,7 @@ impl Pass<'_> {
                 let guess = (is_whole && self.is_ramp(value)).then_some(guess);
                 match guess {
                     _ if self.refuted.contains(&node) => {}
-                    Some(new) if *self.found.0.entry(node).or_insert(new) == new => {}
+                    Some(new) if *self.found.all.entry(node).or_insert(new) == new => {}
                     _ => _ = self.refuted.insert(node),
                 }
             }

@@ -1,7 +1,9 @@
 //! The passes and analyses that only the host's code needs. The macro runs them.
 
 mod blocks;
+mod cancel;
 mod copy;
+mod count;
 mod demote;
 mod flatten;
 mod guesses;
@@ -12,11 +14,14 @@ mod linear;
 mod lockstep;
 mod motion;
 mod narrow;
+mod pairs;
+mod polynomial;
 mod promote;
 mod repeat;
 mod reuse;
 mod rounds;
 mod strips;
+mod transpose;
 mod unmask;
 mod unroll;
 
@@ -26,7 +31,9 @@ pub use linear::GENERIC_BYTES;
 pub use motion::FAR;
 pub use strips::{Member, Strip};
 
-use crate::analysis::{Analysed, Dependence, Level, Refusal, Schedule};
+use std::collections::HashSet;
+
+use crate::analysis::{Analysed, Dependence, Level, Refusal, Schedule, Uniformity};
 use crate::kernel::{Kernel, Mem, Node, Stmt, Value, any_stmt};
 use crate::passes::Pipeline;
 
@@ -91,6 +98,12 @@ impl Pipeline<'_> {
     pub fn for_host(&mut self, analysed: Analysed) -> Result<Forms, Refusal> {
         let mut kernel = analysed.kernel;
         self.run("blocks", &mut kernel, blocks::run);
+        self.run("cancel", &mut kernel, cancel::run);
+        self.optimise(&mut kernel);
+        let uniformity = Uniformity::of(&kernel, &HashSet::new())?;
+        self.run("count", &mut kernel, |kernel| count::run(kernel, &uniformity));
+        // What is left to a loop's end is now a difference of counters.
+        self.run("cancel", &mut kernel, cancel::run);
         self.run("unroll", &mut kernel, unroll::run);
         self.optimise(&mut kernel);
         self.run("promote", &mut kernel, promote::run);
@@ -109,6 +122,21 @@ impl Pipeline<'_> {
         let joined = self.step("join", repeated, join::run)?;
         let narrowed = self.step("narrow", joined, narrow::run)?;
         Ok(Forms { gangs: self.step("unmask", narrowed, unmask::run)?, single })
+    }
+
+    /// The forms of the kernel with x and y swapped, if it then gathers less than half as much.
+    pub fn transposed_for_host(&mut self, kernel: &Kernel) -> Result<Option<Forms>, Refusal> {
+        let Some(transposed) = transpose::of(kernel) else { return Ok(None) };
+        let mut weigh = |kernel: Kernel| {
+            let optimised = Optimised::of(self.settle(kernel)?);
+            Ok((optimised.far_accesses(&optimised.analysed.kernel.body), optimised.analysed))
+        };
+        let (before, _) = weigh(kernel.clone())?;
+        if before == 0 {
+            return Ok(None);
+        }
+        let (after, analysed) = weigh(transposed)?;
+        (after < before.div_ceil(2)).then(|| self.for_host(analysed)).transpose()
     }
 
     /// Runs a pass that needs the analyses, and makes them again if it changes the kernel.

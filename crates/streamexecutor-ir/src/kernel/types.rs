@@ -80,6 +80,12 @@ impl Scalar {
         matches!(self, Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 | Scalar::Usize)
     }
 
+    /// The unsigned integer type that is as wide as this integer type.
+    pub fn unsigned(self) -> Option<Self> {
+        let is_match = |other: &Self| other.is_unsigned() && other.int_bits() == self.int_bits();
+        [self].into_iter().chain(NAMED.map(|(_, named)| named)).find(is_match)
+    }
+
     /// The least and greatest value of an integer type or of `bool`.
     pub fn int_range(self) -> Option<(i128, i128)> {
         if self == Scalar::Bool {

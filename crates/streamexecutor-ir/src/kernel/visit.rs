@@ -230,6 +230,13 @@ impl Kernel {
         Value(self.values.len() - 1)
     }
 
+    /// Adds a value, and to `stmts` the statement that defines it.
+    pub fn define(&mut self, ty: Scalar, expr: Expr, stmts: &mut Vec<Stmt>) -> Value {
+        let value = self.fresh_value(ty);
+        stmts.push(Stmt::Let(value, expr));
+        value
+    }
+
     /// Adds a variable, for a statement to declare.
     pub fn fresh_var(&mut self, ty: Scalar, name: &str) -> Var {
         self.vars.push(Named { ty, name: Some(name.into()) });

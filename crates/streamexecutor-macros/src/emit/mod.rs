@@ -31,6 +31,7 @@ pub fn definition(
     let refused = |refusal: Refusal| syn::Error::new(spans[refusal.site.0], refusal.message);
     let analysed = Pipeline::default().analyse(kernel, None).map_err(refused)?;
     let limits = limits(&analysed.kernel, rust, span)?;
+    let transposed = Pipeline::default().transposed_for_host(&analysed.kernel).map_err(refused)?;
     let forms = Pipeline::default().for_host(analysed).map_err(refused)?;
     let (kernel, host) = (&forms.gangs.analysed.kernel, host::implementation(&forms, rust));
     let messages = messages.iter().map(|(site, write)| (site.0, write));
@@ -45,7 +46,31 @@ pub fn definition(
 
     let (impl_generics, type_generics, where_clause) = rust.generics.split_for_impl();
     let turbofish = type_generics.as_turbofish();
-    let type_params = rust.generics.type_params().map(|param| &param.ident);
+    let type_params = Vec::from_iter(rust.generics.type_params().map(|param| &param.ident));
+    let implement = |name: TokenStream, items: TokenStream| {
+        quote! {
+            struct #name #impl_generics (::core::marker::PhantomData<(#(#type_params,)*)>) #where_clause;
+
+            #[allow(unused, non_snake_case, clippy::all, clippy::pedantic)]
+            impl #impl_generics __g::Generated for #name #type_generics #where_clause {
+                #items
+            }
+        }
+    };
+    let plain = implement(
+        quote!(__Kernel),
+        quote!(fn instance() -> __g::Instance { #instance } #message #host),
+    );
+    let transposed = match transposed {
+        Some(forms) => {
+            let host = host::implementation(&forms, rust);
+            let instance = quote!(<__Kernel #type_generics as __g::Generated>::instance());
+            let items = quote!(fn instance() -> __g::Instance { #instance } #host);
+            let items = implement(quote!(__Transposed), items);
+            quote!({ #items ::core::option::Option::Some(__g::host_code::<__Transposed #type_generics>) })
+        }
+        None => quote!(::core::option::Option::None),
+    };
     let (name, prints) = (&kernel.name, kernel.log.is_some());
     let is_static = |layout: &&Layout| !matches!(layout, Layout::Slice(_));
     let shared = kernel.memories.iter().filter(|memory| matches!(memory.space, Space::Shared));
@@ -55,16 +80,7 @@ pub fn definition(
         #[allow(unused_imports)]
         use {::core::primitive as __p, #root::codegen::{self as __g, lanes as __l}, #root::half as __h};
 
-        struct __Kernel #impl_generics (::core::marker::PhantomData<(#(#type_params,)*)>) #where_clause;
-
-        #[allow(unused, non_snake_case, clippy::all, clippy::pedantic)]
-        impl #impl_generics __g::Generated for __Kernel #type_generics #where_clause {
-            fn instance() -> __g::Instance {
-                #instance
-            }
-            #message
-            #host
-        }
+        #plain
 
         #limits
         __g::Definition {
@@ -78,6 +94,7 @@ pub fn definition(
             instance: <__Kernel #turbofish as __g::Generated>::instance,
             message: <__Kernel #turbofish as __g::Generated>::message,
             host: __g::host_code::<__Kernel #type_generics>,
+            transposed: #transposed,
         }
     }))
 }

@@ -62,6 +62,15 @@ pub struct HostLaunch<'a> {
     pub args: &'a [HostArg],
 }
 
+impl HostLaunch<'_> {
+    /// With x and y swapped.
+    pub fn transposed(mut self) -> Self {
+        self.grid.swap(0, 1);
+        self.block.swap(0, 1);
+        self
+    }
+}
+
 /// Runs a range of blocks, numbered with x fastest, and stops at the first fault. See
 /// [`Scratch::obey`] for stopping at another thread's.
 ///
@@ -83,4 +92,6 @@ pub struct HostCode {
     pub gangs: HostEntry,
     /// Runs them one at a time, for a kernel that may be faster so.
     pub single: Option<HostEntry>,
+    /// See [`Generated::MERGED_WIDTH`](super::Generated::MERGED_WIDTH).
+    pub merged_width: usize,
 }

@@ -31,6 +31,8 @@ pub struct Definition {
     pub message: fn(usize, &mut Words<'_>, &mut String),
     /// The host code for an instruction set.
     pub host: fn(Isa) -> HostCode,
+    /// The same with x and y swapped, for a kernel whose memory runs along y.
+    pub transposed: Option<fn(Isa) -> HostCode>,
 }
 
 /// From the names of the types, and the number and bytes of each symbol.

@@ -27,6 +27,9 @@ macro_rules! on_each_isa {
             if let Some(isa) = $crate::Supported::detect(Isa::Avx2) {
                 $check::<$($($ty,)+)? lanes::Avx2>(isa, $($argument),*);
             }
+            if let Some(isa) = $crate::Supported::detect(Isa::Avx2) {
+                $check::<$($($ty,)+)? lanes::Avx2Pair>(isa, $($argument),*);
+            }
             if let Some(isa) = $crate::Supported::detect(Isa::Avx512) {
                 $check::<$($($ty,)+)? lanes::Avx512>(isa, $($argument),*);
             }

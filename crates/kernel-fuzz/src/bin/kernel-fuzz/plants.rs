@@ -26,7 +26,7 @@ enum Shows {
 const IR: &str = "streamexecutor-ir";
 const RUNTIME: &str = "streamexecutor";
 
-const PLANTS: [Plant; 15] = [
+const PLANTS: [Plant; 18] = [
     // Lanes that are switched off take an assignment too.
     Plant {
         patch: Patch {
@@ -179,6 +179,39 @@ const PLANTS: [Plant; 15] = [
             wrong: "amount >= 1",
         },
         package: IR,
+        shows: Shows::OnHost,
+    },
+    // A loop whose end has wrapped runs all the same.
+    Plant {
+        patch: Patch {
+            name: "wrapped-count",
+            file: "host/count.rs",
+            right: "Expr::Compare(CompareOp::Le, start, room)",
+            wrong: "Expr::Compare(CompareOp::Le, start, greatest)",
+        },
+        package: IR,
+        shows: Shows::OnHost,
+    },
+    // A variable that is read after a branch is set in the lanes that did not take it.
+    Plant {
+        patch: Patch {
+            name: "late-read",
+            file: "analysis/uniformity/mod.rs",
+            right: "self.last_read[var.0] > scope.end",
+            wrong: "scope.label.is_some() && self.last_read[var.0] > scope.end",
+        },
+        package: IR,
+        shows: Shows::OnHost,
+    },
+    // Transposed code is given the grid as it was launched.
+    Plant {
+        patch: Patch {
+            name: "half-transposed",
+            file: "codegen/abi.rs",
+            right: "self.grid.swap(0, 1)",
+            wrong: "()",
+        },
+        package: RUNTIME,
         shows: Shows::OnHost,
     },
     // The form for single threads lacks its last statement.

@@ -90,14 +90,15 @@ impl Uniformity {
             scopes: Vec::new(),
             declared: HashMap::new(),
             last_read: vec![0; kernel.vars.len()],
-            label_end: vec![0; kernel.labels],
+            list_ends: Vec::new(),
+            lists: 0,
             position: 0,
             changed: false,
             error: None,
         };
         pass.locate(&kernel.body);
         loop {
-            pass.changed = false;
+            (pass.changed, pass.lists) = (false, 0);
             pass.list(&kernel.body);
             if !pass.changed {
                 return pass.error.map_or(Ok(pass.found), Err);
@@ -168,6 +169,8 @@ impl Uniformity {
 struct Scope {
     label: Option<Label>,
     is_loop: bool,
+    /// The position at which this side of it ends.
+    end: usize,
     /// How the threads differ in whether they are here, or wait at the end of this scope.
     level: Level,
 }
@@ -184,7 +187,10 @@ struct Pass<'a> {
     /// How many scopes are around the declaration of each variable and array.
     declared: HashMap<Node, usize>,
     last_read: Vec<usize>,
-    label_end: Vec<usize>,
+    /// The position at which each inner list ends, in the order of a walk.
+    list_ends: Vec<usize>,
+    /// How many of them this pass has entered.
+    lists: usize,
     position: usize,
     changed: bool,
     /// Levels only rise, so what is wrong in one pass is wrong in the last.
@@ -195,16 +201,24 @@ impl Pass<'_> {
     fn locate(&mut self, stmts: &[Stmt]) {
         for stmt in stmts {
             self.position += 1;
-            stmt.lists().for_each(|list| self.locate(list));
+            for list in stmt.lists() {
+                let number = self.list_ends.len();
+                self.list_ends.push(0);
+                self.locate(list);
+                self.list_ends[number] = self.position;
+            }
             match *stmt {
                 Stmt::Let(_, Expr::Read(var)) => self.last_read[var.0] = self.position,
                 Stmt::Let(value, Expr::Literal(bits)) => _ = self.literals.insert(value, bits),
-                Stmt::Block(label, _) | Stmt::Loop(label, _) => {
-                    self.label_end[label.0] = self.position;
-                }
                 _ => {}
             }
         }
+    }
+
+    /// Opens the scope of the next inner list.
+    fn enter(&mut self, label: Option<Label>, is_loop: bool, level: Level) {
+        self.scopes.push(Scope { label, is_loop, end: self.list_ends[self.lists], level });
+        self.lists += 1;
     }
 
     /// How the threads that entered the scope at this depth differ in whether they are here.
@@ -233,14 +247,16 @@ impl Pass<'_> {
                         self.found.masked_stores.insert((place.clone(), value));
                     }
                 }
-                Stmt::Check(..) | Stmt::Debug(_) => {}
+                Stmt::Check(..) => {}
+                Stmt::Debug(_) => unreachable!("`strip_debug` has run"),
                 Stmt::Atomic { old, .. } => self.found.values[old.0] = Level::Varying,
                 Stmt::If(condition, ref then, ref otherwise) => {
                     let level = self.found.value(condition);
-                    self.scopes.push(Scope { label: None, is_loop: false, level });
                     let before = self.scopes.clone();
+                    self.enter(None, false, level);
                     self.list(then);
                     let after_then = std::mem::replace(&mut self.scopes, before);
+                    self.enter(None, false, level);
                     self.list(otherwise);
                     for (scope, other) in self.scopes.iter_mut().zip(after_then) {
                         scope.level = scope.level.max(other.level);
@@ -249,7 +265,7 @@ impl Pass<'_> {
                 }
                 Stmt::Block(label, ref body) | Stmt::Loop(label, ref body) => {
                     let is_loop = matches!(stmt, Stmt::Loop(..));
-                    self.scopes.push(Scope { label: Some(label), is_loop, level: Level::Uniform });
+                    self.enter(Some(label), is_loop, Level::Uniform);
                     // The breaks of one iteration come before all of the next.
                     for (target, level) in self.found.exits(label) {
                         for scope in self.scopes.iter_mut().filter(|s| s.label == Some(target)) {
@@ -285,10 +301,9 @@ impl Pass<'_> {
         let mut control = self.control(0).min(Level::Gang).max(self.least(Node::Var(var)));
         let mut repeats = false;
         for scope in &self.scopes[self.declared[&Node::Var(var)]..] {
-            // Lanes that wait at a label don't mind what happens to a variable that they won't
-            // read again. That keeps the counter of a grid-stride loop affine.
-            let finished = |label: Label| self.last_read[var.0] <= self.label_end[label.0];
-            if repeats || !scope.label.is_some_and(finished) {
+            // Lanes that wait at a scope's end don't mind what happens to a variable that they
+            // won't read again. That keeps the counter of a grid-stride loop affine.
+            if repeats || self.last_read[var.0] > scope.end {
                 control = control.max(scope.level);
             }
             repeats |= scope.is_loop;

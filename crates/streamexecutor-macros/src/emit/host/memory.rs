@@ -56,11 +56,11 @@ impl Host<'_> {
             return quote!(__l::scalar::load::<#scalar, #racy>(#pointer));
         }
         let apart = self.load_apart(value, place);
-        let Some(Ramp { holds, first, stride }) = self.ramp(&address) else {
-            let (area, offsets) = (self.area(place.mem), self.short_offsets(&address));
-            let gather = quote!(#vector::gather::<#racy>(#area, #offsets, __m));
-            return mostly(&self.is_small(place), gather, apart);
-        };
+        let (area, offsets) = (self.area(place.mem), self.short_offsets(&address));
+        let gather = quote!(#vector::gather::<#racy>(#area, #offsets, __m));
+        let gather = mostly(&self.is_small(place), gather, apart.clone());
+        let Some(Ramp { holds, first, stride }) = self.ramp(&address) else { return gather };
+        let apart = if self.is_fickle(place) { gather } else { apart };
         let pointer = quote!(#start.wrapping_add(#first));
         let whole = quote!(#vector::load_whole::<#racy>(#pointer));
         let masked = match self.is_run(place) {
@@ -95,6 +95,11 @@ impl Host<'_> {
         quote!(#lanes.scatter_apart::<#racy>(#area, #offsets, __m);)
     }
 
+    /// Whether the guess about it fails too often for that to be handled out of line.
+    fn is_fickle(&self, place: &Place) -> bool {
+        place.indices().any(|index| self.optimised.guesses.is_fickle(index))
+    }
+
     /// The test that offsets of 32 bits will do, if one is needed.
     fn is_small(&self, place: &Place) -> Vec<TokenStream> {
         let area = self.area(place.mem);
@@ -127,21 +132,15 @@ impl Host<'_> {
             return quote!(__l::scalar::store::<#ty, #racy>(#pointer, #scalar););
         }
         let apart = self.store_apart(place, value);
-        match self.ramp(&address) {
-            Some(Ramp { holds, first, stride }) => {
-                let pointer = quote!(#start.wrapping_add(#first));
-                let store = match self.is_run(place) {
-                    true => quote!(#lanes.store::<#racy>(#pointer, __m);),
-                    false => quote!(#lanes.store_strided::<#racy>(#pointer, #stride, __m);),
-                };
-                mostly(&holds, store, apart)
-            }
-            None => mostly(
-                &self.is_small(place),
-                quote!(#lanes.scatter::<#racy>(#start, #offsets, __m);),
-                apart,
-            ),
-        }
+        let scatter = quote!(#lanes.scatter::<#racy>(#start, #offsets, __m););
+        let scatter = mostly(&self.is_small(place), scatter, apart.clone());
+        let Some(Ramp { holds, first, stride }) = self.ramp(&address) else { return scatter };
+        let pointer = quote!(#start.wrapping_add(#first));
+        let store = match self.is_run(place) {
+            true => quote!(#lanes.store::<#racy>(#pointer, __m);),
+            false => quote!(#lanes.store_strided::<#racy>(#pointer, #stride, __m);),
+        };
+        mostly(&holds, store, if self.is_fickle(place) { scatter } else { apart })
     }
 
     pub fn atomic(&self, old: Value, op: AtomicOp, place: &Place, operand: Value) -> TokenStream {

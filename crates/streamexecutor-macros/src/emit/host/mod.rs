@@ -34,6 +34,7 @@ pub fn implementation(Forms { gangs, single }: &Forms, rust: Rust<'_>) -> TokenS
     let kernel = &gangs.analysed.kernel;
     let last_axis = last_axis(kernel);
     let merges = gangs.merges_blocks() && single.as_ref().is_none_or(Optimised::merges_blocks);
+    let merged_width = if merges { gangs.merged_width() } else { 0 };
     let block = match kernel.block.map(|block| block.map(|len| rust.len(len))) {
         Some(block) => quote!(::core::option::Option::Some([#(#block),*])),
         None => quote!(::core::option::Option::None),
@@ -46,6 +47,7 @@ pub fn implementation(Forms { gangs, single }: &Forms, rust: Rust<'_>) -> TokenS
         };
     });
     let (is_exact, has_single) = (gangs.is_exact(), single.is_some());
+    let suits_pairs = gangs.suits_pairs();
     let (gangs, single) =
         (form(gangs, merges, rust), single.as_ref().map(|single| form(single, merges, rust)));
     let either = |part: fn(&Form) -> &TokenStream| match (part(&gangs), single.as_ref().map(part)) {
@@ -59,9 +61,10 @@ pub fn implementation(Forms { gangs, single }: &Forms, rust: Rust<'_>) -> TokenS
     );
     quote! {
         const BLOCK: ::core::option::Option<[__p::usize; 3]> = #block;
-        const MERGES_BLOCKS: __p::bool = #merges;
+        const MERGED_WIDTH: __p::usize = #merged_width;
         const IS_EXACT: __p::bool = #is_exact;
         const HAS_SINGLE: __p::bool = #has_single;
+        const SUITS_PAIRS: __p::bool = #suits_pairs;
         #usual_block
 
         fn shared_bytes<__S: __l::Simd>(__launch: &__g::HostLaunch<'_>) -> __p::usize {
@@ -137,7 +140,10 @@ fn form(optimised: &Optimised, merges: bool, rust: Rust<'_>) -> Form {
     let (body, halt) = (host.items(&schedule.items), &host.halt);
     let count = match merges {
         true => quote!(::core::cmp::min(
-            ::core::cmp::min(__g::most_merged(__block_dim), __grid_dim[0] - __block_idx[0]),
+            ::core::cmp::min(
+                __g::most_merged(__block_dim, <Self as __g::Generated>::MERGED_WIDTH),
+                __grid_dim[0] - __block_idx[0]
+            ),
             __blocks.end - __block,
         )),
         false => quote!(1usize),

@@ -295,3 +295,74 @@ pub fn squares(out: &mut [f32], x: &[f32]) {
 }";
     findings("lockstep", source);
 }
+
+#[test]
+fn the_length_of_a_threads_own_slice_is_the_same_for_all() {
+    let source = "
+#[kernel(block = 32)]
+pub fn sums(out: &mut [u32], x: &[u32], n: usize) {
+    let (i, mut sum) = (global_idx().x, 0);
+    for value in &x[i * n..(i + 1) * n] {
+        sum ^= value;
+    }
+    out[i] = sum;
+}";
+    pass("cancel", source);
+}
+
+#[test]
+fn a_loop_around_each_threads_position_counts_from_zero() {
+    let source = "
+#[kernel(block = 32)]
+pub fn blur(out: &mut [f32], x: &[f32], radius: usize) {
+    let (i, mut sum) = (global_idx().x + radius, 0.0);
+    for j in i - radius..i + radius + 1 {
+        sum += x[j];
+    }
+    out[global_idx().x] = sum;
+}";
+    pass("count", source);
+}
+
+#[test]
+fn a_kernel_is_transposed_if_its_memory_runs_along_y() {
+    let transposed = |body: &str| {
+        let source = format!(
+            "#[kernel] fn k(out: &mut [f32], a: &[f32], n: usize) {{
+                let (x, y) = (global_idx().x, global_idx().y); {body}
+            }}"
+        );
+        let analysed = Pipeline::default().analyse(Expansion::of(&source).kernel, None).unwrap();
+        let forms = Pipeline::default().transposed_for_host(&analysed.kernel).unwrap();
+        forms.map(|forms| forms.gangs.analysed.kernel.to_string())
+    };
+    snapshot("host.transpose", transposed("out[x * n + y] = a[x * n + y + 1];").unwrap());
+    assert!(
+        transposed("for k in 0..n { out[x * n + y] += a[x * n + k] * a[k * n + y]; }").is_some()
+    );
+    for body in [
+        "out[y * n + x] = a[y * n + x + 1];",
+        "out[x * n + y] = a[y * n + x];",
+        "out[x * 3 + y] = a[x * 3 + y];",
+        "out[x * n + y] = block_sum(a[x * n + y]);",
+    ] {
+        assert_eq!(transposed(body), None, "{body}");
+    }
+}
+
+#[test]
+fn gangs_take_pairs_of_registers_unless_a_loop_carries_too_much() {
+    let suits_pairs = |ty: &str, len: usize| {
+        let source = format!(
+            "#[kernel] fn k(out: &mut [[{ty}; {len}]], x: &[{ty}]) {{
+                let mut sums = out[global_idx().x];
+                for value in x {{ for k in 0..{len} {{ sums[k] *= value; }} }}
+                out[global_idx().x] = sums;
+            }}"
+        );
+        compile(&source, "").0.gangs.suits_pairs()
+    };
+    assert!(suits_pairs("f32", 4));
+    assert!(!suits_pairs("f64", 4));
+    assert!(!suits_pairs("f32", 16));
+}

@@ -11,7 +11,7 @@ use super::stream::Stream;
 use crate::backend::cpu::MAX_SHARED_BYTES;
 use crate::backend::ir::MAX_BLOCK_THREADS;
 use crate::backend::{self, Compiled, ForeignCode, KernelLimits};
-use crate::codegen::Isa;
+use crate::codegen::{Definition, HostCode, Isa};
 use crate::error::error;
 use crate::process::start_thread;
 use crate::{Priority, RawHandle, Result};
@@ -66,10 +66,10 @@ unsafe impl backend::Device for Device {
     }
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn backend::Kernel>> {
-        Ok(kernel(
-            Code::Generated(Forms::new((compiled.definition().host)(self.isa))),
-            compiled.shared_bytes(),
-        ))
+        let Definition { host, transposed, .. } = *compiled.definition();
+        let forms = |code: fn(Isa) -> HostCode| Forms::new(code(self.isa));
+        let (plain, transposed) = (forms(host), transposed.map(forms));
+        Ok(kernel(Code::Generated { plain, transposed }, compiled.shared_bytes()))
     }
 
     fn load_foreign(&self, code: &ForeignCode) -> Result<Box<dyn backend::Kernel>> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
 
-use crate::codegen::{Failure, HostCode, HostEntry};
+use crate::codegen::{Failure, HostCode, HostEntry, HostLaunch, most_merged};
 
 /// The first calls are all trials.
 const FIRST_TRIALS: u32 = 8;
@@ -36,6 +36,11 @@ impl Forms {
         Self { code, calls: AtomicU32::new(0), costs: Default::default() }
     }
 
+    /// How many threads side by side there are to make gangs of.
+    pub fn width(&self, launch: &HostLaunch<'_>) -> usize {
+        launch.block[0] * most_merged(launch.block, self.code.merged_width).min(launch.grid[0])
+    }
+
     /// Has `run` run the blocks in order, each with one of the entries.
     #[inline]
     pub fn run(
@@ -45,7 +50,7 @@ impl Forms {
         blocks_in_grid: usize,
         mut run: impl FnMut(HostEntry, Range<usize>) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let HostCode { gangs, single: Some(single) } = self.code else {
+        let HostCode { gangs, single: Some(single), .. } = self.code else {
             return run(self.code.gangs, blocks);
         };
         let call = self.calls.fetch_add(1, Relaxed);

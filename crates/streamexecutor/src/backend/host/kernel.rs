@@ -16,6 +16,9 @@ use crate::sync::catch_panic;
 /// blocks differ in cost, and enters the kernel more often.
 const SLICE_THREADS: usize = 1 << 14;
 
+/// Transposed code is run if the launch has so many threads along y to make gangs of.
+const TRANSPOSED_WIDTH: usize = 8;
+
 pub struct Kernel {
     pub code: Code,
     pub limits: KernelLimits,
@@ -23,8 +26,18 @@ pub struct Kernel {
 
 pub enum Code {
     /// For an instruction set that the processor has.
-    Generated(Forms),
+    Generated {
+        plain: Forms,
+        transposed: Option<Forms>,
+    },
     Foreign(HostFunction),
+}
+
+impl Code {
+    fn transposed_for(&self, launch: &HostLaunch<'_>) -> Option<&Forms> {
+        let Code::Generated { transposed, .. } = self else { return None };
+        transposed.as_ref().filter(|forms| forms.width(&launch.transposed()) >= TRANSPOSED_WIDTH)
+    }
 }
 
 pub struct Shape {
@@ -81,12 +94,17 @@ impl Kernel {
         worker.share(count, max_slice, &|blocks, locals| {
             let args = args.get();
             let launch = HostLaunch { grid: shape.grid, block: shape.block, args };
+            // The two number their blocks differently, so this depends on the launch alone.
+            let transposed = self.code.transposed_for(&launch);
+            let launch = if transposed.is_some() { launch.transposed() } else { launch };
             let run = || match &self.code {
-                Code::Generated(forms) => forms.run(blocks, threads, count, |entry, blocks| {
-                    // SAFETY: the entry suits the processor, the blocks are within the grid, `halt`
-                    // outlives the call, and the caller promises the rest.
-                    unsafe { entry(&launch, blocks, locals.scratch.obey(&halt)) }
-                }),
+                Code::Generated { plain, .. } => {
+                    transposed.unwrap_or(plain).run(blocks, threads, count, |entry, blocks| {
+                        // SAFETY: the entry suits the processor and the launch, the blocks are within
+                        // the grid, `halt` outlives the call, and the caller promises the rest.
+                        unsafe { entry(&launch, blocks, locals.scratch.obey(&halt)) }
+                    })
+                }
                 Code::Foreign(function) => {
                     let blocks = blocks.take_while(|_| !halt.is_raised());
                     run_foreign(function, shape, args, bases, blocks, locals);
@@ -95,7 +113,14 @@ impl Kernel {
             };
             let failure = match catch_panic(run) {
                 Ok(Ok(())) => return !halt.is_raised(),
-                Ok(Err(failure)) => Fault::Check(failure.record(&launch, tag)),
+                Ok(Err(failure)) => {
+                    let mut record = failure.record(&launch, tag);
+                    if transposed.is_some() {
+                        record.block.swap(0, 1);
+                        record.thread.swap(0, 1);
+                    }
+                    Fault::Check(record)
+                }
                 Err(message) => Fault::Other { tag, message: format!("it panicked: {message}") },
             };
             fault.get_or_init(|| failure);

@@ -2,16 +2,12 @@
 
 use streamexecutor_ir::MAX_BLOCK_THREADS;
 
-/// The most threads along x in blocks that run as one. More make longer runs in memory, and lose
-/// what a tile's rows have in common.
-const MERGED_WIDTH: usize = 256;
-
-/// How many neighbouring blocks of this size may run as one.
+/// How many neighbouring blocks of this size may run as one, within this width.
 #[inline(always)]
-pub fn most_merged([x, y, z]: [usize; 3]) -> usize {
+pub fn most_merged([x, y, z]: [usize; 3], width: usize) -> usize {
     // A shift in place of a division, which would weigh on the launch of a tiny kernel.
     let fitting = |room: usize, size: usize| room >> size.next_power_of_two().trailing_zeros();
-    fitting(MERGED_WIDTH, x).min(fitting(MAX_BLOCK_THREADS, x * y * z)).max(1)
+    fitting(width, x).min(fitting(MAX_BLOCK_THREADS, x * y * z)).max(1)
 }
 
 /// The position of a block in the grid, from its number.

@@ -7,7 +7,7 @@ use super::failure::{Failure, Stop};
 use super::generated::{Any, Generated, Shape, Usual, Whole};
 use super::scratch::Scratch;
 #[cfg(target_arch = "x86_64")]
-use crate::codegen::lanes::{Avx2, Avx512};
+use crate::codegen::lanes::{Avx2, Avx2Pair, Avx512};
 use crate::codegen::lanes::{Portable, Simd, Single};
 use crate::codegen::{HostCode, HostEntry, HostLaunch, Isa};
 
@@ -17,17 +17,17 @@ pub fn host_code<K: Generated>(isa: Isa) -> HostCode {
         #[cfg(target_arch = "x86_64")]
         Isa::Avx512 => widest::<K>,
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 => by_shape::<K, Avx2>,
+        Isa::Avx2 => avx2::<K>,
         // Few x86 processors run this, so there it is not worth compiling more than once.
         _ if const { cfg!(target_arch = "x86_64") } => entry::<K, Portable, Any>,
-        _ => by_shape::<K, Portable>,
+        _ => by_shape::<K, Portable, Portable>,
     };
     let single = if const { K::HAS_SINGLE } && isa >= Single::ISA {
         Some(entry::<K, Single, Any> as HostEntry)
     } else {
         None
     };
-    HostCode { gangs, single }
+    HostCode { gangs, single, merged_width: K::MERGED_WIDTH }
 }
 
 /// Uses AVX2 for blocks that would leave half of AVX-512's lanes idle.
@@ -41,23 +41,50 @@ unsafe fn widest<K: Generated>(
     blocks: Range<usize>,
     scratch: &mut Scratch,
 ) -> Result<(), Failure> {
-    let merged = if K::MERGES_BLOCKS { blocks.len().min(launch.grid[0]).min(2) } else { 1 };
     // SAFETY: the caller's promises, and AVX-512 includes AVX2.
     unsafe {
-        if const { K::IS_EXACT && !K::MERGES_BLOCKS && matches!(K::BLOCK, Some([..=Avx2::LANES, ..])) }
-            || K::IS_EXACT && launch.block[0] <= Avx2::LANES && merged == 1
+        if const { K::IS_EXACT && !K::MERGES_BLOCKS }
+            && K::BLOCK.unwrap_or(launch.block)[0] <= Avx2::LANES
         {
-            by_shape::<K, Avx2>(launch, blocks, scratch)
+            avx2::<K>(launch, blocks, scratch)
         } else {
-            by_shape::<K, Avx512>(launch, blocks, scratch)
+            by_shape::<K, Avx512, Avx512>(launch, blocks, scratch)
         }
     }
 }
 
+/// Uses pairs of registers if they suit the kernel, and the block is known to fill them.
+///
 /// # Safety
 ///
 /// As for [`HostEntry`].
-unsafe fn by_shape<K: Generated, S: Simd>(
+#[cfg(target_arch = "x86_64")]
+unsafe fn avx2<K: Generated>(
+    launch: &HostLaunch<'_>,
+    blocks: Range<usize>,
+    scratch: &mut Scratch,
+) -> Result<(), Failure> {
+    // SAFETY: the caller's promises, and the block has the shape that is named.
+    unsafe {
+        if const { !K::SUITS_PAIRS } {
+            by_shape::<K, Avx2, Avx2>(launch, blocks, scratch)
+        } else if const {
+            K::MERGES_BLOCKS
+                || matches!(K::BLOCK, Some([x, ..]) if x.is_multiple_of(Avx2Pair::LANES))
+        } {
+            entry::<K, Avx2Pair, Any>(launch, blocks, scratch)
+        } else {
+            by_shape::<K, Avx2Pair, Avx2>(launch, blocks, scratch)
+        }
+    }
+}
+
+/// Runs a block of a shape that has code of its own with `S`, and any other with `Other`.
+///
+/// # Safety
+///
+/// As for [`HostEntry`].
+unsafe fn by_shape<K: Generated, S: Simd, Other: Simd>(
     launch: &HostLaunch<'_>,
     blocks: Range<usize>,
     scratch: &mut Scratch,
@@ -72,7 +99,7 @@ unsafe fn by_shape<K: Generated, S: Simd>(
                 return entry::<K, S, Whole>(launch, blocks, scratch);
             }
         }
-        entry::<K, S, Any>(launch, blocks, scratch)
+        entry::<K, Other, Any>(launch, blocks, scratch)
     }
 }
 
@@ -85,7 +112,7 @@ unsafe fn entry<K: Generated, S: Simd, B: Shape>(
     scratch: &mut Scratch,
 ) -> Result<(), Failure> {
     let [x, y, z] = launch.block;
-    let width = if K::MERGES_BLOCKS { x * most_merged(launch.block) } else { x };
+    let width = x * most_merged(launch.block, K::MERGED_WIDTH);
     let states = width.div_ceil(S::LANES) * y * z * K::gang_bytes::<S>();
     // SAFETY: this is the call that it was given for.
     let halt = unsafe { scratch.take_halt() };

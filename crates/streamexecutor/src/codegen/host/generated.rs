@@ -16,14 +16,20 @@ pub trait Generated {
     /// See [`crate::codegen::Definition::block`].
     const BLOCK: Option<[usize; 3]>;
 
-    /// Whether it runs up to [`most_merged`](super::most_merged) blocks as one.
-    const MERGES_BLOCKS: bool;
+    /// The most threads along x in blocks that it [runs as one](super::most_merged), or zero.
+    const MERGED_WIDTH: usize;
+
+    /// Whether it does.
+    const MERGES_BLOCKS: bool = Self::MERGED_WIDTH > 0;
 
     /// Whether every instruction set gives the same bits, as without transcendental functions.
     const IS_EXACT: bool;
 
     /// Whether it may be run with [`Single`](crate::codegen::lanes::Single), for which it then has code of its own.
     const HAS_SINGLE: bool;
+
+    /// Whether it is likely to be faster with twice AVX2's lanes, and so half its registers.
+    const SUITS_PAIRS: bool;
 
     /// For a kernel whose block is chosen at launch, the one that gets code of its own.
     /// So do the others that are whole gangs wide.

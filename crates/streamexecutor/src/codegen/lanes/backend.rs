@@ -87,6 +87,20 @@ pub trait Backend: Copy + 'static {
     where
         Self: Simd;
 
+    /// The same for aligned elements, which may lie near enough to be loaded together.
+    #[inline(always)]
+    unsafe fn gather_aligned<T: Lane, const RACY: bool>(
+        area: Area,
+        offsets: V<u32, Self>,
+        mask: M<Self>,
+    ) -> V<T, Self>
+    where
+        Self: Simd,
+    {
+        // SAFETY: the caller's contract.
+        unsafe { V::gather_near_or_far::<RACY>(area, offsets, mask) }
+    }
+
     #[inline(always)]
     unsafe fn scatter<T: Lane, const RACY: bool>(
         value: V<T, Self>,
@@ -146,6 +160,16 @@ pub trait Mask: Copy {
     fn xor(self, other: Self) -> Self;
     fn not(self) -> Self;
     fn bits(self) -> u32;
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.bits() != 0
+    }
+
+    #[inline(always)]
+    fn all(self, lanes: usize) -> bool {
+        self.bits() == (1 << lanes) - 1
+    }
 }
 
 /// Declares operations that only integer registers, or only float registers, have.

@@ -5,6 +5,7 @@ use half::{bf16, f16};
 use super::backend::{Register, Simd};
 use super::lane::{bits, greatest, is, is_float, is_narrow, is_signed, least};
 use super::{Lane, V};
+use crate::codegen::Isa;
 
 impl<T: Lane, S: Simd> V<T, S> {
     /// [`scalar::cast`](super::scalar::cast) in each lane.
@@ -40,6 +41,12 @@ impl<T: Lane, S: Simd> V<T, S> {
     fn to_integer<U: Lane>(self) -> V<U, S> {
         // NaN becomes the least value here, which is right for the unsigned types.
         let raised = Self(self.0.max(self.like(const { least::<U>() }).0));
+        // AVX2 converts to no wider integer, and an index seldom needs one.
+        if const { bits::<U>() == 64 && matches!(S::ISA, Isa::Avx2) }
+            && raised.abs().lt(self.like(1_u32 << 31)).all()
+        {
+            return S::convert::<T, i32>(raised).cast();
+        }
         let whole = if const { is_narrow::<U>() } {
             S::convert::<T, i32>(raised).retype()
         } else {

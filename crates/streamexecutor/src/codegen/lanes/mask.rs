@@ -69,13 +69,13 @@ impl<S: Simd> M<S> {
     /// Whether some lane is true.
     #[inline(always)]
     pub fn any(self) -> bool {
-        self.0.bits() != 0
+        self.0.any()
     }
 
     /// Whether every lane is true.
     #[inline(always)]
     pub fn all(self) -> bool {
-        self.0.bits() == const { (1 << S::LANES) - 1 }
+        self.0.all(S::LANES)
     }
 
     /// Lane 0 in the lowest bit, and so on.

@@ -42,4 +42,4 @@ pub use portable::{Portable, Single};
 pub use strips::Strips;
 pub use vector::V;
 #[cfg(target_arch = "x86_64")]
-pub use x86::{Avx2, Avx512};
+pub use x86::{Avx2, Avx2Pair, Avx512};

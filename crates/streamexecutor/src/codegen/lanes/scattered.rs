@@ -18,6 +18,21 @@ impl<T: Lane, S: Simd> V<T, S> {
     #[inline(always)]
     pub unsafe fn gather<const RACY: bool>(area: Area, offsets: V<u32, S>, mask: M<S>) -> Self {
         // SAFETY: the caller's contract.
+        unsafe { S::gather_aligned::<T, RACY>(area, offsets, mask) }
+    }
+
+    /// [`Self::gather`] by two loads and a permute, if that will do.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    #[inline(always)]
+    pub(super) unsafe fn gather_near_or_far<const RACY: bool>(
+        area: Area,
+        offsets: V<u32, S>,
+        mask: M<S>,
+    ) -> Self {
+        // SAFETY: the caller's contract.
         unsafe {
             if const { size_of::<T>() <= 4 && !S::PORTABLE }
                 && let Some(words) = V::near_words::<RACY>(area, offsets, mask)

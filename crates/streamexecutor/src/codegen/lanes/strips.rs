@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use super::backend::Simd;
 use super::vector::reinterpret;
 use super::{Area, Lane, M, V};
+use crate::codegen::Isa;
 
 /// The first four words of each lane's strip. Those past its end hold anything.
 #[derive(Clone, Copy)]
@@ -16,6 +17,11 @@ pub struct Strips<S: Simd>(pub(super) [V<u32, S>; 4]);
 /// The bytes that are read of each strip.
 pub(super) const fn width(words: usize) -> usize {
     if words <= 2 { 8 } else { 16 }
+}
+
+/// Whether a few permutes of whole vectors beat a move for each strip.
+const fn is_wide<S: Simd>() -> bool {
+    matches!(S::ISA, Isa::Avx512)
 }
 
 impl<S: Simd> Strips<S> {
@@ -105,12 +111,12 @@ impl<S: Simd> Strips<S> {
                 let [a, b] = unzip(vector!(0, 0), vector!(0, 1));
                 let [c, d] = if WORDS > 2 { unzip(vector!(8, 0), vector!(8, 1)) } else { [a, b] };
                 Self([a, b, c, d])
-            } else if const { KNOWN == 12 && WORDS <= 3 && S::LANES == 16 } {
+            } else if const { KNOWN == 12 && WORDS <= 3 && is_wide::<S>() } {
                 let whole = [vector!(0, 0), vector!(0, 1), vector!(0, 2)];
                 let [a, b, c] = [V::ramp(0, 3), V::ramp(1, 3), V::ramp(2, 3)];
                 let first = choose(whole, a);
                 Self([first, choose(whole, b), choose(whole, c), first])
-            } else if const { KNOWN == 16 && S::LANES == 16 } {
+            } else if const { KNOWN == 16 && is_wide::<S>() } {
                 let [even, odd] = unzip(vector!(0, 0), vector!(0, 1));
                 let [later_even, later_odd] = unzip(vector!(0, 2), vector!(0, 3));
                 let ([a, c], [b, d]) = (unzip(even, later_even), unzip(odd, later_odd));
@@ -206,7 +212,7 @@ impl<S: Simd> Strips<S> {
             if const { KNOWN == 4 && WORDS == 1 && !S::PORTABLE } {
                 return a.store::<RACY>(ptr, mask);
             }
-            if const { KNOWN == 4 * WORDS && !S::PORTABLE && (WORDS == 2 || S::LANES == 16) }
+            if const { KNOWN == 4 * WORDS && !S::PORTABLE && (WORDS == 2 || is_wide::<S>()) }
                 && mask.all()
             {
                 let vectors = if const { WORDS == 2 } {

@@ -140,9 +140,6 @@ fn convert_through_i32<T: Lane, U: Lane>(value: V<T, Avx2>) -> V<U, Avx2> {
         let high = Avx2::convert::<T, i32>(value.sub(value.like(TOP_BIT))).xor(low.like(TOP_BIT));
         V::select(low.lt(V::zero(low)), high, low).retype()
     } else if const { is_float::<T>() } {
-        if value.abs().lt(value.like(TOP_BIT)).all() {
-            return Avx2::convert::<i32, i64>(Avx2::convert(value)).retype();
-        }
         value.map(scalar::cast)
     } else {
         if value.is_small() {

@@ -106,6 +106,7 @@ mod avx2;
 mod avx2_memory;
 mod avx512;
 mod avx512_memory;
+mod pair;
 mod strips;
 
 use std::arch::x86_64::{
@@ -115,6 +116,7 @@ use std::arch::x86_64::{
 
 pub use avx2::Avx2;
 pub use avx512::Avx512;
+pub use pair::Avx2Pair;
 
 const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
 const DOWN: i32 = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;

@@ -2,7 +2,7 @@
 
 use super::super::Generator;
 use super::super::types::Ty::*;
-use super::INPUTS;
+use super::{INDEX_TYPES, INPUTS};
 
 impl Generator {
     pub(super) fn counted_loop(&mut self, waits: bool) {
@@ -139,5 +139,79 @@ impl Generator {
         self.line("a += 1;");
         self.line("}");
         self.line("}");
+    }
+
+    /// A loop whose ends have much in common, and which may wrap.
+    pub(super) fn neighbourhood(&mut self) {
+        let (ty, x) = (self.pick(&INDEX_TYPES), self.coordinate());
+        let centre = self.pick(&[x, x, x, "global.y", "n", "words[id] % 50"]);
+        let base = self.pick(&[0, 0, ty.max() - 30, ty.max() / 2]);
+        self.line(format!("let c = {} + ({centre}) as {ty};", ty.literal(base)));
+        let radius = self.pick(&["1", "2", "n % 5", "id % 3"]);
+        self.line(format!("let r = ({radius}) as {ty};"));
+        let (start, end) = self.pick(&[
+            ("c - r", "c + r"),
+            ("c - 1", "c + 2"),
+            ("c", "c + 8"),
+            ("c + 2", "c + r"),
+            ("c * r", "(c + 1) * r"),
+            ("c * 6", "c * 6 + 6"),
+        ]);
+        let (step, is_while) = (self.pick(&[1, 1, 1, 2, 3]), self.chance(40));
+        let condition = self.pick(&["true", "true", "flag", "id % 3 != 1"]);
+        self.line(format!("let (mut i, mut turns) = ({start}, 0);"));
+        self.line(format!("if {condition} {{"));
+        let range = self.pick(&["#..@", "#..@", "#..=@", "(#..@).rev()"]);
+        let range = range.replace('#', start).replace('@', end);
+        self.line(match (is_while, step) {
+            (true, _) => format!("while i < {end} {{"),
+            (false, 1) => format!("for i in {range} {{"),
+            (false, _) => format!("for i in ({range}).step_by({step}) {{"),
+        });
+        // A span that is negative is a very long one.
+        self.line("turns += 1; if turns > 20 { break; }");
+        let input = self.pick(&INPUTS);
+        let test = if self.takes_risk() { "<=" } else { "<" };
+        self.line(format!("if (i as usize) {test} {}.len() {{", input.0));
+        self.record_input(input, "i as usize");
+        self.line("}");
+        self.record("i", ty);
+        if is_while {
+            self.line(format!("i += {step};"));
+        }
+        self.line("}");
+        self.line("}");
+        if self.chance(40) {
+            self.record("i", ty);
+        }
+    }
+
+    /// The pairs of a transform, which come closer at each stage.
+    pub(super) fn stages(&mut self) {
+        let x = self.coordinate();
+        let low = self.pick(&["# / half * half * 2 + # % half", "# * 2 - (# & (half - 1))"]);
+        let first = self.pick(&["32", "n % 40"]);
+        self.line(format!("let mut half = {first};"));
+        self.line("while half > 0 {");
+        self.line(format!("let low = {};", low.replace('#', x)));
+        self.line("if low + half < words.len() {");
+        self.record("(words[low] - words[low + half])", I32);
+        self.line("}");
+        self.line("half /= 2;");
+        self.line("}");
+    }
+
+    /// Most of a kernel's accesses, to neighbours along y.
+    pub(super) fn along_y(&mut self) {
+        let test = if self.takes_risk() { "<=" } else { "<" };
+        self.line("for j in 0..n % 3 + 1 { for k in 0..n % 2 + 1 {");
+        self.line("let at = global.x * (n + j) + global.y + k;");
+        for input in &INPUTS[..3] {
+            self.line(format!("if at {test} {}.len() {{", input.0));
+            self.record_input(*input, "at");
+            self.line("}");
+        }
+        self.line("} }");
+        self.shape();
     }
 }

@@ -51,6 +51,7 @@ impl Generator {
             1 if self.cooperates => self.many_barriers(),
             2..=5 => self.overhanging_row(),
             6 | 7 => self.overhanging_window(),
+            8..=37 if self.rank > 1 => self.along_y(),
             _ => (0..self.rng.u8(2..6)).for_each(|_| self.shape()),
         }
         self.line("cells[id] = (h ^ h >> 32) as u32;");
@@ -63,7 +64,7 @@ impl Generator {
         let is_masked = self.chance(25);
         let condition = self.lane_condition();
         self.line(if is_masked { format!("if {condition} {{") } else { "{".into() });
-        match self.rng.u8(..28) {
+        match self.rng.u8(..36) {
             0..=2 => self.input_row(),
             3..=5 => self.output_row(),
             6..=11 => self.neighbour(),
@@ -75,6 +76,8 @@ impl Generator {
             19..=21 => self.window(),
             22..=24 => self.column(),
             25 | 26 => self.partition(),
+            27..=33 => self.neighbourhood(),
+            34 => self.stages(),
             _ => self.merge(),
         }
         self.line("}");
