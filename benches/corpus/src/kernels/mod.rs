@@ -108,4 +108,16 @@ corpus! {
     swiglu
     texture_compress
     weno
+    batched_lu
+    canny
+    charge_spread
+    floyd_warshall
+    merge_path
+    nl_means
+    ntt
+    random_walks
+    shallow_water
+    spgemm_count
+    top_p
+    voxel_walk
 }
