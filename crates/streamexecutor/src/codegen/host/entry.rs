@@ -68,10 +68,7 @@ unsafe fn avx2<K: Generated>(
     unsafe {
         if const { !K::SUITS_PAIRS } {
             by_shape::<K, Avx2, Avx2>(launch, blocks, scratch)
-        } else if const {
-            K::MERGES_BLOCKS
-                || matches!(K::BLOCK, Some([x, ..]) if x.is_multiple_of(Avx2Pair::LANES))
-        } {
+        } else if const { K::MERGES_BLOCKS || is_whole::<Avx2Pair>(K::BLOCK) } {
             entry::<K, Avx2Pair, Any>(launch, blocks, scratch)
         } else {
             by_shape::<K, Avx2Pair, Avx2>(launch, blocks, scratch)
@@ -79,12 +76,16 @@ unsafe fn avx2<K: Generated>(
     }
 }
 
-/// Runs a block of a shape that has code of its own with `S`, and any other with `Other`.
+const fn is_whole<S: Simd>(block: Option<[usize; 3]>) -> bool {
+    matches!(block, Some([x, ..]) if x.is_multiple_of(S::LANES))
+}
+
+/// Runs a block with `S` if it is known to be whole gangs of that, and otherwise with `Narrow`.
 ///
 /// # Safety
 ///
 /// As for [`HostEntry`].
-unsafe fn by_shape<K: Generated, S: Simd, Other: Simd>(
+unsafe fn by_shape<K: Generated, S: Simd, Narrow: Simd>(
     launch: &HostLaunch<'_>,
     blocks: Range<usize>,
     scratch: &mut Scratch,
@@ -93,13 +94,20 @@ unsafe fn by_shape<K: Generated, S: Simd, Other: Simd>(
     unsafe {
         if const { K::USUAL_BLOCK.is_some() } {
             if K::USUAL_BLOCK == Some(launch.block) {
-                return entry::<K, S, Usual>(launch, blocks, scratch);
+                return if const { is_whole::<S>(K::USUAL_BLOCK) } {
+                    entry::<K, S, Usual>(launch, blocks, scratch)
+                } else {
+                    entry::<K, Narrow, Usual>(launch, blocks, scratch)
+                };
             }
             if Whole::block::<K, S>(launch.block) == launch.block {
                 return entry::<K, S, Whole>(launch, blocks, scratch);
             }
+            if Whole::block::<K, Narrow>(launch.block) == launch.block {
+                return entry::<K, Narrow, Whole>(launch, blocks, scratch);
+            }
         }
-        entry::<K, Other, Any>(launch, blocks, scratch)
+        entry::<K, Narrow, Any>(launch, blocks, scratch)
     }
 }
 
