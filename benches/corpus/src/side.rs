@@ -46,13 +46,18 @@ pub struct OnDevice<'a> {
 
 impl<'a> OnDevice<'a> {
     pub fn rust(workload: &'a Workload, device: &Device) -> Result<Self> {
-        Self::new(workload, device, "Rust", (workload.load)(device, None)?)
+        Self::new(workload, device, "Rust", workload.load(device, None)?)
+    }
+
+    /// Gives it another name in messages.
+    pub fn labelled(self, label: &str) -> Self {
+        Self { label: label.into(), ..self }
     }
 
     pub fn c(workload: &'a Workload, device: &Device, name: &str, source: &str) -> Result<Self> {
         let text = format!("{}#line 1\n{source}", include_str!("twin.h"));
         let spec = KernelSpec::new(name).opencl(&text).cuda(&text).cuda_options(["--fmad=false"]);
-        let load = |spec: &KernelSpec| (workload.load)(device, Some(spec));
+        let load = |spec: &KernelSpec| workload.load(device, Some(spec));
         // A driver offers its own collectives only in OpenCL C 3, which not every driver has.
         let launch = if source.contains("COLLECTIVES") {
             let options = ["-cl-std=CL3.0", "-cl-uniform-work-group-size"];

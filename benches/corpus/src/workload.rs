@@ -1,5 +1,8 @@
 //! A kernel with its launch shape and arguments, in a form that every side can be given.
 
+use std::any::Any;
+
+use streamexecutor::backend::ir;
 use streamexecutor::bytemuck::{self, Pod};
 use streamexecutor::{
     Arg, Device, DeviceMemory, DeviceSlice, DeviceSliceMut, Dims, Float2, Float4, In, InOut,
@@ -144,7 +147,18 @@ impl<T: Element> Input<InOut<T>> for Out {
 /// Launches a loaded kernel, given the device's copy of each argument.
 pub type Launch = Box<dyn Fn(&Stream, &Workload, &mut [DeviceMemory<u8>]) -> Result>;
 
-type Load = Box<dyn Fn(&Device, Option<&KernelSpec>) -> Result<Launch>>;
+type Load = fn(&dyn Any, &Device, Option<&KernelSpec>) -> Result<Launch>;
+
+/// A [`KernelDef`] of any signature.
+pub trait AnyKernel: Any {
+    fn ir(&self) -> ir::Kernel;
+}
+
+impl<S: 'static> AnyKernel for KernelDef<S> {
+    fn ir(&self) -> ir::Kernel {
+        KernelDef::ir(self)
+    }
+}
 
 /// A tuple with an [`Input`] for each parameter of the signature `S`.
 pub trait Inputs<S> {
@@ -213,7 +227,8 @@ pub struct IspcTwin {
 pub struct Workload {
     pub dims: Dims,
     pub arguments: Vec<Argument>,
-    pub load: Load,
+    pub kernel: Box<dyn AnyKernel>,
+    load: Load,
     pub tolerance: Tolerance,
     /// Whether devices may differ in the last bits.
     pub is_approximate: bool,
@@ -225,11 +240,20 @@ impl Workload {
         Self {
             dims,
             arguments: inputs.erase(),
-            load: Box::new(move |device, twin| I::load(device, kernel, twin)),
+            kernel: Box::new(kernel),
+            load: |kernel, device, twin| {
+                let kernel = kernel.downcast_ref().ok_or("the kernel has another signature")?;
+                I::load(device, *kernel, twin)
+            },
             tolerance: Tolerance::USUAL,
             is_approximate: false,
             ispc: None,
         }
+    }
+
+    /// Loads the kernel, or its twin if there is one.
+    pub fn load(&self, device: &Device, twin: Option<&KernelSpec>) -> Result<Launch> {
+        (self.load)(&*self.kernel, device, twin)
     }
 
     /// Adds a twin in ISPC, which exports `NAME(begin, end, the kernel's arguments..)`.

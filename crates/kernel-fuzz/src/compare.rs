@@ -40,6 +40,7 @@ fn describes(message: &str, seed: u64, fault: &Fault) -> bool {
     };
     let says = |words| fault.message.contains(words);
     let cause = match numbers[..] {
+        _ if says("unwrap") => has("unwrap"),
         _ if says("assertion") => has("assert"),
         [len, index] if says("index out of bounds") => {
             has(&format!("index {index}")) && has(&format!("length {len}"))

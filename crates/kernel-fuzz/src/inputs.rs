@@ -1,6 +1,7 @@
 //! The shape and the data of a launch.
 
 use std::iter::repeat_with;
+use std::ops::Range;
 
 use fastrand::Rng;
 
@@ -13,11 +14,14 @@ pub const MAX_THREADS: usize = 144;
 /// How many elements of `tally` and `totals` each kind of atomic has to itself.
 pub const TALLY_GROUP: usize = 4;
 
-/// The seeds from here up have the shapes that the host's passes look for. Their grids are wider,
+/// These seeds have the shapes that the host's passes look for. Their grids are wider,
 /// and their slices have lengths of their own.
-pub const FIRST_SHAPES_SEED: u64 = 2_000_000;
+pub const SHAPES_SEEDS: Range<u64> = 2_000_000..FIRST_EVERYDAY_SEED;
 
-/// How many elements of an output each thread of those may own.
+/// The seeds from here up are in everyday Rust, with enums, closures, iterators and traits.
+pub const FIRST_EVERYDAY_SEED: u64 = 3_000_000;
+
+/// How many elements of an output each thread of those two families may own.
 pub const OWNED: usize = 8;
 
 /// Elements before and after each output that the kernel is not given.
@@ -109,7 +113,7 @@ impl Inputs {
         let rng = |launch| Rng::with_seed(case.seed ^ (launch + 1) << 48).fork();
         let chosen = random_block(&mut rng(if varies_block { launch } else { 0 }), case.rank);
         let (block, mut v) = (case.block.unwrap_or(chosen), Values(rng(launch).fork()));
-        let has_shapes = case.seed >= FIRST_SHAPES_SEED;
+        let has_shapes = SHAPES_SEEDS.contains(&case.seed);
         let mut grid =
             [v.0.usize(1..if has_shapes { 9 } else { 4 }), v.0.usize(1..3), v.0.usize(1..3)];
         grid[case.rank..].fill(1);
@@ -119,7 +123,8 @@ impl Inputs {
         let len = (2 * total).max(64) + v.0.usize(3..9);
         let [bytes, words, reals, records] =
             [(); 4].map(|()| if has_shapes { v.len(total) } else { len });
-        let owned = if has_shapes { OWNED } else { 2 } * total + 2 * GUARD;
+        let has_rows = has_shapes || case.seed >= FIRST_EVERYDAY_SEED;
+        let owned = if has_rows { OWNED } else { 2 } * total + 2 * GUARD;
         let tallies = 6 * TALLY_GROUP + 2 * GUARD;
         Self {
             grid,

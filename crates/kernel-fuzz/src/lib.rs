@@ -16,7 +16,7 @@ use std::{process, thread};
 
 use streamexecutor::{Bool, Device, In, InOut, KernelDef, SharedMemory, kernels};
 
-use inputs::{FIRST_SHAPES_SEED, Inputs};
+use inputs::{Inputs, SHAPES_SEEDS};
 use records::{Params, Record};
 
 /// Launches of each kernel, with different data.
@@ -131,7 +131,7 @@ pub fn main(cases: &[Case]) -> Result<(), Box<dyn std::error::Error>> {
 fn check(case: &Case, device: &Device, varies_block: bool) -> Result<bool, String> {
     let kernel = device.load((case.kernel)()).map_err(|error| format!("loading: {error}"))?;
     let mut faults = false;
-    let launches = if case.seed >= FIRST_SHAPES_SEED { SHAPES_LAUNCHES } else { LAUNCHES };
+    let launches = if SHAPES_SEEDS.contains(&case.seed) { SHAPES_LAUNCHES } else { LAUNCHES };
     for launch in 0..launches {
         let inputs = Inputs::new(case, launch, varies_block);
         let expected = reference::run(case, &inputs);

@@ -3,13 +3,14 @@
 //! A module passes through `resolve` (items, names and types), `check` (each function's body) and
 //! `lower` (each kernel, to the IR). `emit` writes the host code, and embeds the IR for other
 //! devices. `witness` has rustc confirm what `check` decided. `expand` drives them all and writes
-//! the items around their output.
+//! the items around their output. `solve` infers types and proves bounds, for `check` and `lower`.
 
 mod check;
 mod emit;
 mod expand;
 mod lower;
 mod resolve;
+mod solve;
 mod witness;
 
 use proc_macro::TokenStream;

@@ -85,15 +85,15 @@ pub use {bytemuck, half};
 
 /// Compiles the kernels of a module for every platform.
 ///
-/// The module is written in a subset of Rust, and means what it would in a release build. Each
-/// `#[kernel] fn name(..)` becomes `fn name() -> KernelDef<S>`, with the same generics. Other
-/// functions are helpers, which ordinary Rust can call too if they use nothing from [`thread`].
-/// Structs become `repr(C)`, `Copy` and [`Pod`](bytemuck::Pod). `docs/kernel-language.md` in the
-/// repository is the reference.
+/// The module is Rust without allocation, `dyn` or recursion, and means what it would in a release
+/// build. Each `#[kernel] fn name(..)` becomes `fn name() -> KernelDef<S>`, with the same generics.
+/// Other functions are helpers, which ordinary Rust can call too if they use nothing from
+/// [`thread`]. Structs of plain data become `repr(C)`, `Copy` and [`Pod`](bytemuck::Pod).
+/// `docs/kernel-language.md` in the repository is the reference.
 ///
 /// | Attribute | Meaning |
 /// |---|---|
-/// | `#[kernels(import(super::a, other_crate::b))]` | use the helpers, structs and constants of other `#[kernels]` modules |
+/// | `#[kernels(import(super::a, other_crate::b))]` | use the items of other `#[kernels]` modules |
 /// | `#[kernel(block = 256)]`, `block = (16, 16)` | fix the size of a block |
 ///
 /// ```

@@ -14,6 +14,19 @@ pub mod macros {
     };
 }
 
+/// Whether two results of `stringify!` are the same, but for white space and the `$` of `$crate`.
+pub const fn same_tokens(a: &str, b: &str) -> bool {
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    loop {
+        match (a, b) {
+            ([x, left @ ..], [y, right @ ..]) if *x == *y => (a, b) = (left, right),
+            ([b' ' | b'\n' | b'$', rest @ ..], _) => a = rest,
+            (_, [b' ' | b'\n' | b'$', rest @ ..]) => b = rest,
+            _ => return a.is_empty() && b.is_empty(),
+        }
+    }
+}
+
 /// Makes what follows unreachable, so that it is type-checked but not borrow-checked.
 pub fn stop() -> ! {
     unreachable!("a witness is never called")
@@ -21,6 +34,11 @@ pub fn stop() -> ! {
 
 /// A value of any type.
 pub fn any<T>() -> T {
+    stop()
+}
+
+/// A value of this type.
+pub fn of_type<T>(_: PhantomData<T>) -> T {
     stop()
 }
 
@@ -66,7 +84,7 @@ macro_rules! primitives {
         }
     )*};
 }
-primitives!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+primitives!(bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
 
 /// The type of a value, such as a function item, whose type has no name.
 pub fn type_of<T>(_: T) -> PhantomData<T> {
@@ -78,7 +96,12 @@ pub fn place<T: ?Sized, E: ?Sized>(place: &T, _: PhantomData<E>, _: impl Agrees<
     place
 }
 
-/// The same for a primitive `E`.
+/// The same for a value.
+pub fn value<T, E>(value: T, _: PhantomData<E>, _: impl Agrees<T, E>) -> T {
+    value
+}
+
+/// The same as [`place`], for a primitive `E`.
 pub fn primitive<T: ?Sized + Primitive<E, Known: Agrees<T, E>>, E>(
     place: &T,
     _: PhantomData<E>,
@@ -99,6 +122,17 @@ pub struct Variable<const NUMBER: usize>;
 
 /// The value of a constant, or its bits.
 pub struct Value<const VALUE: i128>;
+
+/// A constant condition in a `where` clause. The lifetime keeps a false one from being an error.
+pub struct Truth<'a, const HOLDS: bool>(PhantomData<&'a ()>);
+
+/// Says that a [`Truth`] holds.
+#[diagnostic::on_unimplemented(
+    message = "a struct that is kept in device memory or passed to a kernel cannot have padding"
+)]
+pub trait True {}
+
+impl True for Truth<'_, true> {}
 
 /// What a decoy method returns.
 pub struct Decoy;

@@ -109,6 +109,8 @@ const MATHS: &[(&str, Reference)] = &[
     ("cosh(x)", |x, _| x.cosh()),
     ("tanh(x)", |x, _| x.tanh()),
     ("asinh(x)", |x, _| x.asinh()),
+    ("erf(x)", |x, _| libm::erf(x)),
+    ("erfc(x)", |x, _| libm::erfc(x)),
     ("round(x)", |x, _| x.round()),
     ("rint(x)", |x, _| x.round_ties_even()),
     ("pow(x, y)", f64::powf),

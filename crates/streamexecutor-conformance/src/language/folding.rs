@@ -21,19 +21,19 @@ mod folding {
 
     use crate::language::transcendentals::functions;
 
-    pub fn results<T: Float>(x: T) -> [T; 29] {
+    pub fn results<T: Float>(x: T) -> [T; 31] {
         let three = 3f32.cast::<T>();
-        let (first, mut all) = (functions::results(x, three), [x; 29]);
+        let (first, mut all) = (functions::results(x, three), [x; 31]);
         for (i, result) in first.into_iter().enumerate() {
             all[i] = result;
         }
-        all[22] = x.floor();
-        all[23] = x.ceil();
-        all[24] = x.trunc();
-        all[25] = x.round();
-        all[26] = x.round_ties_even();
-        all[27] = x % three;
-        all[28] = three.powf(x);
+        all[24] = x.floor();
+        all[25] = x.ceil();
+        all[26] = x.trunc();
+        all[27] = x.round();
+        all[28] = x.round_ties_even();
+        all[29] = x % three;
+        all[30] = three.powf(x);
         all
     }
 
@@ -70,7 +70,7 @@ mod folding {
     }
 
     #[kernel(block = 1)]
-    pub fn huge<T: Float>(out: &mut [[T; 29]]) {
+    pub fn huge<T: Float>(out: &mut [[T; 31]]) {
         let [a, b, c, d, e] = constants::<T>();
         out[0] = results(a);
         out[1] = results(b);
@@ -82,7 +82,7 @@ mod folding {
 
 fn huge_constants<T: Float>(device: &Device) -> Check {
     // A compiler may leave out the store of a result that it takes to be undefined.
-    let mut out = device.upload(&[[123f32.cast::<T>(); 29]; 5])?;
+    let mut out = device.upload(&[[123f32.cast::<T>(); 31]; 5])?;
     let kernel = device.load(folding::huge::<T>())?;
     device.create_stream()?.launch(&kernel, Dims::grid(1), (&mut out,))?;
     let mut wrong = Vec::new();

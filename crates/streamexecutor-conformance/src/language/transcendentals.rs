@@ -13,7 +13,7 @@ part! {
 }
 
 /// The most error of each result on any platform, in units in the last place.
-const BOUNDS: [(&str, f64); 22] = [
+const BOUNDS: [(&str, f64); 24] = [
     ("exp", 3.0),
     ("exp2", 3.0),
     ("exp_m1", 3.0),
@@ -31,6 +31,8 @@ const BOUNDS: [(&str, f64); 22] = [
     ("cosh", 4.0),
     ("tanh", 5.0),
     ("cbrt", 2.0),
+    ("erf", 16.0),
+    ("erfc", 16.0),
     ("powf", 16.0),
     ("atan2", 6.0),
     ("hypot", 4.0),
@@ -42,7 +44,7 @@ const BOUNDS: [(&str, f64); 22] = [
 pub(super) mod functions {
     use streamexecutor::thread::*;
 
-    pub fn results<T: Float>(x: T, y: T) -> [T; 22] {
+    pub fn results<T: Float>(x: T, y: T) -> [T; 24] {
         [
             x.exp(),
             x.exp2(),
@@ -61,6 +63,8 @@ pub(super) mod functions {
             x.cosh(),
             x.tanh(),
             x.cbrt(),
+            x.erf(),
+            x.erfc(),
             x.powf(y),
             x.atan2(y),
             x.hypot(y),
@@ -70,7 +74,7 @@ pub(super) mod functions {
     }
 
     #[kernel]
-    pub fn all<T: Float>(out: &mut [[T; 22]], pairs: &[[T; 2]]) {
+    pub fn all<T: Float>(out: &mut [[T; 24]], pairs: &[[T; 2]]) {
         let i = global_idx().x;
         if i < pairs.len() {
             out[i] = results(pairs[i][0], pairs[i][1]);
@@ -91,7 +95,7 @@ fn ulps<T: Float>(got: T, exact: f64) -> f64 {
     (got.clamp(-max, max) - exact).abs() / unit + f64::from(got.is_infinite())
 }
 
-/// `slack` allows for the error of the reference, which is the standard library's `f64`.
+/// `slack` allows for the error of the reference, which is the `f64` of ordinary Rust.
 fn within_bounds<T: Float>(device: &Device, slack: f64) -> Check {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut random = |scale: f64| ((2.0 * rng.f64() - 1.0) * scale).cast::<T>();

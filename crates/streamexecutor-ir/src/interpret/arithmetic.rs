@@ -65,6 +65,8 @@ pub fn unary(op: UnaryOp, ty: Scalar, a: u64) -> u64 {
             Cosh => a.cosh(),
             Tanh => a.tanh(),
             Cbrt => a.cbrt(),
+            Erf => libm::erf(a as _) as _,
+            Erfc => libm::erfc(a as _) as _,
             Not | CountOnes | LeadingZeros | TrailingZeros | ReverseBits | SwapBytes => {
                 unreachable!("the kernel is valid")
             }

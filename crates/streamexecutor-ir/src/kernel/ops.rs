@@ -29,7 +29,7 @@ operations! {
         RoundTiesEven "round_ties_even"
         Exp "exp" Exp2 "exp2" ExpM1 "exp_m1" Ln "ln" Log2 "log2" Log10 "log10" Ln1p "ln_1p"
         Sin "sin" Cos "cos" Tan "tan" Asin "asin" Acos "acos" Atan "atan"
-        Sinh "sinh" Cosh "cosh" Tanh "tanh" Cbrt "cbrt"
+        Sinh "sinh" Cosh "cosh" Tanh "tanh" Cbrt "cbrt" Erf "erf" Erfc "erfc"
     }
 }
 
@@ -93,7 +93,7 @@ impl UnaryOp {
         use UnaryOp::*;
         [
             Exp, Exp2, ExpM1, Ln, Log2, Log10, Ln1p, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh,
-            Tanh, Cbrt,
+            Tanh, Cbrt, Erf, Erfc,
         ]
         .contains(&self)
     }

@@ -7,6 +7,7 @@ mod hoist_checks;
 mod proof;
 mod simplify;
 mod specialise;
+mod split_arrays;
 mod strip_debug;
 
 use std::collections::HashSet;
@@ -48,6 +49,12 @@ impl<'a> Pipeline<'a> {
         let mut var_ranges = self.optimise(&mut kernel);
         if let Some(instance) = instance.filter(|_| kernel.is_generic()) {
             self.run("specialise", &mut kernel, |kernel| specialise(kernel, instance));
+            var_ranges = self.optimise(&mut kernel);
+        }
+        if any_stmt(&kernel.body, &Stmt::is_barrier)
+            && Uniformity::of(&kernel, &HashSet::new()).is_err()
+        {
+            self.run("split_arrays", &mut kernel, split_arrays::run);
             var_ranges = self.optimise(&mut kernel);
         }
         self.finish(kernel, var_ranges, &HashSet::new())

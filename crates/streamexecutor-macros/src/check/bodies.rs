@@ -17,7 +17,7 @@ impl Bodies {
     /// The checked body of a function that has one.
     pub fn get(&mut self, program: &mut Program, id: FunctionId) -> Result<Rc<Body>> {
         let checked = self.0.entry(id.0).or_insert_with(|| {
-            let name = program.functions[id.0].syntax.sig.ident.clone();
+            let name = program.functions[id.0].syntax.get().sig.ident.clone();
             let (body, decisions) = program.deeper(name, |program| super::function(program, id))?;
             Ok((Rc::new(body), decisions))
         });

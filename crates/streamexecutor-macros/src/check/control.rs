@@ -1,26 +1,20 @@
-//! Blocks, statements, branches and loops.
+//! Blocks, statements and branches.
 
-use proc_macro2::Span;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::{Error, Result, Stmt};
 
 use super::decisions::Name;
-use super::infer::Class;
-use super::tree::{Arm, Exit, Expr, Kind, RETURN};
-use super::{Checker, Target};
-use crate::resolve::fail;
+use super::tree::{Arm, Exit, Expr, Kind, Mode, Pattern};
+use super::{Checker, Hint, quoting, unwrapped};
 use crate::resolve::ty::{BOOL, Shape, Ty};
+use crate::solve::Class;
 
 impl Checker<'_> {
-    pub(super) fn block(&mut self, block: &syn::Block) -> Result<Expr> {
-        self.block_cast_to(block, None)
-    }
-
-    pub(super) fn block_cast_to(&mut self, block: &syn::Block, hint: Option<&Ty>) -> Result<Expr> {
+    pub(super) fn block(&mut self, block: &syn::Block, hint: Hint<'_>) -> Result<Expr> {
         self.scoped(|this| this.statements(block, hint))
     }
 
-    fn statements(&mut self, block: &syn::Block, hint: Option<&Ty>) -> Result<Expr> {
+    fn statements(&mut self, block: &syn::Block, hint: Hint<'_>) -> Result<Expr> {
         let items = block.stmts.iter().filter_map(|statement| match statement {
             Stmt::Item(item) => Some(item),
             _ => None,
@@ -30,7 +24,7 @@ impl Checker<'_> {
             self.blocks_with_items += 1;
             let place = (self.function, self.blocks_with_items);
             self.env.scope = self.program.add_block(self.env.scope, place, &items)?;
-            self.decide(Name::Items(quote!(#(#items)*)));
+            self.decide(Name::Items(quote!(#(#items)*), self.env.scope));
         }
         let mut steps = Vec::new();
         let mut has_value = false;
@@ -42,7 +36,7 @@ impl Checker<'_> {
                 // A lone `;`.
                 Stmt::Expr(syn::Expr::Verbatim(tokens), _) if tokens.is_empty() => continue,
                 Stmt::Local(local) => self.let_(local),
-                Stmt::Expr(expr, _) => self.expr_cast_to(expr, hint.filter(|_| has_value)),
+                Stmt::Expr(expr, _) => self.hinted(expr, if has_value { hint } else { Hint::None }),
                 Stmt::Macro(call) => {
                     has_value = is_last && call.semi_token.is_none();
                     self.macro_call(&call.mac)
@@ -70,182 +64,200 @@ impl Checker<'_> {
         let ty = written.unwrap_or_else(|| self.table.fresh(Class::Any));
         let Some(init) = &local.init else {
             let pattern = self.pattern(pattern, &ty, false)?;
-            return Ok(Expr::new(Kind::Declare(pattern, ty), Ty::unit(), span));
+            return Ok(Expr::new(Kind::Declare(pattern), Ty::unit(), span));
         };
         let value = Box::new(self.expect(&init.expr, &ty)?);
         let otherwise = init.diverge.as_ref().map(|(_, block)| self.expr(block)).transpose()?;
         let pattern = self.pattern(pattern, &ty, otherwise.is_some())?;
-        let matches = Expr::new(Kind::Matches(value, pattern), BOOL, span);
         Ok(match otherwise {
-            Some(otherwise) => branch(matches, Expr::unit(span), otherwise, Ty::unit()),
-            None => matches,
+            Some(otherwise) => {
+                let matches = Expr::new(Kind::Matches(value, pattern), BOOL, span);
+                branch(matches, Expr::unit(span), otherwise, Ty::unit())
+            }
+            None => Expr::new(Kind::Let(value, pattern), Ty::unit(), span),
         })
     }
 
-    pub(super) fn unsafe_block(
-        &mut self,
-        block: &syn::ExprUnsafe,
-        hint: Option<&Ty>,
-    ) -> Result<Expr> {
+    pub(super) fn unsafe_block(&mut self, block: &syn::ExprUnsafe, hint: Hint<'_>) -> Result<Expr> {
         let outer = std::mem::replace(&mut self.in_unsafe, true);
-        let checked = self.block_cast_to(&block.block, hint);
+        let checked = self.block(&block.block, hint);
         self.in_unsafe = outer;
         checked
     }
 
-    pub(super) fn labelled_block(
-        &mut self,
-        block: &syn::ExprBlock,
-        hint: Option<&Ty>,
-    ) -> Result<Expr> {
-        if block.label.is_none() {
-            return self.block_cast_to(&block.block, hint);
+    /// The links of a chain such as `a && let P = b`, whose locals come into scope. A condition
+    /// without a `let` is one link.
+    pub(super) fn conditions(&mut self, mut condition: &syn::Expr) -> Result<Vec<Expr>> {
+        let mut links = Vec::new();
+        while let syn::Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) =
+            condition
+            && has_let(condition)
+        {
+            links.push(&**right);
+            condition = left;
         }
-        let (body, target) =
-            self.within(&block.label, |this| this.block_cast_to(&block.block, hint))?;
-        let ty = self.join(target.ty, &body)?;
-        Ok(body.wrap(ty, |body| Kind::Block(target.exit, body)))
-    }
-
-    /// The type of two branches, given that of those before.
-    fn join(&mut self, before: Ty, next: &Expr) -> Result<Ty> {
-        self.unify(next.at.span, &before, &next.ty)?;
-        Ok(if before == Ty::Never { next.ty.clone() } else { before })
-    }
-
-    /// A condition, which brings the locals of an `if let` into scope.
-    fn condition(&mut self, condition: &syn::Expr) -> Result<Expr> {
-        let syn::Expr::Let(test) = condition else { return self.expect(condition, &BOOL) };
-        let value = self.expr(&test.expr)?;
-        let pattern = self.pattern(&test.pat, &value.ty, true)?;
-        Ok(value.wrap(BOOL, |value| Kind::Matches(value, pattern)))
-    }
-
-    pub(super) fn branch(&mut self, syntax: &syn::ExprIf) -> Result<Expr> {
-        let (condition, then) = self
-            .scoped(|this| Ok((this.condition(&syntax.cond)?, this.block(&syntax.then_branch)?)))?;
-        let otherwise = match &syntax.else_branch {
-            Some((_, otherwise)) => self.expr(otherwise)?,
-            None => Expr::unit(syntax.if_token.span),
+        let link = |link: &syn::Expr| {
+            let syn::Expr::Let(test) = link else { return self.expect(link, &BOOL) };
+            let value = self.expr(&test.expr)?;
+            let pattern = self.pattern(&test.pat, &value.ty, true)?;
+            Ok(value.wrap(BOOL, |value| Kind::Matches(value, pattern)))
         };
-        let ty = self.join(then.ty.clone(), &otherwise)?;
-        let mut checked = branch(condition, then, otherwise, ty);
-        checked.at.span = syntax.if_token.span;
+        [condition].into_iter().chain(links.into_iter().rev()).map(link).collect()
+    }
+
+    pub(super) fn branch(&mut self, syntax: &syn::ExprIf, hint: Hint<'_>) -> Result<Expr> {
+        let (span, hint) = (syntax.if_token.span, Hint::of(hint.ty()));
+        let (mut links, then) = self.scoped(|this| {
+            Ok((this.conditions(&syntax.cond)?, this.block(&syntax.then_branch, hint)?))
+        })?;
+        let otherwise = match &syntax.else_branch {
+            Some((_, otherwise)) => self.hinted(otherwise, hint)?,
+            None => Expr::unit(span),
+        };
+        let (mut arms, ty) = self.merge(vec![then, otherwise], hint)?;
+        let (otherwise, then) = (arms.remove(1), arms.remove(0));
+        let mut checked = if links.len() == 1 {
+            branch(links.remove(0), then, otherwise, ty)
+        } else if syntax.else_branch.is_none() {
+            under(links, then)
+        } else {
+            let exit = self.new_exit();
+            let steps = vec![under(links, jump(exit, then)), otherwise];
+            Expr::new(Kind::Sequence(steps), ty.clone(), span)
+                .wrap(ty, |body| Kind::Block(exit, body))
+        };
+        checked.at.span = span;
         Ok(checked)
     }
 
-    pub(super) fn choice(&mut self, choice: &syn::ExprMatch) -> Result<Expr> {
-        let value = self.expr(&choice.expr)?;
-        let (mut arms, mut ty) = (Vec::new(), Ty::Never);
+    pub(super) fn choice(&mut self, choice: &syn::ExprMatch, hint: Hint<'_>) -> Result<Expr> {
+        let (value, hint) = (self.expr(&choice.expr)?, Hint::of(hint.ty()));
+        // Each pattern may tell something about the type, which an earlier arm's body needs.
         for arm in &choice.arms {
-            let arm = self.scoped(|this| {
+            self.learn_from(&arm.pat, &value.ty)?;
+        }
+        let (mut heads, mut values) = (Vec::new(), Vec::new());
+        for arm in &choice.arms {
+            self.scoped(|this| {
                 let pattern = this.pattern(&arm.pat, &value.ty, true)?;
-                let guard = arm.guard.as_ref().map(|(_, guard)| this.expect(guard, &BOOL));
-                Ok(Arm { pattern, guard: guard.transpose()?, value: this.expr(&arm.body)? })
+                let guard = arm.guard.as_ref().map(|(_, guard)| this.conditions(guard));
+                heads.push((pattern, guard.transpose()?.unwrap_or_default()));
+                values.push(this.hinted(&arm.body, hint)?);
+                Ok(())
             })?;
-            ty = self.join(ty, &arm.value)?;
-            arms.push(arm);
         }
-        Ok(Expr::new(Kind::Match(Box::new(value), arms), ty, choice.match_token.span))
-    }
-
-    /// Checks the inside of a loop or of a labelled block.
-    fn within(
-        &mut self,
-        label: &Option<syn::Label>,
-        check: impl FnOnce(&mut Self) -> Result<Expr>,
-    ) -> Result<(Expr, Target)> {
-        self.scoped(|this| {
-            let label =
-                label.as_ref().map(|label| this.declare(&variable(&label.name), Ty::unit()));
-            this.targets.push(Target { label, exit: Exit(this.exits), next: None, ty: Ty::Never });
-            this.exits += 1;
-            let inside = check(this);
-            let target = this.targets.remove(this.targets.len() - 1);
-            Ok((inside?, target))
-        })
-    }
-
-    /// Checks the body of the innermost target, which is a loop.
-    fn pass(&mut self, block: &syn::Block) -> Result<Expr> {
-        let (next, innermost) = (Exit(self.exits), self.targets.len() - 1);
-        self.exits += 1;
-        self.targets[innermost].next = Some(next);
-        Ok(self.block(block)?.wrap(Ty::unit(), |body| Kind::Block(next, body)))
-    }
-
-    pub(super) fn endless_loop(&mut self, syntax: &syn::ExprLoop) -> Result<Expr> {
-        let (body, target) = self.within(&syntax.label, |this| this.pass(&syntax.body))?;
-        Ok(Expr::new(Kind::Loop(target.exit, Box::new(body)), target.ty, syntax.loop_token.span))
-    }
-
-    pub(super) fn while_loop(&mut self, syntax: &syn::ExprWhile) -> Result<Expr> {
-        let span = syntax.while_token.span;
-        let (pass, target) = self.within(&syntax.label, |this| {
-            let leave = jump(this.targets[this.targets.len() - 1].exit, Expr::unit(span));
-            Ok(branch(this.condition(&syntax.cond)?, this.pass(&syntax.body)?, leave, Ty::unit()))
-        })?;
-        Ok(Expr::new(Kind::Loop(target.exit, Box::new(pass)), Ty::unit(), span))
-    }
-
-    pub(super) fn for_loop(&mut self, syntax: &syn::ExprForLoop) -> Result<Expr> {
-        let source = self.expr(&syntax.expr)?;
-        let iterator = Box::new(self.iterator(source)?);
-        let item = self.table.fresh(Class::Any);
-        self.unify(iterator.at.span, &Shape::Iter.of([item.clone()]), &iterator.ty)?;
-        self.scoped(|this| {
-            let pattern = this.pattern(&syntax.pat, &item, false)?;
-            let (body, Target { exit, .. }) =
-                this.within(&syntax.label, |this| this.pass(&syntax.body))?;
-            let kind = Kind::For { exit, pattern, iterator, body: Box::new(body) };
-            Ok(Expr::new(kind, Ty::unit(), syntax.for_token.span))
-        })
-    }
-
-    fn target(&mut self, label: &Option<syn::Lifetime>, span: Span) -> Result<usize> {
-        let label = label.as_ref().map(|label| self.local(&variable(label)));
-        let found = self.targets.iter().rposition(|target| match label {
-            Some(label) => label.is_some() && target.label == label,
-            None => target.next.is_some(),
+        let ((values, ty), exit) = (self.merge(values, hint)?, self.new_exit());
+        let arms = heads.into_iter().zip(values).map(|((pattern, mut links), value)| {
+            match links.iter().any(|link| matches!(link.kind, Kind::Matches(..))) {
+                true => Arm {
+                    falls_through: true,
+                    ..Arm::new(pattern, under(links, jump(exit, value)))
+                },
+                false => Arm { guard: links.pop(), ..Arm::new(pattern, value) },
+            }
         });
-        found.ok_or_else(|| Error::new(span, "this is not inside the body of such a loop"))
+        let checked = Expr::new(
+            Kind::Match(Box::new(value), arms.collect()),
+            ty.clone(),
+            choice.match_token.span,
+        );
+        Ok(checked.wrap(ty, |body| Kind::Block(exit, body)))
     }
 
-    fn jump_value(&mut self, value: &Option<Box<syn::Expr>>, span: Span) -> Result<Expr> {
-        value.as_ref().map_or(Ok(Expr::unit(span)), |value| self.expr(value))
-    }
-
-    pub(super) fn break_(&mut self, syntax: &syn::ExprBreak) -> Result<Expr> {
-        let index = self.target(&syntax.label, syntax.break_token.span)?;
-        let value = self.jump_value(&syntax.expr, syntax.break_token.span)?;
-        self.targets[index].ty = self.join(self.targets[index].ty.clone(), &value)?;
-        Ok(jump(self.targets[index].exit, value))
-    }
-
-    pub(super) fn continue_(&mut self, syntax: &syn::ExprContinue) -> Result<Expr> {
-        let span = syntax.continue_token.span;
-        let index = self.target(&syntax.label, span)?;
-        match self.targets[index].next {
-            Some(next) => Ok(jump(next, Expr::unit(span))),
-            None => fail(syntax, "only a loop's body can be continued; use `break`"),
+    /// Checks a pattern for what it says of a type that is still open, and forgets the rest.
+    fn learn_from(&mut self, pattern: &syn::Pat, ty: &Ty) -> Result<()> {
+        self.current(ty)?;
+        if self.table.is_unknown(ty) {
+            let (decisions, outside) = (std::mem::take(&mut self.decisions), self.outside.len());
+            let checked = self.scoped(|this| this.pattern(pattern, ty, true));
+            self.decisions = decisions;
+            self.outside.truncate(outside);
+            checked?;
         }
+        Ok(())
     }
 
-    pub(super) fn return_(&mut self, syntax: &syn::ExprReturn) -> Result<Expr> {
-        let value = self.jump_value(&syntax.expr, syntax.return_token.span)?;
-        Ok(jump(RETURN, self.coerce(value, &self.output.clone())?))
+    /// `?`, as the `match` that it stands for.
+    pub(super) fn question(&mut self, syntax: &syn::ExprTry) -> Result<Expr> {
+        let (value, span) = (self.expr(&syntax.expr)?, syntax.question_token.span);
+        let ty = self.known(&value.ty, span)?;
+        let (name, arguments) = ty.adt().map_or(("", &[][..]), |(id, arguments)| {
+            let adt = &self.program.adts[id.0];
+            (if self.program.is_prelude(adt.scope) { &adt.name } else { "" }, arguments)
+        });
+        // The variants that go on and that return, and the arguments that they carry.
+        let (goes_on, returns, carried, error) = match name {
+            "Option" => (1, 0, 0, None),
+            "Result" => (0, 1, 0, Some(1)),
+            "ControlFlow" => (0, 1, 1, Some(0)),
+            _ => {
+                return Err(Error::new(
+                    span,
+                    format!("`?` takes an `Option` or a `Result`, not {}", self.show(&ty)),
+                ));
+            }
+        };
+        let own = Vec::from_iter(arguments.iter().map(|_| self.table.fresh(Class::Any)));
+        let (exit, output) = self.output.clone();
+        let result = ty.adt().map_or(Ty::Never, |(id, _)| Shape::Adt(id).of(own.clone()));
+        self.unify(span, &output, &result)?;
+        let bind = |this: &mut Self, variant, ty: &Ty| {
+            let local = this.temporary(&syn::Ident::new("carried", span), ty.clone());
+            let field = Pattern::Field(0, Box::new(Pattern::Bind(local, Mode::Value)));
+            (
+                Pattern::Variant(variant, Box::new(field)),
+                Expr::new(Kind::Local(local), ty.clone(), span),
+            )
+        };
+        let (pattern, kept) = bind(self, goes_on, &arguments[carried]);
+        let (failure, fields) = match error {
+            Some(at) => {
+                let (pattern, error) = bind(self, returns, &arguments[at]);
+                let call = self.lang_call(
+                    "From",
+                    "from",
+                    &[own[at].clone(), arguments[at].clone()],
+                    span,
+                )?;
+                (
+                    pattern,
+                    vec![(0, Expr::new(Kind::Call(call, vec![error]), own[at].clone(), span))],
+                )
+            }
+            None => (Pattern::Wild, Vec::new()),
+        };
+        let early = Expr::new(Kind::Fields { variant: returns, fields, rest: None }, result, span);
+        let arms = vec![Arm::new(pattern, kept), Arm::new(failure, jump(exit, early))];
+        let checked =
+            Expr::new(Kind::Match(Box::new(value), arms), arguments[carried].clone(), span);
+        Ok(quoting(checked, unwrapped(&syntax.expr)))
     }
 }
 
-/// Labels have the scopes and the hygiene of variables, so each is looked up as one.
-fn variable(label: &syn::Lifetime) -> syn::Ident {
-    format_ident!("__label_{}", label.ident, span = label.ident.span())
+fn has_let(condition: &syn::Expr) -> bool {
+    let mut rest = condition;
+    while let syn::Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) = rest
+    {
+        if let syn::Expr::Let(_) = **right {
+            return true;
+        }
+        rest = left;
+    }
+    matches!(rest, syn::Expr::Let(_))
 }
 
-fn jump(exit: Exit, value: Expr) -> Expr {
+/// Runs `then` if all the links hold.
+pub(super) fn under(links: Vec<Expr>, then: Expr) -> Expr {
+    links.into_iter().rfold(then, |then, link| {
+        let nothing = Expr::unit(link.at.span);
+        branch(link, then, nothing, Ty::unit())
+    })
+}
+
+pub(super) fn jump(exit: Exit, value: Expr) -> Expr {
     value.wrap(Ty::Never, |value| Kind::Break(exit, value))
 }
 
-fn branch(condition: Expr, then: Expr, otherwise: Expr, ty: Ty) -> Expr {
+pub(super) fn branch(condition: Expr, then: Expr, otherwise: Expr, ty: Ty) -> Expr {
     condition.wrap(ty, |condition| Kind::If(condition, Box::new(then), Box::new(otherwise)))
 }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use proc_macro2::TokenStream;
 
-use super::tree::{Call, Definition, Local};
+use super::tree::{Call, Local};
 use crate::ir::Scalar;
-use crate::resolve::ScopeId;
 use crate::resolve::ty::Ty;
+use crate::resolve::{AdtId, ScopeId};
 
 #[derive(Default)]
 pub struct Decisions {
@@ -32,8 +32,8 @@ impl Decisions {
 pub enum Name {
     Enter,
     Leave,
-    /// The items of the block that was just entered.
-    Items(TokenStream),
+    /// The items of the block that was just entered, and their scope.
+    Items(TokenStream, ScopeId),
     /// This pattern, or label, makes a new variable.
     Binding(syn::Ident, Local),
     Variable(syn::Ident, Local),
@@ -42,10 +42,12 @@ pub enum Name {
     Type(TokenStream, Ty),
     /// This expression has the type, and is the given number, symbol or const parameter.
     Integer(TokenStream, Scalar, Ty),
+    /// This path is an `i128` or a `u128` with these bits.
+    Wide(TokenStream, i128),
     /// This path is the built-in constant of a float type or of a type parameter.
     Associated(syn::ExprPath, Ty),
-    /// An operator, which Rust turns into a method of this trait, makes this call.
-    Operator(Call, Definition),
+    /// This path is the variant of this number of the enum.
+    Variant(TokenStream, Ty, usize),
     /// The function may see this field of an imported struct, so Rust does not look past it.
     Field(Ty, syn::Member),
     /// This is the standard macro of that name.
@@ -59,20 +61,23 @@ pub struct Node {
     pub target: Option<Target>,
 }
 
-/// Which function an expression calls.
+/// Which function an expression is, or calls.
 pub enum Target {
     /// The expression is a path to it.
     Path(Call),
-    /// The expression is a path to this tuple struct.
-    Constructor(Ty),
+    /// The expression is a path to this tuple struct, or to its variant of this number.
+    Constructor(AdtId, usize),
     Method(Method),
+    /// The expression is the closure of this number.
+    Closure(usize),
 }
 
 pub struct Method {
     pub call: Call,
     pub scope: ScopeId,
-    /// The receiver's type as written, and as the method takes it.
-    pub receiver: Ty,
+    /// The receiver's type as written, and after each dereference that leads to the method.
+    pub steps: Vec<Ty>,
+    /// Its type as the method takes it.
     pub adjusted: Ty,
     pub adjustment: Adjustment,
 }

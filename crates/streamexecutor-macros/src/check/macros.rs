@@ -1,6 +1,5 @@
 //! The standard macros that kernels may use.
 
-use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -8,7 +7,7 @@ use syn::{Result, Token};
 
 use super::decisions::{Name, Operands};
 use super::names::last_span;
-use super::operators::Site;
+use super::operators::{Operand, Site};
 use super::tree::{Arm, Expr, Kind, Message, Pattern, Shown};
 use super::{Checker, quoting};
 use crate::ir::{CompareOp, SiteKind};
@@ -38,7 +37,10 @@ impl Checker<'_> {
                 Ok(quoting(Expr::new(Kind::Debug(assertion.map(Box::new)), Ty::unit(), span), call))
             }
             "panic" | "unreachable" | "todo" | "unimplemented" => {
-                let message = self.attempt(|this| this.whole_message(call));
+                // A panic in the prelude is shown as the user's call.
+                let message = (!self.table.in_prelude)
+                    .then(|| self.attempt(|this| this.whole_message(call)))
+                    .flatten();
                 let brief = Some(format!("{name}!")).filter(|_| !call.tokens.is_empty());
                 let message = message.map(|message| Message { brief, ..message });
                 Ok(quoting(Expr::new(Kind::Panic(message), Ty::Never, span), call))
@@ -53,8 +55,8 @@ impl Checker<'_> {
             "dbg" => fail(call, "kernels have no `dbg!`; use `println!` or `eprintln!`"),
             "vec" => fail(call, "kernels cannot allocate; use an array such as `[0; 8]`"),
             _ => {
-                let message = "kernels cannot see into this macro; write a helper function, or let \
-                               the macro produce the whole `#[kernels]` module";
+                let message = "kernels cannot see into this macro; define it with `macro_rules!` \
+                               in this module, or write a helper function";
                 fail(call, message)
             }
         }
@@ -62,22 +64,22 @@ impl Checker<'_> {
 
     /// Checks code that a kernel can do without, and which so may use all of Rust. Where that
     /// fails, it has still learnt what it could about types.
-    fn attempt<T>(&mut self, check: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+    pub(super) fn attempt<T>(&mut self, check: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
         let decisions = std::mem::take(&mut self.decisions);
-        let (pending, outside) = (std::mem::take(&mut self.pending), self.outside.len());
+        let (pending, outside) = (self.pending.clone(), self.outside.len());
         let used: Vec<_> = self.locals.iter().map(|local| local.is_used).collect();
         // What is left open could be refused later, when the whole function would pay for it.
-        let checked = check(self).ok().filter(|_| {
-            let is_typed = |ty| matches!(self.table.head(ty), Ty::Scalar(_));
-            self.pending.is_empty() && self.outside[outside..].iter().all(|it| is_typed(&it.ty))
+        let checked = check(self).and_then(|checked| self.settle().map(|()| checked)).ok();
+        let checked = checked.filter(|_| {
+            self.outside[outside..].iter().all(|it| self.table.class(&it.ty).is_none())
         });
         let own = std::mem::replace(&mut self.decisions, decisions);
-        self.pending = pending;
         if checked.is_some() {
             self.decisions.extend(own);
         } else {
             self.locals.iter_mut().zip(used).for_each(|(local, used)| local.is_used = used);
             self.outside.truncate(outside);
+            self.pending = pending;
         }
         checked
     }
@@ -88,7 +90,6 @@ impl Checker<'_> {
         call: &syn::Macro,
         check: impl FnOnce(&mut Self, &[syn::Expr]) -> Result<T>,
     ) -> Result<T> {
-        refuse_conditions(call.tokens.clone())?;
         let parser = Punctuated::<syn::Expr, Token![,]>::parse_terminated;
         let expressions = Vec::from_iter(call.parse_body_with(parser)?);
         let checked = check(self, &expressions);
@@ -115,7 +116,7 @@ impl Checker<'_> {
                     let format = syn::parse_quote!("left: {:?}, right: {:?}");
                     let values =
                         Message { format, arguments: vec![(None, a), (None, b)], brief: None };
-                    (this.comparison(op, left, right, site)?, Some(values), 2)
+                    (this.comparison(op, left, Operand::Checked(right), site)?, Some(values), 2)
                 }
                 _ => return fail(call, "this assertion lacks an operand"),
             };
@@ -140,7 +141,6 @@ impl Checker<'_> {
     }
 
     fn matches(&mut self, call: &syn::Macro) -> Result<Expr> {
-        refuse_conditions(call.tokens.clone())?;
         let (expressions, pattern) = call.parse_body_with(|input: ParseStream<'_>| {
             let mut expressions = vec![input.parse::<syn::Expr>()?];
             input.parse::<Token![,]>()?;
@@ -159,33 +159,12 @@ impl Checker<'_> {
             };
             let truth = |truth: bool| Expr::new(Kind::Integer(truth.into()), BOOL, value.at.span);
             let arms = vec![
-                Arm { pattern, guard: Some(this.expect(guard, &BOOL)?), value: truth(true) },
-                Arm { pattern: Pattern::Wild, guard: None, value: truth(false) },
+                Arm { guard: Some(this.expect(guard, &BOOL)?), ..Arm::new(pattern, truth(true)) },
+                Arm::new(Pattern::Wild, truth(false)),
             ];
             Ok(value.wrap(BOOL, |value| Kind::Match(value, arms)))
         });
         self.decisions.macros.insert(call, Operands { expressions, pattern: Some(pattern) });
         matches
     }
-}
-
-/// Conditions are evaluated before any macro's operands are parsed.
-fn refuse_conditions(tokens: TokenStream) -> Result<()> {
-    let mut in_attribute = false;
-    for token in tokens {
-        if let TokenTree::Group(group) = &token {
-            let first = group.stream().into_iter().next();
-            if in_attribute
-                && matches!(first, Some(TokenTree::Ident(name)) if name == "cfg" || name == "cfg_attr")
-            {
-                return fail(
-                    group,
-                    "kernels cannot see `#[cfg]` inside a macro; move it to a `let`",
-                );
-            }
-            refuse_conditions(group.stream())?;
-        }
-        in_attribute = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '#');
-    }
-    Ok(())
 }

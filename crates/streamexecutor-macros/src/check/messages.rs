@@ -75,7 +75,7 @@ impl Checker<'_> {
                 let (scope, written) = (self.env.scope, segments(path));
                 match self.program.find(scope, &written, Namespace::Value) {
                     Found::Item(Item::Const(id)) if !self.program.is_guess(scope, &written) => {
-                        literal_text(self.program.written_value(id))
+                        literal_text(self.program.consts[id.0].syntax.get().value.as_ref()?)
                     }
                     _ => None,
                 }

@@ -2,13 +2,16 @@
 
 mod access;
 mod bodies;
-mod builtins;
 mod calls;
-mod choice;
+mod captures;
+mod closures;
+mod coerce;
 mod control;
 pub mod decisions;
-mod infer;
+mod goals;
+mod loops;
 mod macros;
+mod members;
 mod messages;
 mod methods;
 mod names;
@@ -23,54 +26,56 @@ use std::collections::HashMap;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::{Error, Result};
 
-use crate::resolve::text::text;
-use crate::resolve::ty::{Shape, Ty};
+use crate::resolve::items::FunctionSyntax;
+use crate::resolve::text::{as_written, text};
+use crate::resolve::ty::{Bound, Shape, Ty};
 use crate::resolve::{
-    Env, FunctionId, PRELUDE, Program, ScopeId, fail, limits, rewriting_attribute,
+    Env, FunctionId, PLACEHOLDER, Program, ScopeId, Signature, fail, limits, rewriting_attribute,
 };
+use crate::solve::{Class, Goal, Table};
 pub use bodies::Bodies;
-use choice::Pending;
 use decisions::{Decisions, Name, Node};
-use infer::{Class, Table};
 use outside::OutsideConstant;
-use tree::{Body, Callee, Exit, Expr, Kind, Local, Mode, Pattern, RETURN};
+use tree::{Body, Callee, Closure, Exit, Expr, Kind, Local, Mode, Pattern, RETURN};
 
 fn function(program: &mut Program, id: FunctionId) -> Result<(Body, Decisions)> {
-    let syntax = program.functions[id.0].syntax.clone();
+    let syntax = program.functions[id.0].syntax.get();
     let signature = program.signature(id)?;
     let Some(block) = syntax.block.clone() else {
         return fail(&syntax.sig, "this has no body");
     };
-    if let Some(attribute) = rewriting_attribute(&syntax.attributes) {
+    let (scope, mut table) = (program.functions[id.0].scope, Table::default());
+    table.in_prelude = program.is_prelude(scope);
+    if let Some(attribute) =
+        rewriting_attribute(&syntax.attributes).filter(|_| !program.is_prelude(scope))
+    {
         return fail(attribute, "kernels cannot see what this attribute does; remove it");
     }
-    let scope = program.functions[id.0].scope;
-    let mut table = Table::default();
-    table.generic_literals = program.module_of(scope) == PRELUDE;
     let checker = Checker {
         program,
         function: id,
         blocks_with_items: 0,
         env: Env { scope, generics: signature.generics.clone() },
         table,
+        given: Vec::new(),
+        pending: Vec::new(),
+        diverging: Vec::new(),
         locals: Vec::new(),
         visible: HashMap::new(),
         declared: Vec::new(),
         targets: Vec::new(),
         exits: RETURN.0 + 1,
-        output: signature.output.clone(),
+        output: (RETURN, Ty::Never),
         outside: Vec::new(),
         callees: Vec::new(),
-        pending: Vec::new(),
-        conversions: Vec::new(),
+        closures: Vec::new(),
         decisions: Decisions::default(),
         in_unsafe: syntax.sig.unsafety.is_some(),
         depth: 0,
     };
-    let (body, decisions) = checker.function(&syntax.sig, &signature.inputs, &block)?;
+    let (body, decisions) = checker.function(&syntax, &signature, &block)?;
     Ok((body, Decisions { statements: block.stmts, ..decisions }))
 }
 
@@ -80,6 +85,12 @@ struct Checker<'a> {
     blocks_with_items: usize,
     env: Env,
     table: Table,
+    /// What the function's generics are known to meet.
+    given: Vec<Bound>,
+    /// The bounds that have yet to be shown, and may tell more about types.
+    pending: Vec<Goal<Span>>,
+    /// Variables that are `()` unless something else tells.
+    diverging: Vec<Ty>,
     locals: Vec<Variable>,
     /// The locals in scope under each name, innermost last.
     visible: HashMap<String, Vec<Local>>,
@@ -88,13 +99,11 @@ struct Checker<'a> {
     /// The enclosing loops and labelled blocks, innermost last.
     targets: Vec<Target>,
     exits: usize,
-    output: Ty,
+    /// What `return` leaves here, and with which type.
+    output: (Exit, Ty),
     outside: Vec<OutsideConstant>,
-    /// For each call. That of a pending one is only a placeholder.
     callees: Vec<Callee>,
-    pending: Vec<Pending>,
-    /// Types that must convert to others, as long as that may still give a literal its type.
-    conversions: Vec<(Ty, Ty)>,
+    closures: Vec<Closure>,
     decisions: Decisions,
     in_unsafe: bool,
     depth: usize,
@@ -113,57 +122,99 @@ struct Target {
     exit: Exit,
     /// What `continue` leaves, for a loop.
     next: Option<Exit>,
-    /// The type of the values broken with so far.
+    /// The type of the values that it is broken with.
     ty: Ty,
+    is_broken: bool,
+}
+
+/// What the context says about an expression's type.
+#[derive(Clone, Copy)]
+enum Hint<'a> {
+    None,
+    /// `as` converts it to this type, which is then the type of a bare literal.
+    Cast(&'a Ty),
+    /// It is likely to be coerced to this type.
+    Type(&'a Ty),
 }
 
 impl Checker<'_> {
     fn function(
         mut self,
-        sig: &syn::Signature,
-        inputs: &[Ty],
+        syntax: &FunctionSyntax,
+        signature: &Signature,
         block: &syn::Block,
     ) -> Result<(Body, Decisions)> {
+        let (sig, span) = (&syntax.sig, syntax.sig.ident.span());
+        self.assume(signature.bounds.clone());
         let mut parameters = Vec::new();
-        for (input, ty) in sig.inputs.iter().zip(inputs) {
+        for (input, written) in sig.inputs.iter().zip(&signature.inputs) {
+            let ty = self.normalised(written, span);
             parameters.push(match input {
                 syn::FnArg::Typed(input) => {
                     self.decide(Name::Type(input.ty.to_token_stream(), ty.clone()));
-                    self.pattern(&input.pat, ty, false)?
+                    self.pattern(&input.pat, &ty, false)?
                 }
                 syn::FnArg::Receiver(receiver) => {
                     self.decide(Name::Type(receiver.ty.to_token_stream(), ty.clone()));
                     let mutable = receiver.mutability.is_some() && receiver.reference.is_none();
-                    let local = self.declare(&receiver.self_token.into(), ty.clone());
+                    let local = self.declare(&receiver.self_token.into(), ty);
                     Pattern::Bind(local, if mutable { Mode::Mutable } else { Mode::Value })
                 }
             });
         }
-        if let syn::ReturnType::Type(_, ty) = &sig.output {
-            self.decide(Name::Type(ty.to_token_stream(), self.output.clone()));
+        let (output, hidden) = self.hidden_output(signature, span);
+        if let (syn::ReturnType::Type(_, ty), []) = (&sig.output, &hidden[..]) {
+            self.decide(Name::Type(ty.to_token_stream(), output.clone()));
         }
-        let value = self.block(block)?;
-        let value = self.coerce(value, &self.output.clone())?;
-        self.settle()?;
-        let outside = self.settle_outside_constants()?;
+        self.output.1 = output.clone();
+        let value = self.block(block, Hint::Type(&output))?;
+        let value = self.coerce(value, &output)?;
         self.settle_all()?;
-        let locals = self.locals.iter().map(|local| local.name.unraw().to_string()).collect();
-        let Checker { callees, table, decisions, .. } = self;
-        Ok((Body { parameters, value, locals, outside, callees, table }, decisions))
+        let outside = self.settle_outside_constants()?;
+        let written = self.find_captures(&value);
+        let locals = self.locals.iter().zip(written).map(|(local, is_written)| {
+            let name = as_written(&local.name.unraw().to_string()).to_owned();
+            tree::Variable { name, ty: local.ty.clone(), is_written }
+        });
+        let locals = locals.collect();
+        let Checker { callees, closures, table, decisions, .. } = self;
+        Ok((
+            Body { parameters, value, locals, closures, hidden, outside, callees, table },
+            decisions,
+        ))
+    }
+
+    /// The function's result with a variable for each `impl Trait`, and those variables.
+    fn hidden_output(&mut self, signature: &Signature, span: Span) -> (Ty, Vec<Ty>) {
+        let hidden = Vec::from_iter(signature.opaques.iter().map(|_| self.table.fresh(Class::Any)));
+        let own = self.function;
+        let reveal = |ty: &Ty| {
+            let revealed = ty.rewrite(&mut |part| match part.parts() {
+                Some((Shape::Opaque(id, index), _)) if id == own => hidden[index].clone(),
+                _ => part.clone(),
+            });
+            revealed.unwrap_or(Ty::Never)
+        };
+        let bounds = Vec::from_iter(signature.opaques.iter().flatten().map(|it| it.map(reveal)));
+        self.require_all(&bounds, &[], span);
+        (self.normalised(&reveal(&signature.output), span), hidden)
     }
 
     fn expr(&mut self, expr: &syn::Expr) -> Result<Expr> {
-        self.expr_cast_to(expr, None)
+        self.hinted(expr, Hint::None)
     }
 
-    /// Checks an expression that `as` converts to `hint`, which is then the type of a bare literal.
-    fn expr_cast_to(&mut self, expr: &syn::Expr, hint: Option<&Ty>) -> Result<Expr> {
+    fn hinted(&mut self, expr: &syn::Expr, hint: Hint<'_>) -> Result<Expr> {
         let checked = self.nested(expr, |this| this.dispatch(expr, hint))?;
-        self.settle()?;
         if self.is_source_of_type(expr, &checked) {
             self.node(expr).ty = Some(checked.ty.clone());
         }
         match self.table.resolve(&checked.ty) {
+            // Proving a bound takes time that grows with the square of this.
+            Some(ty) if ty.adt_depth() > limits::GENERIC_DEPTH => fail(
+                expr,
+                format!("generic types, such as adapters, may nest {} deep", limits::GENERIC_DEPTH),
+            ),
             Some(_) => Ok(checked),
             None => fail(expr, format!("a type may have {} parts; use arrays", limits::TYPE_SIZE)),
         }
@@ -176,6 +227,7 @@ impl Checker<'_> {
             (E::Path(_), Kind::Local(local)) => {
                 !std::mem::replace(&mut self.locals[local.0].is_used, true)
             }
+            (E::Path(_), kind) => matches!(kind, Kind::Fields { .. }),
             (E::Lit(_), _) => matches!(checked.ty, Ty::Infer(_)),
             (E::Call(_) | E::MethodCall(_) | E::Cast(_) | E::Repeat(_) | E::Struct(_), _) => true,
             _ => false,
@@ -205,34 +257,36 @@ impl Checker<'_> {
         result
     }
 
-    fn dispatch(&mut self, expr: &syn::Expr, hint: Option<&Ty>) -> Result<Expr> {
+    fn dispatch(&mut self, expr: &syn::Expr, hint: Hint<'_>) -> Result<Expr> {
         use syn::Expr as E;
         match expr {
-            E::Paren(inner) => self.expr_cast_to(&inner.expr, hint),
-            E::Group(inner) => self.expr_cast_to(&inner.expr, hint),
+            E::Paren(inner) => self.hinted(&inner.expr, hint),
+            E::Group(inner) => self.hinted(&inner.expr, hint),
             E::Lit(literal) => self.literal(&literal.lit, hint),
-            E::Path(path) => self.path(path),
-            E::Tuple(tuple) => self.tuple(tuple),
-            E::Array(array) => self.array(array),
-            E::Repeat(repeat) => self.repeat(repeat),
-            E::Struct(literal) => self.struct_literal(literal),
+            E::Path(path) => self.path(expr, path),
+            E::Tuple(tuple) => self.tuple(tuple, hint),
+            E::Array(array) => self.array(array, hint),
+            E::Repeat(repeat) => self.repeat(repeat, hint),
+            E::Struct(literal) => self.struct_literal(literal, hint),
             E::Range(range) => self.range(range),
+            E::Closure(closure) => self.closure(expr, closure, hint),
             E::Field(field) => self.field(field),
             E::Index(index) => self.index(index),
-            E::Reference(reference) => self.reference(reference),
+            E::Reference(reference) => self.reference(reference, hint),
             E::Unary(unary) => self.unary(unary, hint),
             E::Binary(binary) => self.binary(binary),
             E::Cast(cast) => self.cast(cast),
             E::Assign(assign) => self.assign(assign),
-            E::Call(call) => self.call(call),
-            E::MethodCall(call) => self.method_call(expr, call),
+            E::Call(call) => self.call(call, hint),
+            E::MethodCall(call) => self.method_call(expr, call, hint),
             E::Macro(call) => self.macro_call(&call.mac),
             E::Block(block) => self.labelled_block(block, hint),
-            E::Const(block) => self.block_cast_to(&block.block, hint),
+            E::Const(block) => self.const_block(block, hint),
             E::Unsafe(block) => self.unsafe_block(block, hint),
-            E::If(branch) => self.branch(branch),
-            E::Match(choice) => self.choice(choice),
-            E::Loop(repeat) => self.endless_loop(repeat),
+            E::If(branch) => self.branch(branch, hint),
+            E::Match(choice) => self.choice(choice, hint),
+            E::Try(attempt) => self.question(attempt),
+            E::Loop(repeat) => self.endless_loop(repeat, hint),
             E::While(repeat) => self.while_loop(repeat),
             E::ForLoop(repeat) => self.for_loop(repeat),
             E::Break(jump) => self.break_(jump),
@@ -243,28 +297,8 @@ impl Checker<'_> {
     }
 
     fn expect(&mut self, expr: &syn::Expr, ty: &Ty) -> Result<Expr> {
-        let checked = self.expr(expr)?;
+        let checked = self.hinted(expr, Hint::Type(ty))?;
         self.coerce(checked, ty)
-    }
-
-    /// Makes the expression's type `wanted`, with the deref coercions that Rust would apply.
-    fn coerce(&mut self, mut expr: Expr, wanted: &Ty) -> Result<Expr> {
-        let found = expr.ty.clone();
-        for _ in 0..limits::TYPE_SIZE {
-            if self.table.unify(&expr.ty, wanted) {
-                return Ok(expr);
-            }
-            match self.table.head(&expr.ty).parts() {
-                Some((Shape::Ref { mutable }, [inner]))
-                    if let Some(target) = self.table.head(inner).target() =>
-                {
-                    let place = expr.wrap(inner.clone(), Kind::Deref);
-                    expr = borrow(place.wrap(target.clone(), Kind::Deref), mutable);
-                }
-                _ => break,
-            }
-        }
-        Err(self.mismatch(expr.at.span, wanted, &found))
     }
 
     fn unify(&mut self, span: Span, wanted: &Ty, found: &Ty) -> Result<()> {
@@ -283,38 +317,37 @@ impl Checker<'_> {
         match (self.table.class(ty), self.table.resolve(ty)) {
             (Some(Class::Integer), _) => "an integer".to_owned(),
             (Some(Class::Float), _) => "a float".to_owned(),
-            (_, Some(ty)) => format!("`{}`", self.program.describe(&ty, &self.env.generics)),
+            (_, Some(ty)) => format!("`{}`", self.program.describe(&ty, &self.env.generics.params)),
             (_, None) => "a type that is too large".to_owned(),
         }
     }
 
-    /// The head of a type that must be known by now.
-    fn known(&self, ty: &Ty, span: Span) -> Result<Ty> {
-        let head = self.table.head(ty);
-        if self.table.class(ty) != Some(Class::Any) {
-            return Ok(head);
-        }
-        Err(match self.outside.iter().find(|constant| self.table.head(&constant.ty) == head) {
-            Some(constant) => Error::new(constant.path.span(), constant.advice()),
-            None => Error::new(span, "the type must be known here; annotate the `let`"),
-        })
-    }
-
     fn written_ty(&mut self, written: &syn::Type) -> Result<Ty> {
-        let ty =
-            self.program.partial_ty(&self.env, written, &mut || self.table.fresh(Class::Any))?;
+        let ty = self.program.partial_ty(&self.env, written)?;
+        let ty = self.filled(&ty, syn::spanned::Spanned::span(written));
         self.decide(Name::Type(written.to_token_stream(), ty.clone()));
         Ok(ty)
     }
 
+    /// A written type with a variable for each `_`, normalised.
+    fn filled(&mut self, ty: &Ty, span: Span) -> Ty {
+        let mut fill = |part: &Ty| match *part == PLACEHOLDER {
+            true => self.table.fresh(Class::Any),
+            false => part.clone(),
+        };
+        let ty = ty.rewrite(&mut fill).unwrap_or(Ty::Never);
+        self.normalised(&ty, span)
+    }
+
+    fn new_exit(&mut self) -> Exit {
+        self.exits += 1;
+        Exit(self.exits - 1)
+    }
+
     /// A local that no name refers to.
     fn temporary(&mut self, name: &syn::Ident, ty: Ty) -> Local {
-        self.locals.push(Variable {
-            name: name.clone(),
-            ty,
-            scope: self.env.scope,
-            is_used: false,
-        });
+        let scope = self.env.scope;
+        self.locals.push(Variable { name: name.clone(), ty, scope, is_used: false });
         Local(self.locals.len() - 1)
     }
 
@@ -341,6 +374,19 @@ impl Checker<'_> {
     }
 }
 
+impl<'a> Hint<'a> {
+    fn ty(self) -> Option<&'a Ty> {
+        match self {
+            Hint::Type(ty) => Some(ty),
+            Hint::None | Hint::Cast(_) => None,
+        }
+    }
+
+    fn of(ty: Option<&'a Ty>) -> Self {
+        ty.map_or(Hint::None, Hint::Type)
+    }
+}
+
 /// The expression inside any parentheses.
 fn unwrapped(mut expr: &syn::Expr) -> &syn::Expr {
     while let syn::Expr::Group(syn::ExprGroup { expr: inner, .. })
@@ -352,7 +398,7 @@ fn unwrapped(mut expr: &syn::Expr) -> &syn::Expr {
 }
 
 fn borrow(place: Expr, mutable: bool) -> Expr {
-    let ty = Shape::Ref { mutable }.of([place.ty.clone()]);
+    let ty = place.ty.clone().borrowed(mutable);
     place.wrap(ty, |place| Kind::Borrow { place, mutable })
 }
 
@@ -364,11 +410,8 @@ fn quoting(mut expr: Expr, source: impl ToTokens) -> Expr {
 
 fn unsupported(expr: &syn::Expr) -> &'static str {
     match expr {
-        syn::Expr::Closure(_) => "kernels have no closures; write a helper function",
-        syn::Expr::Try(_) => "kernels have no `?`; use `if` and `return`, or `assert!`",
         syn::Expr::Async(_) | syn::Expr::Await(_) => "kernels cannot be `async`; remove this",
         syn::Expr::RawAddr(_) => "kernels have no raw pointers; use `&` or `&mut`",
-        syn::Expr::Let(_) => "kernels have no `let` chains; nest the `if`s",
         _ => "this kind of expression is not part of the kernel language",
     }
 }

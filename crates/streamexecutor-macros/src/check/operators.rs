@@ -2,16 +2,14 @@
 
 use proc_macro2::Span;
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Result, UnOp};
+use syn::{BinOp, Result, UnOp};
 
-use super::choice::Candidate;
-use super::decisions::Name;
-use super::infer::Class;
-use super::tree::{Definition, Expr, Kind, Operator};
-use super::{Checker, borrow, quoting};
+use super::tree::{Expr, Kind, Operator, operator_trait};
+use super::{Checker, Hint, quoting};
 use crate::ir::{BinaryOp, CompareOp, UnaryOp};
+use crate::resolve::fail;
 use crate::resolve::ty::{BOOL, Shape, Ty};
-use crate::resolve::{Trait, fail};
+use crate::solve::{Class, Verdict};
 
 /// An operator in the source.
 #[derive(Clone, Copy)]
@@ -20,27 +18,41 @@ pub struct Site<'a> {
     pub span: Span,
 }
 
+/// The right side of an operator. The left one may tell what is expected of it.
+pub enum Operand<'a> {
+    Written(&'a syn::Expr),
+    Checked(Expr),
+}
+
 impl Checker<'_> {
-    pub(super) fn unary(&mut self, unary: &syn::ExprUnary, hint: Option<&Ty>) -> Result<Expr> {
+    pub(super) fn unary(&mut self, unary: &syn::ExprUnary, hint: Hint<'_>) -> Result<Expr> {
         let span = unary.op.span();
-        let op = match unary.op {
-            UnOp::Neg(_) => UnaryOp::Neg,
-            UnOp::Not(_) => UnaryOp::Not,
+        let (op, of_trait) = match unary.op {
+            UnOp::Neg(_) => (UnaryOp::Neg, "Neg"),
+            UnOp::Not(_) => (UnaryOp::Not, "Not"),
             _ => {
                 let operand = self.expr(&unary.expr)?;
-                return match self.known(&operand.ty, span)?.target() {
-                    Some(ty) => Ok(Expr::new(Kind::Deref(Box::new(operand)), ty.clone(), span)),
-                    None => fail(unary, format!("{} is not a reference", self.show(&operand.ty))),
+                let ty = self.known(&operand.ty, span)?;
+                return match self.deref_step(&ty, span) {
+                    Some(ty) => Ok(Expr::new(Kind::Deref(Box::new(operand)), ty, span)),
+                    None => fail(unary, format!("{} is not a reference", self.show(&ty))),
                 };
             }
         };
-        let operand = self.expr_cast_to(&unary.expr, hint)?;
-        if self.is_overloaded(&operand.ty) {
-            let site = Site { operands: &[&unary.expr], span };
-            return self.overloaded(op.name(), vec![operand], site);
-        }
-        let operand = self.behind_references(operand);
-        let ty = operand.ty.clone();
+        let operand =
+            self.hinted(&unary.expr, if let Hint::Cast(_) = hint { hint } else { Hint::None })?;
+        let (operand, ty) = match self.number_behind(&operand.ty, 1)? {
+            Some(ty) => (dereferenced(operand, &ty, self), ty),
+            None if self.outside_with_type(&operand.ty).is_some() => {
+                let ty = operand.ty.clone();
+                (operand, ty)
+            }
+            None => {
+                self.confirm_operand(&unary.expr, &operand);
+                let ty = self.project((of_trait, 0), vec![operand.ty.clone()], span);
+                (operand, ty)
+            }
+        };
         let kind = match (op, &operand.kind) {
             (UnaryOp::Neg, Kind::Integer(value)) => Kind::Integer(value.wrapping_neg()),
             (UnaryOp::Neg, Kind::Float(digits)) if !digits.starts_with('-') => {
@@ -52,76 +64,99 @@ impl Checker<'_> {
     }
 
     pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Result<Expr> {
-        let span = binary.op.span();
-        let site = Site { operands: &[&binary.left, &binary.right], span };
-        let (left, right) = (self.expr(&binary.left)?, self.expr(&binary.right)?);
-        let Some((operator, assigns)) = operator(binary.op) else {
-            let (left, right) = (self.coerce(left, &BOOL)?, self.coerce(right, &BOOL)?);
-            let and = matches!(binary.op, BinOp::And(_));
-            let kind = Kind::Lazy { and, left: Box::new(left), right: Box::new(right) };
-            return Ok(Expr::new(kind, BOOL, span));
-        };
-        match operator {
-            Operator::Compare(op) => self.comparison(op, left, right, site),
-            Operator::Arithmetic(op @ (BinaryOp::Div | BinaryOp::Rem)) => {
-                Ok(quoting(self.arithmetic(op, assigns, left, right, site)?, binary))
+        let left = self.expr(&binary.left)?;
+        let site = Site { operands: &[&binary.left, &binary.right], span: binary.op.span() };
+        let right = Operand::Written(&binary.right);
+        match operator(binary.op) {
+            None => self.lazy(left, binary),
+            Some((Operator::Compare(op), _)) => self.comparison(op, left, right, site),
+            Some((Operator::Arithmetic(op), assigns)) => {
+                let can_fault =
+                    matches!(op, BinaryOp::Div | BinaryOp::Rem) && !self.table.in_prelude;
+                self.arithmetic(op, assigns, left, right, site)
+                    .map(|it| if can_fault { quoting(it, binary) } else { it })
             }
-            Operator::Arithmetic(op) => self.arithmetic(op, assigns, left, right, site),
         }
+    }
+
+    fn lazy(&mut self, left: Expr, binary: &syn::ExprBinary) -> Result<Expr> {
+        let (left, right) = (self.coerce(left, &BOOL)?, self.expect(&binary.right, &BOOL)?);
+        let and = matches!(binary.op, BinOp::And(_));
+        let kind = Kind::Lazy { and, left: Box::new(left), right: Box::new(right) };
+        Ok(Expr::new(kind, BOOL, binary.op.span()))
+    }
+
+    /// The number, `bool` or `char` that the type is, behind up to so many references.
+    fn number_behind(&mut self, ty: &Ty, references: usize) -> Result<Option<Ty>> {
+        let ty = if self.table.is_unknown(ty) { self.current(ty)? } else { self.table.head(ty) };
+        if let Some(target) = ty.referent().filter(|_| references > 0) {
+            return self.number_behind(target, references - 1);
+        }
+        // The prelude's generic numbers take literals, and every operator.
+        let is_generic = self.table.in_prelude
+            && matches!(ty, Ty::Param(_) | Ty::Compound(Shape::Projection(..), _))
+            && self.verdict("Primitive", [ty.clone()]) == Verdict::Yes;
+        Ok((is_generic || self.table.is_primitive(&ty)).then_some(ty))
+    }
+
+    /// The operands, if both are numbers or references to numbers, each as its number. Otherwise the
+    /// operator is a trait's, and this requires that.
+    fn operands(
+        &mut self,
+        of_trait: &str,
+        left: Expr,
+        right: Operand<'_>,
+        site: Site<'_>,
+    ) -> Result<([Expr; 2], bool)> {
+        let references = if of_trait.starts_with("Partial") { usize::MAX } else { 1 };
+        let own = self.number_behind(&left.ty, references)?;
+        let wanted = self.table.fresh(Class::Any);
+        if own.is_none() && !self.table.is_unknown(&left.ty) {
+            self.require(of_trait, [left.ty.clone(), wanted.clone()], site.span);
+            self.settle()?;
+        }
+        let right = match right {
+            Operand::Written(right) => self.hinted(right, Hint::Type(&wanted))?,
+            Operand::Checked(right) => right,
+        };
+        let other = self.number_behind(&right.ty, references)?;
+        // A constant from outside takes its type from the other side.
+        let [is_left_open, is_right_open] =
+            [&left, &right].map(|it| self.outside_with_type(&it.ty).is_some());
+        let is_right_open = is_right_open
+            || references > 1 && self.table.is_unknown(&right.ty) && left.ty.parts().is_none();
+        let is_plain = (own.is_some() || is_left_open) && (other.is_some() || is_right_open);
+        if is_plain || left.ty == Ty::Never || right.ty == Ty::Never {
+            let [a, b] = [own.unwrap_or(left.ty.clone()), other.unwrap_or(right.ty.clone())];
+            if !of_trait.starts_with("Sh") {
+                self.unify(right.at.span, &a, &b)?;
+            }
+            let is_assigned = of_trait.ends_with("Assign");
+            let right = if is_assigned { right } else { dereferenced(right, &b, self) };
+            return Ok(([dereferenced(left, &a, self), right], true));
+        }
+        self.confirm_operand(site.operands[0], &left);
+        self.confirm_operand(site.operands[1], &right);
+        let right = self.coerce(right, &wanted)?;
+        self.require(of_trait, [left.ty.clone(), right.ty.clone()], site.span);
+        Ok(([left, right], false))
+    }
+
+    fn confirm_operand(&mut self, written: &syn::Expr, operand: &Expr) {
+        self.node(written).ty = Some(operand.ty.clone());
     }
 
     pub(super) fn comparison(
         &mut self,
         op: CompareOp,
-        mut left: Expr,
-        mut right: Expr,
+        left: Expr,
+        right: Operand<'_>,
         site: Site<'_>,
     ) -> Result<Expr> {
-        let is_equality = matches!(op, CompareOp::Eq | CompareOp::Ne);
-        if is_equality && (self.is_overloaded(&left.ty) || self.is_overloaded(&right.ty)) {
-            self.confirm_operands(&[&left, &right], site);
-            // Two references compare as what they refer to, unless an `impl` is for them.
-            loop {
-                let types = [&left.ty, &right.ty].map(|ty| self.table.head(ty));
-                let fitting = self.implementing("PartialEq", "eq", &types);
-                if !fitting.is_empty() {
-                    return self.equality(op, fitting, [left, right], site);
-                }
-                match types.each_ref().map(Ty::parts) {
-                    [Some((Shape::Ref { .. }, [a])), Some((Shape::Ref { .. }, [b]))] => {
-                        left = left.wrap(a.clone(), Kind::Deref);
-                        right = right.wrap(b.clone(), Kind::Deref);
-                    }
-                    _ => break self.unify(right.at.span, &left.ty, &right.ty)?,
-                }
-            }
-        }
-        let (left, right) = (self.behind_references(left), self.behind_references(right));
-        self.unify(right.at.span, &left.ty, &right.ty)?;
-        let kind = Kind::Binary(Operator::Compare(op), Box::new(left), Box::new(right));
-        Ok(Expr::new(kind, BOOL, site.span))
-    }
-
-    /// `==` or `!=` by one of the user's implementations of `eq`, or by the `ne` beside it.
-    fn equality(
-        &mut self,
-        op: CompareOp,
-        mut candidates: Vec<Candidate>,
-        operands: [Expr; 2],
-        site: Site<'_>,
-    ) -> Result<Expr> {
-        let types = operands.each_ref().map(|operand| operand.ty.clone());
-        let own_ne = self.implementing("PartialEq", "ne", &types);
-        let mut name = "eq";
-        if op == CompareOp::Ne && !own_ne.is_empty() {
-            (name, candidates) = ("ne", own_ne);
-        }
-        let operands = operands.map(|operand| borrow(operand, false)).into();
-        let result = self.operator_call("PartialEq", name, candidates, &types, operands, site)?;
-        Ok(match (op, name) {
-            (CompareOp::Ne, "eq") => result.wrap(BOOL, |equal| Kind::Unary(UnaryOp::Not, equal)),
-            _ => result,
-        })
+        let of_trait =
+            if matches!(op, CompareOp::Eq | CompareOp::Ne) { "PartialEq" } else { "PartialOrd" };
+        let [left, right] = self.operands(of_trait, left, right, site)?.0.map(Box::new);
+        Ok(Expr::new(Kind::Binary(Operator::Compare(op), left, right), BOOL, site.span))
     }
 
     fn arithmetic(
@@ -129,134 +164,44 @@ impl Checker<'_> {
         op: BinaryOp,
         assigns: bool,
         left: Expr,
-        right: Expr,
+        right: Operand<'_>,
         site: Site<'_>,
     ) -> Result<Expr> {
-        if self.is_overloaded(&left.ty) || self.is_overloaded(&right.ty) {
-            let bitwise = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
-            let (prefix, suffix) =
-                (if bitwise { "bit" } else { "" }, if assigns { "_assign" } else { "" });
-            return self.overloaded(
-                &format!("{prefix}{}{suffix}", op.name()),
-                vec![left, right],
-                site,
-            );
+        let (of_trait, _) = operator_trait(op, assigns);
+        let (operands, is_plain) = self.operands(&of_trait, left, right, site)?;
+        let [left, right] = operands.map(Box::new);
+        if assigns {
+            return Ok(Expr::new(Kind::Update(op, left, right), Ty::unit(), site.span));
         }
-        let by_reference = self.table.head(&right.ty).target().is_some();
-        let (left, right) = (self.behind_references(left), self.behind_references(right));
-        let span = site.span;
-        let elements = [&left.ty, &right.ty].map(|ty| self.program.vector_element(ty));
-        let mut ty = left.ty.clone();
-        match elements {
-            [Some(element), None] => self.unify(right.at.span, &element, &right.ty)?,
-            [None, Some(element)] => {
-                self.unify(left.at.span, &element, &left.ty)?;
-                ty = right.ty.clone();
+        let ty = match is_plain {
+            true => left.ty.clone(),
+            false => {
+                self.project((&of_trait, 0), vec![left.ty.clone(), right.ty.clone()], site.span)
             }
-            _ if matches!(op, BinaryOp::Shl | BinaryOp::Shr) => {}
-            _ => self.unify(right.at.span, &left.ty, &right.ty)?,
-        }
-        let (left, right) = (Box::new(left), Box::new(right));
-        Ok(match assigns {
-            true => Expr::new(Kind::Update(op, left, right, by_reference), Ty::unit(), span),
-            false => Expr::new(Kind::Binary(Operator::Arithmetic(op), left, right), ty, span),
-        })
-    }
-
-    /// Operators take references to numbers as they take numbers.
-    fn behind_references(&mut self, mut expr: Expr) -> Expr {
-        loop {
-            expr.ty = self.table.head(&expr.ty);
-            match expr.ty.parts() {
-                Some((Shape::Ref { .. }, [target])) => {
-                    let target = target.clone();
-                    expr = expr.wrap(target, Kind::Deref);
-                }
-                _ => return expr,
-            }
-        }
-    }
-
-    /// Whether this is a struct of the user's, or a reference to one.
-    fn is_overloaded(&mut self, ty: &Ty) -> bool {
-        match self.table.head(ty) {
-            Ty::Compound(Shape::Ref { .. }, target) => self.is_overloaded(&target[0]),
-            ty => matches!(ty, Ty::Struct(_)) && self.program.vector_element(&ty).is_none(),
-        }
-    }
-
-    /// Calls the method of an operator trait that a module implements for these operands.
-    fn overloaded(&mut self, name: &str, mut operands: Vec<Expr>, site: Site<'_>) -> Result<Expr> {
-        self.confirm_operands(&operands.iter().collect::<Vec<_>>(), site);
-        let types: Vec<_> = operands.iter().map(|operand| operand.ty.clone()).collect();
-        if let Some(Trait::Library(of_trait)) = Trait::library(name)
-            && let candidates = self.implementing(of_trait, name, &types)
-            && !candidates.is_empty()
-        {
-            if name.ends_with("_assign") {
-                let left = operands.remove(0);
-                operands.insert(0, borrow(left, true));
-            }
-            return self.operator_call(of_trait, name, candidates, &types, operands, site);
-        }
-        let types: Vec<_> = types.iter().map(|ty| self.show(ty)).collect();
-        let message = format!(
-            "kernels know no `{name}` for {}; implement the operator's trait inside the module",
-            types.join(" and ")
-        );
-        Err(Error::new(site.span, message))
-    }
-
-    fn confirm_operands(&mut self, operands: &[&Expr], site: Site<'_>) {
-        for (node, operand) in site.operands.iter().zip(operands) {
-            self.node(node).ty = Some(operand.ty.clone());
-        }
-    }
-
-    /// The methods of this name in implementations of an operator's trait for these operands.
-    fn implementing(&mut self, of_trait: &'static str, name: &str, types: &[Ty]) -> Vec<Candidate> {
-        let mut candidates = self.implementations(name);
-        candidates.retain(|candidate| match &candidate.definition {
-            Definition::Trait(owner, of) if of.id == Trait::Library(of_trait) => {
-                let mut pairs = [owner].into_iter().chain(&of.arguments).zip(types);
-                pairs.all(|(wanted, found)| self.table.could_be(wanted, found))
-            }
-            _ => false,
-        });
-        candidates
-    }
-
-    fn operator_call(
-        &mut self,
-        of_trait: &'static str,
-        name: &str,
-        candidates: Vec<Candidate>,
-        types: &[Ty],
-        operands: Vec<Expr>,
-        site: Site<'_>,
-    ) -> Result<Expr> {
-        let name = syn::Ident::new(name, site.span);
-        let callees = candidates.into_iter().map(|c| self.instantiate(c, &name, None));
-        let callees = callees.collect::<Result<_>>()?;
-        let (call, result) = self.choose(callees, operands, site.span)?;
-        let of_trait = self.program.library_trait(of_trait, &types[1..]);
-        let meant = Definition::Trait(types[0].clone(), of_trait);
-        self.decide(Name::Operator(call, meant));
-        Ok(result)
+        };
+        Ok(Expr::new(Kind::Binary(Operator::Arithmetic(op), left, right), ty, site.span))
     }
 
     pub(super) fn cast(&mut self, cast: &syn::ExprCast) -> Result<Expr> {
         let ty = self.written_ty(&cast.ty)?;
-        let operand = self.expr_cast_to(&cast.expr, Some(&ty))?;
-        if !matches!(ty, Ty::Scalar(_) | Ty::Param(_)) && self.table.class(&ty) != Some(Class::Any)
-        {
+        let head = self.current(&ty)?;
+        if head.parts().is_some_and(|(shape, _)| !matches!(shape, Shape::Projection(..))) {
             // A cast gives a value, even where it changes nothing.
-            let value = self.coerce(operand, &ty)?;
+            let value = self.expect(&cast.expr, &ty)?;
             return Ok(value.wrap(ty, |value| Kind::Sequence(vec![*value])));
         }
-        self.cast_outside_constant(&operand, &ty);
+        let operand = self.hinted(&cast.expr, Hint::Cast(&head))?;
+        self.cast_outside_constant(&operand, &head);
         Ok(Expr::new(Kind::Cast(Box::new(operand)), ty, cast.as_token.span))
     }
+}
+
+/// The number behind any references.
+fn dereferenced(mut expr: Expr, number: &Ty, checker: &Checker<'_>) -> Expr {
+    while let Some(target) = checker.table.head(&expr.ty).referent() {
+        expr = expr.wrap(target.clone(), Kind::Deref);
+    }
+    Expr { ty: if expr.ty == Ty::Never { Ty::Never } else { number.clone() }, ..expr }
 }
 
 /// The operator and whether it assigns, or `None` for `&&` and `||`.

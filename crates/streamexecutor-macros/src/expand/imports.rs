@@ -4,18 +4,14 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Item, UseTree};
 
-use crate::resolve::source::{Source, hidden_name, import_name, is_kernel_attribute};
+use super::modules::{as_kernel, with_content};
+use crate::resolve::source::{Source, hidden_name, import_name};
 
 /// The macro that exports the module's tokens, the type that holds its hoisted constants, and a
 /// public path to each module that it imports.
 pub fn plumbing(source: &Source) -> TokenStream {
     let (id, name, paths) = (&source.id, &source.module.ident, &source.arguments.imports);
-    let items = source.items().iter().filter(|item| match item {
-        Item::Fn(function) => !function.attrs.iter().any(is_kernel_attribute),
-        Item::Mod(_) | Item::Macro(_) => false,
-        _ => true,
-    });
-    let items = without_dollars(quote!(#(#items)*));
+    let items = without_dollars(exported(source.items()));
     let hidden = hidden_name(name);
     // A path that starts with a plain name may mean a module beside this one.
     let beside = paths.iter().any(is_bare).then(|| {
@@ -55,6 +51,19 @@ pub fn plumbing(source: &Source) -> TokenStream {
     }
 }
 
+/// The items that an importer can have a use for.
+fn exported(items: &[Item]) -> TokenStream {
+    let item = |item: &Item| match item {
+        Item::Mod(module) if let Some((_, items)) = &module.content => {
+            with_content(module, exported(items))
+        }
+        Item::Mod(_) | Item::Macro(_) => TokenStream::new(),
+        _ if as_kernel(item).is_some() => TokenStream::new(),
+        _ => item.to_token_stream(),
+    };
+    items.iter().map(item).collect()
+}
+
 /// Asks the hidden module at `hidden` to add its tokens to those gathered, and to resume the compiler.
 pub fn fetch(root: &TokenStream, hidden: &TokenStream, gathered: TokenStream) -> TokenStream {
     quote!(#hidden::export! { [#root::__resume_kernels] #gathered })
@@ -92,7 +101,7 @@ fn is_glob_of(item: &Item, module: &syn::Path) -> bool {
 }
 
 /// A `$` would be read as part of the exporting macro. It can only belong to a nested
-/// `macro_rules!`, which kernels cannot use.
+/// `macro_rules!`, whose calls have been expanded.
 fn without_dollars(tokens: TokenStream) -> TokenStream {
     let keep = |token| match token {
         TokenTree::Punct(punct) if punct.as_char() == '$' => None,

@@ -5,24 +5,26 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, GenericParam, ItemFn, Result, Token, Type, TypeParamBound, WherePredicate};
 
+use super::instances;
 use crate::check::Bodies;
 use crate::ir::{Len, MAX_BLOCK_THREADS, Scalar};
+use crate::resolve::items::FunctionSyntax;
 use crate::resolve::source::is_kernel_attribute;
 use crate::resolve::ty::{BOOL, Shape, Ty};
-use crate::resolve::{CURRENT, Env, FunctionSyntax, Program, bounds, fail, rewriting_attribute};
-use crate::{emit, lower};
+use crate::resolve::{Env, Program, fail, rewriting_attribute};
 
 const BOUNDS: [&str; 3] = ["Scalar", "Float", "FloatStorage"];
 
+/// Takes the kernel as the compiler reads it, and as it was written.
 pub fn definition(
     program: &mut Program,
     bodies: &mut Bodies,
-    function: &ItemFn,
+    [function, written]: [&ItemFn; 2],
     errors: &mut Vec<Error>,
 ) -> TokenStream {
     let root = program.root.clone();
-    let ItemFn { attrs, vis, sig, block } = function;
-    let generics = trusted_generics(&sig.generics, &root);
+    let ItemFn { attrs, vis, sig, block } = written;
+    let generics = trusted_generics(&function.sig.generics, program);
     let compiled = compile(program, bodies, function, &generics);
     let (parameters, body) = compiled.unwrap_or_else(|error| {
         errors.push(error);
@@ -66,18 +68,27 @@ fn compile(
     generics: &syn::Generics,
 ) -> Result<(Vec<TokenStream>, TokenStream)> {
     let (root, sig) = (program.root.clone(), &function.sig);
-    check_signature(sig, generics)?;
-    let scope = program.scope_of(CURRENT);
+    check_signature(sig)?;
+    let scope = program.here;
     // Any other attribute goes on the function that takes the kernel's place.
     let attributes =
         function.attrs.iter().filter(|a| rewriting_attribute(std::slice::from_ref(a)).is_none());
-    let syntax = FunctionSyntax {
-        attributes: attributes.cloned().collect(),
-        sig: sig.clone(),
-        block: Some((*function.block).clone()),
-    };
-    let id = program.add_function(scope, syntax, true);
-    let env = Env { scope, generics: program.signature(id)?.generics.clone() };
+    let syntax = FunctionSyntax::new(
+        attributes.cloned().collect(),
+        sig.clone(),
+        Some((*function.block).clone()),
+    );
+    if let Some(anonymous) =
+        syntax.sig.generics.params.last().filter(|_| syntax.has_anonymous_generics)
+    {
+        return fail(
+            anonymous,
+            "a kernel's caller must name its types; write a type parameter, as in `<S: Shape>`",
+        );
+    }
+    let id = program.add_function(scope, syntax.into(), true);
+    let signature = program.signature(id)?;
+    let env = Env { scope, generics: signature.generics.clone() };
     let extents = block_extents(function)?;
     let block = extents.as_ref().map(|extents| block(program, &env, extents)).transpose()?;
     let known =
@@ -89,28 +100,23 @@ fn compile(
             _ => None,
         });
     let known: TokenStream = known.collect();
-    let lowered = lower::kernel(program, bodies, id, block)?;
+    let definition = instances::definition(program, bodies, id, generics, block)?;
 
-    let types: Vec<_> = generics.type_params().map(|ty| ty.ident.clone()).collect();
-    let parameters = lowered.inputs.iter().map(|ty| parameter(program, ty, &types)).collect();
-    let inputs = Vec::from_iter(lowered.inputs.iter().map(|ty| program.rust_type(ty, &types)));
-    let (name, arguments) = (&sig.ident, env.generics.iter().map(|generic| &generic.name));
-    let (assertions, extents) = (lowered.assertions.clone(), extents.into_iter().flatten());
-    let definition =
-        emit::definition(lowered, emit::Rust { generics, symbols: &program.symbols }, &root)?;
+    let (name, names, extents) = (&sig.ident, env.generics.names(), extents.into_iter().flatten());
+    let parameters = signature.inputs.iter().map(|ty| parameter(program, ty, &names)).collect();
+    let inputs = signature.inputs.iter().map(|ty| program.rust_type(ty, &names));
     let body = quote! {
         // The names in the user's signature must mean what the compiler took them to mean.
-        let _: fn(#(#inputs),*) = #name::<#(#arguments),*>;
+        let _: fn(#(#inputs),*) = #name::<#(#names),*>;
         #(let _: ::core::primitive::usize = #extents;)*
         #known
-        #assertions
         let definition = #definition;
         unsafe { #root::KernelDef::from_definition(definition) }
     };
     Ok((parameters, body))
 }
 
-fn check_signature(sig: &syn::Signature, generics: &syn::Generics) -> Result<()> {
+fn check_signature(sig: &syn::Signature) -> Result<()> {
     if let Some(keyword) = sig.unsafety {
         return fail(keyword, "a kernel is launched by safe code; use an `unsafe` block inside it");
     }
@@ -122,14 +128,9 @@ fn check_signature(sig: &syn::Signature, generics: &syn::Generics) -> Result<()>
     if let Some(extra) = sig.inputs.iter().nth(16) {
         return fail(extra, "a kernel takes at most 16 parameters; group some in a struct");
     }
-    for parameter in generics.type_params() {
+    for parameter in sig.generics.type_params() {
         if syn::ext::IdentExt::unraw(&parameter.ident).to_string().starts_with("__") {
             return fail(&parameter.ident, "names that start with `__` are reserved; rename it");
-        }
-        if !bounds(generics, parameter).any(|bound| number_bound(bound).is_some()) {
-            let message =
-                "a kernel's type parameter needs the bound `Scalar`, `Float` or `FloatStorage`";
-            return fail(&parameter.ident, message);
         }
     }
     Ok(())
@@ -141,11 +142,15 @@ fn number_bound(bound: &syn::Path) -> Option<syn::Ident> {
 }
 
 /// The generics without lifetimes, and with the number traits named by their full paths.
-fn trusted_generics(written: &syn::Generics, root: &TokenStream) -> syn::Generics {
-    let trust = |bounds: &mut Punctuated<TypeParamBound, Token![+]>| {
+fn trusted_generics(written: &syn::Generics, program: &mut Program) -> syn::Generics {
+    let root = program.root.clone();
+    let mut trust = |bounds: &mut Punctuated<TypeParamBound, Token![+]>| {
         for bound in bounds {
             if let TypeParamBound::Trait(written) = bound
                 && let Some(name) = number_bound(&written.path)
+                && program
+                    .trait_at(program.here, &written.path)
+                    .is_some_and(|id| program.lang_name(id).is_some())
             {
                 let name = syn::Ident::new(&name.to_string(), Span::call_site());
                 *bound = syn::parse_quote!(#root::#name);
@@ -211,7 +216,8 @@ fn block(program: &mut Program, env: &Env, extents: &[Expr]) -> Result<[Len; 3]>
 fn parameter(program: &Program, ty: &Ty, types: &[syn::Ident]) -> TokenStream {
     let root = &program.root;
     match ty.parts() {
-        Some((Shape::Ref { mutable }, [slice])) if let Some(element) = slice.element() => {
+        Some((Shape::Ref { mutable }, [target])) => {
+            let element = target.element().filter(|_| target.is_unsized()).unwrap_or(target);
             slice_parameter(root, mutable, program.rust_type(element, types))
         }
         _ if *ty == BOOL => quote!(#root::Bool),

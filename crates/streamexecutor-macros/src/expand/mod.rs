@@ -6,7 +6,11 @@
 
 mod cfg;
 mod imports;
+mod instances;
 mod kernel;
+mod modules;
+mod operands;
+mod rules;
 mod structs;
 #[cfg(test)]
 mod tests;
@@ -21,12 +25,14 @@ use syn::parse::Parser;
 use syn::{Error, Item, ItemMod, Result};
 
 use crate::check::Bodies;
-use crate::resolve::source::{Linked, Source, hidden_name, is_kernel_attribute, link};
+use crate::resolve::source::{Linked, Source, hidden_name, link};
 use crate::resolve::text::fingerprint;
 use crate::resolve::{
-    CURRENT, FunctionId, Program, fail, limits, require_settled_macros, rewriting_attribute,
+    CURRENT, ConstId, FunctionId, Program, fail, limits, require_settled_macros,
+    rewriting_attribute,
 };
 use crate::witness;
+use modules::Additions;
 
 /// The whole expansion, or the call that has rustc evaluate the module's conditions first.
 pub fn module(
@@ -36,7 +42,7 @@ pub fn module(
 ) -> Result<TokenStream> {
     limits::check_nesting(quote!(#arguments; #item))?;
     let item = parenthesise(item);
-    let mut module = match syn::parse2(item.clone())? {
+    let module = match syn::parse2(item.clone())? {
         Item::Mod(module) if module.content.is_some() => module,
         Item::Mod(module) => return fail(module, "write the module's items here, in `{ .. }`"),
         _ => {
@@ -44,7 +50,7 @@ pub fn module(
             return Err(Error::new(Span::call_site(), message));
         }
     };
-    match cfg::questions(&mut module) {
+    match cfg::questions(&module) {
         questions if questions.is_empty() => first_stage(root, arguments, module),
         questions => Ok(quote!(#[#root::__configured_kernels(#arguments)] #questions #item)),
     }
@@ -77,90 +83,120 @@ fn first_stage(root: &TokenStream, arguments: TokenStream, module: ItemMod) -> R
         let message = "kernels cannot see what this attribute does; put it before `#[kernels]`";
         rest.extend(Error::new_spanned(attribute, message).into_compile_error());
     }
-    let source = Source { id, arguments: parsed, module };
-    rest.extend(imports::plumbing(&source));
+    let rules::Expanded { shown, read, checks } = expanded(&module, root);
+    let source = Source { id, arguments: parsed, module: read };
+    rest.extend([checks, imports::plumbing(&source)]);
     let state = || {
         let id = &source.id;
         quote!(#id (#arguments) #item)
     };
-    rest.extend(proceed(root, std::slice::from_ref(&source), state)?);
-
-    let ItemMod { attrs, vis, unsafety, mod_token, ident, .. } = &source.module;
-    let (inner, outer): (Vec<_>, Vec<_>) =
-        attrs.iter().partition(|attribute| matches!(attribute.style, syn::AttrStyle::Inner(_)));
-    let items = source.items().iter().map(|item| match item {
-        Item::Fn(function) if function.attrs.iter().any(is_kernel_attribute) => TokenStream::new(),
-        Item::Struct(item) => structs::definition(item, source.items()),
-        item => item.to_token_stream(),
-    });
-    Ok(quote! {
+    let second = proceed(root, std::slice::from_ref(&source), &shown, state);
+    let items = modules::is_flat(&shown).then(|| modules::items(&shown));
+    let outer = quote! {
         // Kernels index because each thread has its own indices, and take what a launch gives them.
         #[allow(clippy::manual_checked_ops, clippy::needless_range_loop, clippy::too_many_arguments)]
-        #(#outer)*
-        #vis #unsafety #mod_token #ident {
-            #(#inner)*
-            #(#items)*
-            #rest
-        }
-    })
+        // `Float::erf` has the name of a method that the standard library is yet to make stable.
+        #[allow(unstable_name_collisions)]
+    };
+    let module = modules::with_content(&shown, quote!(#items #rest #second));
+    Ok(quote!(#outer #module))
+}
+
+/// The module with its own macros expanded.
+fn expanded(module: &ItemMod, root: &TokenStream) -> rules::Expanded {
+    let mut expanded = rules::expand(module, root);
+    cfg::finish(&mut expanded.read);
+    expanded
 }
 
 /// Goes on with the sources that an imported module's macro has added its own to.
 pub fn resume(root: &TokenStream, state: TokenStream) -> Result<TokenStream> {
     limits::check_nesting(state.clone())?;
     let parser = |input: ParseStream<'_>| {
-        let mut sources = vec![input.parse()?];
+        let mut sources: Vec<Source> = vec![input.parse()?];
         while !input.is_empty() {
             sources.push(input.parse()?);
         }
         Ok(sources)
     };
-    proceed(root, &parser.parse2(state.clone())?, || state)
+    let mut sources = parser.parse2(state.clone())?;
+    let rules::Expanded { shown, read, .. } = expanded(&sources[0].module, root);
+    sources[0].module = read;
+    Ok(proceed(root, &sources, &shown, || state))
 }
 
 /// The second stage, or the call that fetches the next import.
 fn proceed(
     root: &TokenStream,
     sources: &[Source],
+    shown: &ItemMod,
     state: impl FnOnce() -> TokenStream,
-) -> Result<TokenStream> {
+) -> TokenStream {
     let links = match link(sources) {
         Linked::Complete(links) => links,
-        Linked::Missing(hidden) => return Ok(imports::fetch(root, &hidden, state())),
+        Linked::Missing(hidden) => return imports::fetch(root, &hidden, state()),
     };
-    let mut program = Program::new(root.clone(), sources, links)?;
-    let mut bodies = Bodies::default();
+    let mut program = Program::new(root.clone(), sources, links);
+    let (mut bodies, mut additions) = (Bodies::default(), Additions::default());
     let mut errors = Vec::from_iter(require_settled_macros(sources[0].items()).err());
-    let mut output = structs::implementations(&mut program, sources[0].items(), &mut errors);
-    for id in (0..program.functions.len()).map(FunctionId) {
-        let function = &program.functions[id.0];
-        let always_checked = function.always_checked;
-        // Checking also hoists the constants that an importer will look for.
-        if program.module_of(function.scope) == CURRENT {
-            errors.extend(bodies.get(&mut program, id).err().filter(|_| always_checked));
-        }
+    check_helpers(&mut program, &mut bodies, 0, &mut errors);
+    let (top, checked) = (program.scope_of(CURRENT), program.functions.len());
+    for (scope, function, original) in modules::kernels(&program, top, &sources[0].module, shown) {
+        program.here = scope;
+        additions.add(
+            scope,
+            kernel::definition(&mut program, &mut bodies, [function, original], &mut errors),
+        );
     }
-    for item in sources[0].items() {
-        if let Item::Fn(function) = item
-            && function.attrs.iter().any(is_kernel_attribute)
-        {
-            output.extend(kernel::definition(&mut program, &mut bodies, function, &mut errors));
-        }
+    check_helpers(&mut program, &mut bodies, checked, &mut Vec::new());
+    for (scope, items) in structs::implementations(&mut program)
+        .into_iter()
+        .chain(witness::modules(&mut program, bodies))
+    {
+        additions.add(scope, items);
     }
-    output.extend(witness::module(&mut program, bodies));
     program.hoist_for_importers();
-    let constants = program.hoisted.values();
     let hidden = hidden_name(&sources[0].module.ident);
-    output.extend(quote! {
-        #[allow(warnings, unused, trivial_numeric_casts, clippy::all, clippy::pedantic)]
-        #[doc(hidden)]
-        impl #hidden::Constants { #(#constants)* }
-    });
+    additions.add_constants(&program, &hidden);
+    let mut output = additions.into_items(&program, shown, &hidden);
     // A faulty helper or struct is met again by everything that uses it.
     let mut seen = HashSet::new();
     errors.retain(|error| seen.insert((error.to_string(), format!("{:?}", error.span()))));
     output.extend(errors.into_iter().map(Error::into_compile_error));
-    Ok(output)
+    output
+}
+
+/// Checks the current module's functions from this one on. That gives them witnesses, and hoists the
+/// constants that an importer will look for.
+fn check_helpers(
+    program: &mut Program,
+    bodies: &mut Bodies,
+    first: usize,
+    errors: &mut Vec<Error>,
+) {
+    let (mut function, mut constant) = (first, 0);
+    // Checking a function adds the items that are inside it.
+    while function < program.functions.len() || constant < program.consts.len() {
+        if let Some(own) = program.functions.get(function) {
+            let always_checked = own.always_checked;
+            if program.module_of(own.scope) == CURRENT {
+                errors.extend(
+                    bodies.get(program, FunctionId(function)).err().filter(|_| always_checked),
+                );
+            }
+            function += 1;
+            continue;
+        }
+        let (id, scope) = (ConstId(constant), program.consts[constant].scope);
+        if program.module_of(scope) == CURRENT
+            && let Ok((ty, None)) = program.constant(id)
+            && (!program.is_evaluable(&ty)
+                || program.env_of(scope).is_ok_and(|it| !it.generics.params.is_empty()))
+        {
+            program.constant_function(id);
+        }
+        constant += 1;
+    }
 }
 
 /// Puts real parentheses around the operations that `macro_rules!` substituted. rustc ignores the

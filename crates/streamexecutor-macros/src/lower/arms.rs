@@ -1,105 +1,157 @@
 //! `match`: its arms, and their guards.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::control::Counter;
 use super::object::Object;
-use super::patterns::{borrows, has_alternatives};
+use super::patterns::{binds, borrows};
 use super::{Flow, Lowering, Stop};
-use crate::check::tree::{Arm, Exit, Expr, Pattern};
+use crate::check::tree::{Arm, Exit, Expr, Kind, Pattern};
 use crate::ir::{Stmt, Value, any_stmt, walk};
 
 /// A `match` with more arms becomes a flat list of tests, rather than a nest of them.
 const NESTED_ARMS: usize = 8;
 
-struct Scrutinee {
+pub struct Scrutinee {
     place: Object,
     /// What the place holds, while that can stand in for it. It spares each arm a load.
     value: Option<Object>,
 }
 
 impl Scrutinee {
-    fn current(&self) -> &Object {
+    pub fn current(&self) -> &Object {
         self.value.as_ref().unwrap_or(&self.place)
     }
 }
 
+/// An arm, with its pattern or one alternative of that.
+type Case<'a> = (Cow<'a, Pattern>, &'a Arm);
+
 impl Lowering<'_> {
-    pub(super) fn match_(&mut self, value: &Expr, arms: &[Arm]) -> Flow<Object> {
-        let borrowed = arms.iter().filter_map(|arm| borrows(&arm.pattern)).max();
+    pub(super) fn scrutinee<'p>(
+        &mut self,
+        value: &Expr,
+        patterns: impl IntoIterator<Item = &'p Pattern>,
+    ) -> Flow<Scrutinee> {
+        let borrowed = patterns.into_iter().filter_map(borrows).max();
         let place = self.place(value, borrowed == Some(true))?;
-        let value = borrowed.is_none().then(|| self.read(&place)).transpose()?;
-        let mut scrutinee = Scrutinee { place, value };
-        if arms.len() <= NESTED_ARMS {
-            return self.arms(&mut scrutinee, arms);
+        let value = (borrowed.is_none() && !place.has_array()).then(|| self.read(&place));
+        Ok(Scrutinee { value: value.transpose()?, place })
+    }
+
+    pub(super) fn match_(&mut self, value: &Expr, arms: &[Arm]) -> Flow<Object> {
+        let mut scrutinee = self.scrutinee(value, arms.iter().map(|arm| &arm.pattern))?;
+        let mut cases = Vec::new();
+        for arm in arms {
+            match self.repeats_guard(arm) {
+                true => cases.extend(
+                    self.alternatives(&arm.pattern)?.into_iter().map(|it| (Cow::Owned(it), arm)),
+                ),
+                false => cases.push((Cow::Borrowed(&arm.pattern), arm)),
+            }
+        }
+        if cases.len() <= NESTED_ARMS && arms.iter().all(|arm| !arm.falls_through) {
+            return self.cases(&mut scrutinee, &cases);
         }
         // The checker numbers its exits from zero.
         let exit = Exit(usize::MAX - self.depth);
-        let (tested, last) = arms.split_at(arms.len() - 1);
+        let (tested, last) = cases.split_at(cases.len() - 1);
         self.block(exit, |this| {
-            for arm in tested {
-                let test = this.test(arm, &mut scrutinee)?;
-                let taken =
-                    |this: &mut Self| this.value(&arm.value).and_then(|v| this.leave(exit, &v));
+            for case @ (pattern, arm) in tested {
+                let (test, place) = (this.test(case, &mut scrutinee)?, scrutinee.current().clone());
+                let taken = |this: &mut Self| {
+                    let value = this.bind(pattern, &place).and_then(|()| this.value(&arm.value))?;
+                    if arm.falls_through { Ok(value) } else { this.leave(exit, &value) }
+                };
                 this.branch(test, taken, |_| Ok(Object::unit()))?;
+                scrutinee.value.take_if(|_| arm.falls_through);
             }
-            this.arms(&mut scrutinee, last)
+            this.cases(&mut scrutinee, last)
         })
     }
 
-    fn arms(&mut self, scrutinee: &mut Scrutinee, arms: &[Arm]) -> Flow<Object> {
-        match arms {
-            [] => self.fail("this `match` needs an arm"),
-            // rustc has checked that the arms are exhaustive.
-            [last] => self
-                .matches(&last.pattern, scrutinee.current())
-                .and_then(|_| self.value(&last.value)),
-            [arm, rest @ ..] => self.nested(|this| {
-                let test = this.test(arm, scrutinee)?;
-                this.branch(test, |this| this.value(&arm.value), |this| this.arms(scrutinee, rest))
-            }),
-        }
-    }
-
-    fn test(&mut self, arm: &Arm, scrutinee: &mut Scrutinee) -> Flow<Value> {
-        let test = self.matches(&arm.pattern, scrutinee.current())?;
-        let test = test.unwrap_or_else(|| self.boolean(true));
-        let Some(guard) = &arm.guard else { return Ok(test) };
-        let guarded = self.branch(
-            test,
-            |this| this.guard(guard, &arm.pattern, scrutinee),
-            |this| Ok(Object::Value(this.boolean(false))),
-        )?;
-        self.scalar(&guarded)
-    }
-
-    /// Rust tries a guard once for each alternative that matches, which shows only if it writes.
-    fn guard(
-        &mut self,
-        guard: &Expr,
-        pattern: &Pattern,
-        scrutinee: &mut Scrutinee,
-    ) -> Flow<Object> {
-        let mut list = self.list(|this| this.condition(guard))?;
-        let (writes, before) = (writes_outside(&list.statements), scrutinee.current().clone());
-        // rustc protects only the parts that patterns test. A later arm may bind the others.
-        if writes || any_stmt(&list.statements, &Stmt::is_barrier) {
-            scrutinee.value = None;
-        }
-        let Some(holds) = list.value.filter(|_| writes && has_alternatives(pattern)) else {
-            self.kernel.body.extend(list.statements);
-            return list.value.map(Object::Value).ok_or(Stop::Diverged);
+    fn cases(&mut self, scrutinee: &mut Scrutinee, cases: &[Case<'_>]) -> Flow<Object> {
+        let Some((case @ (pattern, arm), rest)) = cases.split_first() else {
+            return self.unreachable();
         };
-        let (start, end) = (self.usize(0), self.ways_to_match(pattern, &before)?);
-        let (never, label) = (Object::Value(self.boolean(false)), self.new_label());
-        let result = self.variable(&never, Some("guard"))?;
-        self.count(label, Counter { start, end, step: None }, &mut |this, _| {
-            this.kernel.body.append(&mut list.statements);
-            this.store(&result, &Object::Value(holds))?;
-            this.emit(Stmt::If(holds, vec![Stmt::Break(label)], Vec::new()));
-            Ok(())
-        })?;
-        self.read(&result)
+        self.nested(|this| {
+            // rustc has checked that the arms are exhaustive.
+            let test =
+                if rest.is_empty() { this.boolean(true) } else { this.test(case, scrutinee)? };
+            let place = scrutinee.current().clone();
+            let taken =
+                |this: &mut Self| this.bind(pattern, &place).and_then(|()| this.value(&arm.value));
+            this.branch(test, taken, |this| this.cases(scrutinee, rest))
+        })
+    }
+
+    fn test(&mut self, (pattern, arm): &Case<'_>, scrutinee: &mut Scrutinee) -> Flow<Value> {
+        let test = self.matches(pattern, scrutinee.current())?;
+        let Some(guard) = &arm.guard else { return Ok(test) };
+        self.lazily(true, test, |this| {
+            this.bind(pattern, scrutinee.current())?;
+            let list = this.list(|this| this.condition(guard))?;
+            // rustc protects only the parts that patterns test. A later arm may bind the others.
+            if writes_outside(&list.statements) || any_stmt(&list.statements, &Stmt::is_barrier) {
+                scrutinee.value = None;
+            }
+            this.kernel.body.extend(list.statements);
+            list.value.ok_or(Stop::Diverged)
+        })
+    }
+
+    /// Rust tries a guard once for each alternative that matches, which shows only if the
+    /// alternatives bind, or if the guard has effects.
+    fn repeats_guard(&mut self, arm: &Arm) -> bool {
+        let guard = arm.guard.as_ref().or(arm.falls_through.then_some(&arm.value));
+        let Some(guard) = guard.filter(|_| arm.pattern.any(&|it| matches!(it, Pattern::Any(_))))
+        else {
+            return false;
+        };
+        arm.pattern.any(&|it| matches!(it, Pattern::Any(_)) && binds(it))
+            || guard.any(&|kind| {
+                matches!(
+                    kind,
+                    Kind::Assign(..)
+                        | Kind::Update(..)
+                        | Kind::Call(..)
+                        | Kind::Invoke(..)
+                        | Kind::Print { .. }
+                )
+            })
+    }
+
+    /// The patterns without `|` that this one stands for, in the order in which Rust tries them.
+    fn alternatives(&mut self, pattern: &Pattern) -> Flow<Vec<Pattern>> {
+        let mut combinations = vec![Vec::new()];
+        for part in pattern.parts() {
+            let own = self.nested(|this| this.alternatives(part))?;
+            if let Pattern::Any(_) = pattern {
+                combinations[0].extend(own);
+                continue;
+            }
+            self.spend(combinations.len() * own.len() * 16)?;
+            let longer = |before: &Vec<Pattern>| {
+                Vec::from_iter(
+                    own.iter().map(|it| [&before[..], std::slice::from_ref(it)].concat()),
+                )
+            };
+            combinations = combinations.iter().flat_map(longer).collect();
+        }
+        let rebuild = |mut parts: Vec<Pattern>| match pattern {
+            Pattern::Any(_) => parts,
+            Pattern::All(_) => vec![Pattern::All(parts)],
+            Pattern::Field(index, _) => vec![Pattern::Field(*index, parts.remove(0).into())],
+            Pattern::Variant(index, _) => vec![Pattern::Variant(*index, parts.remove(0).into())],
+            Pattern::Deref(_) => vec![Pattern::Deref(parts.remove(0).into())],
+            Pattern::Elements(first, rest, last) => {
+                let last = parts.split_off(parts.len() - last.len());
+                let rest = rest.as_ref().map(|_| parts.remove(first.len()).into());
+                vec![Pattern::Elements(parts, rest, last)]
+            }
+            Pattern::Wild | Pattern::Bind(..) | Pattern::Compare(..) => vec![pattern.clone()],
+        };
+        Ok(combinations.into_iter().flat_map(rebuild).collect())
     }
 }
 

@@ -5,7 +5,7 @@ use super::{Flow, Lowering};
 use crate::ir::{
     BinaryOp, Check, CompareOp, Expr, Label, Named, Scalar, Stmt, UnaryOp, Value, Var,
 };
-use crate::resolve::ty::{Family, classify, family, is_integer, wrap};
+use crate::resolve::ty::{Family, Ty, classify, family, is_integer, wrap};
 
 const INTEGERS: &[Family] = &[Family::Signed, Family::Unsigned];
 const BITS: &[Family] = &[Family::Signed, Family::Unsigned, Family::Bool];
@@ -56,6 +56,13 @@ impl Lowering<'_> {
         self.integer(Scalar::Bool, truth.into())
     }
 
+    /// The value of all zero bits. It does not count as a literal.
+    pub(super) fn zero(&mut self, ty: Scalar) -> Flow<Value> {
+        let plain = if family(ty) == Family::Generic { Scalar::F32 } else { ty };
+        let zero = self.define(plain, Expr::Literal(0));
+        self.cast(zero, ty)
+    }
+
     pub(super) fn literal(&self, value: Value) -> Option<i128> {
         self.literals.get(&value).copied()
     }
@@ -63,6 +70,7 @@ impl Lowering<'_> {
     pub(super) fn scalar(&mut self, object: &Object) -> Flow<Value> {
         match self.read(object)? {
             Object::Value(value) => Ok(value),
+            Object::Undefined(ty) if let Some(ty) = scalar_of(&ty) => self.zero(ty),
             _ => self.fail("expected a number or a `bool` here"),
         }
     }
@@ -100,6 +108,15 @@ impl Lowering<'_> {
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: Value) -> Flow<Value> {
         use UnaryOp::*;
+        if let (Neg, ty @ (Scalar::F16 | Scalar::Bf16)) = (op, self.type_of(operand)) {
+            let (bits, sign) = (
+                self.define(Scalar::U16, Expr::Bitcast(operand)),
+                self.integer(Scalar::U16, 0x8000),
+            );
+            return self
+                .binary(BinaryOp::Xor, bits, sign)
+                .map(|bits| self.define(ty, Expr::Bitcast(bits)));
+        }
         let families = match op {
             Neg => &[Family::Signed, Family::Float, Family::Generic],
             Abs => NUMBERS,
@@ -111,6 +128,7 @@ impl Lowering<'_> {
         Ok(match (op, self.literal(operand)) {
             (Abs, _) if family(ty) == Family::Unsigned => operand,
             (Abs, Some(number)) => self.integer(ty, number.abs()),
+            (Not, Some(truth)) if ty == Scalar::Bool => self.boolean(truth == 0),
             _ => self.define(ty, Expr::Unary(op, operand)),
         })
     }
@@ -118,6 +136,13 @@ impl Lowering<'_> {
     /// The operation as Rust has it, with the checks of a division and a shift by any integer.
     pub(super) fn binary(&mut self, op: BinaryOp, left: Value, mut right: Value) -> Flow<Value> {
         use BinaryOp::*;
+        // As `half` does it.
+        if let (Add | Sub | Mul | Div | Rem, ty @ (Scalar::F16 | Scalar::Bf16)) =
+            (op, self.type_of(left))
+        {
+            let (left, right) = (self.cast(left, Scalar::F32)?, self.cast(right, Scalar::F32)?);
+            return self.binary(op, left, right).and_then(|result| self.cast(result, ty));
+        }
         let families = match op {
             Add | Sub | Mul | Div | Rem | Min | Max => NUMBERS,
             And | Or | Xor => BITS,
@@ -129,6 +154,16 @@ impl Lowering<'_> {
             right = self.cast(right, self.type_of(left))?;
         }
         let ty = self.operands(op.name(), families, &[left, right])?;
+        match (op, self.literal(left), self.literal(right)) {
+            (Add, Some(a), Some(b)) => return Ok(self.integer(ty, a + b)),
+            (Sub, Some(a), Some(b)) => return Ok(self.integer(ty, a - b)),
+            (Min, Some(a), Some(b)) => return Ok(self.integer(ty, a.min(b))),
+            (And, Some(a), Some(b)) => return Ok(self.integer(ty, a & b)),
+            (Or, Some(a), Some(b)) => return Ok(self.integer(ty, a | b)),
+            (Add | Sub, _, Some(0)) => return Ok(left),
+            (Add, Some(0), _) => return Ok(right),
+            _ => {}
+        }
         let is_safe = self.literal(right).is_some_and(|divisor| divisor != 0 && divisor != -1);
         if matches!(op, Div | Rem) && family(ty) != Family::Float && !is_safe {
             self.check(Check::NonZero(right));
@@ -142,6 +177,16 @@ impl Lowering<'_> {
     pub(super) fn compare(&mut self, op: CompareOp, left: Value, right: Value) -> Flow<Value> {
         let ty = self.type_of(left);
         self.expect(right, ty)?;
+        if let (Some(a), Some(b)) = (self.literal(left), self.literal(right)) {
+            return Ok(self.boolean(match op {
+                CompareOp::Eq => a == b,
+                CompareOp::Ne => a != b,
+                CompareOp::Lt => a < b,
+                CompareOp::Le => a <= b,
+                CompareOp::Gt => a > b,
+                CompareOp::Ge => a >= b,
+            }));
+        }
         let ty = match family(ty) {
             Family::Bool => Scalar::U32,
             Family::Half => Scalar::F32,
@@ -155,9 +200,26 @@ impl Lowering<'_> {
         let ty = self.type_of(yes);
         self.expect(no, ty)?;
         match (ty, self.literal(yes), self.literal(no)) {
+            _ if let Some(truth) = self.literal(condition) => Ok(if truth != 0 { yes } else { no }),
+            (_, a, b) if yes == no || a.is_some() && a == b => Ok(yes),
+            (Scalar::Bool, Some(1), Some(0)) => Ok(condition),
+            (Scalar::Bool, Some(0), _) | (Scalar::Bool, None, Some(1)) => self
+                .unary(UnaryOp::Not, condition)
+                .and_then(|opposite| self.select(opposite, no, yes)),
             (Scalar::Bool, _, Some(0)) => self.binary(BinaryOp::And, condition, yes),
             (Scalar::Bool, Some(1), _) => self.binary(BinaryOp::Or, condition, no),
-            _ => Ok(self.define(ty, Expr::Select(condition, yes, no))),
+            (_, a, b) => {
+                let value = self.define(ty, Expr::Select(condition, yes, no));
+                // With a literal on one side, a chain of these stays a chain.
+                let is_known = |other| self.selects.contains_key(other);
+                if ty == Scalar::U32
+                    && (a.is_some() && (b.is_some() || is_known(&no))
+                        || b.is_some() && is_known(&yes))
+                {
+                    self.selects.insert(value, [condition, yes, no]);
+                }
+                Ok(value)
+            }
         }
     }
 
@@ -176,5 +238,14 @@ impl Lowering<'_> {
             (None, Some(number)) if is_integer(to) => self.integer(to, number),
             (None, _) => self.define(to, Expr::Cast(value)),
         })
+    }
+}
+
+/// The one scalar that a value of this type is in the IR.
+pub fn scalar_of(ty: &Ty) -> Option<Scalar> {
+    match ty {
+        Ty::Scalar(scalar) => Some(*scalar),
+        Ty::Char => Some(Scalar::U32),
+        _ => None,
     }
 }

@@ -1,11 +1,10 @@
-//! Branches, blocks and loops.
+//! Branches and blocks.
 
 use super::object::Object;
 use super::{Flow, Lowering, Stop, debug};
-use crate::check::tree::{self, Exit};
-use crate::ir::{BinaryOp, CompareOp, Expr, Label, Scalar, Stmt, Value};
+use crate::check::tree::{self, Exit, Kind};
+use crate::ir::{Check, Expr, Label, Stmt, Value, escapes};
 use crate::resolve::limits;
-use crate::resolve::ty::{integer_constant, integer_like};
 
 /// Both arms of a branch are evaluated if each has at most this many cheap operations.
 const SPECULATED_OPERATIONS: usize = 12;
@@ -15,18 +14,9 @@ const SPECULATED_OPERATIONS: usize = 12;
 pub struct Target {
     label: Option<Label>,
     /// Where its value goes, once something has broken out with one.
-    result: Option<Object>,
+    pub result: Option<Object>,
     /// Declares `result`, in front of the block.
     declarations: Vec<Stmt>,
-}
-
-/// The integers from `start` up to `end`, which is left out.
-#[derive(Clone, Copy)]
-pub struct Counter {
-    pub start: Value,
-    pub end: Value,
-    /// A `usize` that is not zero. `None` is a step of one.
-    pub step: Option<Value>,
 }
 
 /// A statement list, and its value unless control never reaches its end.
@@ -79,9 +69,43 @@ impl Lowering<'_> {
         then: &tree::Expr,
         otherwise: &tree::Expr,
     ) -> Flow<Object> {
-        let condition = self.condition(condition)?;
+        let (test, matched) = match &condition.kind {
+            Kind::Matches(value, pattern) => {
+                let place = self.scrutinee(value, [pattern])?.current().clone();
+                (self.matches(pattern, &place)?, Some((pattern, place)))
+            }
+            _ => (self.condition(condition)?, None),
+        };
         self.locate(&expr.at);
-        self.branch(condition, |this| this.value(then), |this| this.value(otherwise))
+        let then = |this: &mut Self| {
+            matched.iter().try_for_each(|(pattern, place)| this.bind(pattern, place))?;
+            this.value(then)
+        };
+        self.branch(test, then, |this| this.value(otherwise))
+    }
+
+    /// `a && b`, or `a || b`.
+    pub(super) fn lazily(
+        &mut self,
+        and: bool,
+        left: Value,
+        right: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let evaluate = |this: &mut Self| right(this).map(Object::Value);
+        let settled = |this: &mut Self| Ok(Object::Value(this.boolean(!and)));
+        let result = if and {
+            self.branch(left, evaluate, settled)
+        } else {
+            self.branch(left, settled, evaluate)
+        };
+        self.scalar(&result?)
+    }
+
+    /// Code that is never run, as far as rustc has checked it.
+    pub(super) fn unreachable<T>(&mut self) -> Flow<T> {
+        let never = self.boolean(false);
+        self.check(Check::True(never));
+        Err(Stop::Diverged)
     }
 
     pub(super) fn branch(
@@ -126,11 +150,12 @@ impl Lowering<'_> {
                 return Ok(value);
             }
         };
-        if is_cheap(&yes.statements) && is_cheap(&no.statements) && is_plain(&a) && is_plain(&b) {
+        if is_cheap(&yes.statements) && is_cheap(&no.statements) && !a.has_array() && !b.has_array()
+        {
             debug::guard(&mut yes.statements, condition, true);
             debug::guard(&mut no.statements, condition, false);
             self.kernel.body.extend(yes.statements.into_iter().chain(no.statements));
-            return self.select_fields(condition, &a, &b);
+            return self.select_object(condition, &a, &b);
         }
         let result = self.allocate(&a, None)?;
         let yes = self.extend(yes.statements, |this| this.store(&result, &a))?;
@@ -139,19 +164,8 @@ impl Lowering<'_> {
         self.freeze(&result)
     }
 
-    fn select_fields(&mut self, condition: Value, yes: &Object, no: &Object) -> Flow<Object> {
-        self.spend(1)?;
-        let Object::Fields(fields) = yes else {
-            let (yes, no) = (self.scalar(yes)?, self.scalar(no)?);
-            return self.select(condition, yes, no).map(Object::Value);
-        };
-        let fields = fields.iter().enumerate();
-        let fields = fields.map(|(i, yes)| self.select_fields(condition, yes, &self.field(no, i)?));
-        Ok(Object::Fields(fields.collect::<Flow<_>>()?))
-    }
-
     /// Lowers `body` as a list that [`Self::leave`] can break out of.
-    fn breakable<T>(
+    pub(super) fn breakable<T>(
         &mut self,
         exit: Exit,
         label: Option<Label>,
@@ -177,7 +191,16 @@ impl Lowering<'_> {
             self.kernel.body.extend(list.statements);
             return list.value.ok_or(Stop::Diverged);
         };
-        let List { statements, value } = list;
+        let List { mut statements, value } = list;
+        // A `for` is left by the label of its own loop, which is the form that the passes know.
+        if let (Some(Stmt::Loop(own, _)), Object::Fields(nothing)) = (statements.last(), &result)
+            && let (own, true) = (*own, nothing.is_empty() && value.is_some())
+            && !escapes(&statements[..statements.len() - 1]).contains(&label)
+        {
+            redirect(&mut statements, label, own);
+            self.kernel.body.extend(statements);
+            return Ok(result);
+        }
         let list =
             self.extend(statements, |this| value.map_or(Ok(()), |v| this.store(&result, &v)))?;
         self.emit_nested(Stmt::Block(label, list.statements))?;
@@ -200,82 +223,14 @@ impl Lowering<'_> {
         self.emit(Stmt::Break(label));
         Err(Stop::Diverged)
     }
+}
 
-    pub(super) fn endless_loop(&mut self, exit: Exit, body: &tree::Expr) -> Flow<Object> {
-        let label = self.new_label();
-        let (list, target) = self.breakable(exit, Some(label), |this| this.value(body))?;
-        self.emit_nested(Stmt::Loop(label, list.statements))?;
-        self.freeze(&target.result.ok_or(Stop::Diverged)?)
-    }
-
-    /// A [`Self::count`] that `break` can leave.
-    pub(super) fn breakable_count(
-        &mut self,
-        exit: Exit,
-        counter: Counter,
-        body: &mut dyn FnMut(&mut Self, Value) -> Flow<()>,
-    ) -> Flow<()> {
-        let label = self.new_label();
-        let count = |this: &mut Self| this.count(label, counter, body);
-        let (list, _) = self.breakable(exit, Some(label), count)?;
-        self.kernel.body.extend(list.statements);
-        Ok(())
-    }
-
-    /// Runs `body` for each value of the counter.
-    pub(super) fn count(
-        &mut self,
-        label: Label,
-        Counter { start, end, step }: Counter,
-        body: &mut dyn FnMut(&mut Self, Value) -> Flow<()>,
-    ) -> Flow<()> {
-        let ty = self.integer_type(&[start, end])?;
-        let next = self.new_var(ty, Some("next"));
-        self.kernel.counters.insert(label, next);
-        self.emit(Stmt::Set(next, start));
-        let pass = self.list(|this| {
-            let index = this.define(ty, Expr::Read(next));
-            this.break_unless(label, index, end)?;
-            body(this, index)?;
-            let step = match step {
-                Some(step) => this.stop_before_overflow(label, index, end, step)?,
-                None => this.integer(ty, 1),
-            };
-            let following = this.binary(BinaryOp::Add, index, step)?;
-            this.emit(Stmt::Set(next, following));
-            Ok(())
-        })?;
-        self.emit_nested(Stmt::Loop(label, pass.statements))
-    }
-
-    fn break_unless(&mut self, label: Label, less: Value, greater: Value) -> Flow<()> {
-        let goes_on = self.compare(CompareOp::Lt, less, greater)?;
-        self.emit(Stmt::If(goes_on, Vec::new(), vec![Stmt::Break(label)]));
-        Ok(())
-    }
-
-    /// Leaves the loop if `index + step` could wrap, and gives the step in the type of the index.
-    fn stop_before_overflow(
-        &mut self,
-        label: Label,
-        index: Value,
-        end: Value,
-        step: Value,
-    ) -> Flow<Value> {
-        let ty = self.type_of(index);
-        let reach = self.literal(end).zip(self.literal(step)).map(|(end, step)| end - 1 + step);
-        if reach.is_none() || reach > integer_constant(ty, "MAX") {
-            let left = self.distance(index, end)?;
-            self.break_unless(label, step, left)?;
+fn redirect(statements: &mut [Stmt], from: Label, to: Label) {
+    for statement in statements {
+        if *statement == Stmt::Break(from) {
+            *statement = Stmt::Break(to);
         }
-        self.cast(step, ty)
-    }
-
-    /// `end - start` as a `usize`, for integers with `start <= end`.
-    pub(super) fn distance(&mut self, start: Value, end: Value) -> Flow<Value> {
-        let difference = self.binary(BinaryOp::Sub, end, start)?;
-        let unsigned = integer_like(self.type_of(start), false).unwrap_or(Scalar::Usize);
-        self.cast(difference, unsigned).and_then(|wide| self.cast(wide, Scalar::Usize))
+        statement.lists_mut().for_each(|list| redirect(list, from, to));
     }
 }
 
@@ -304,12 +259,4 @@ pub fn is_cheap(statements: &[Stmt]) -> bool {
         }
         operations <= SPECULATED_OPERATIONS
     })
-}
-
-/// Whether the object is made of scalar values alone.
-fn is_plain(object: &Object) -> bool {
-    match object {
-        Object::Fields(fields) => fields.iter().all(is_plain),
-        other => matches!(other, Object::Value(_)),
-    }
 }

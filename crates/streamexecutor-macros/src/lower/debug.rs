@@ -13,8 +13,8 @@ impl Lowering<'_> {
         allows_barriers: bool,
         lower: impl FnOnce(&mut Self) -> Flow<T>,
     ) -> Option<(Vec<Stmt>, Option<T>)> {
-        let (vars, memories) = (self.kernel.vars.len(), self.kernel.memories.len());
-        let (steps, log, at) = (self.steps, self.kernel.log, self.at.clone());
+        let (mark, steps, log, at) = (self.mark(), self.steps, self.kernel.log, self.at.clone());
+        let (vars, memories) = (mark.vars, mark.memories);
         let list = self.list(lower).ok();
         let has_effect = |stmt: &Stmt| match stmt {
             Stmt::Set(var, _) => var.0 < vars,
@@ -26,10 +26,10 @@ impl Lowering<'_> {
             !any_stmt(&list.statements, &has_effect) && escapes(&list.statements).is_empty()
         });
         if list.is_none() {
-            (self.steps, self.kernel.log) = (steps, log);
-            self.kernel.memories.truncate(memories);
-            self.tables.retain(|_, mem| mem.0 < memories);
-            self.frozen.retain(|mem| mem.0 < memories);
+            let unused = std::mem::replace(&mut self.kernel.log, log).filter(|_| log.is_none());
+            unused.into_iter().for_each(|mem| self.retire(mem));
+            self.steps = steps;
+            self.forget(mark);
         }
         self.at = at;
         list.map(|list| (list.statements, list.value))
@@ -48,15 +48,11 @@ impl Lowering<'_> {
     }
 
     /// The check that `get_unchecked` does without.
-    pub(super) fn debug_index(
-        &mut self,
-        index: Value,
-        len: impl FnOnce(&mut Self) -> Flow<Value>,
-    ) -> Flow<()> {
+    pub(super) fn debug_index(&mut self, index: Value, len: Value) -> Flow<()> {
         let call = self.source_text();
         let slice = call.rsplit_once(".get_unchecked").map_or(&*call, |(receiver, _)| receiver);
         let check = self.list(|this| {
-            let (len, site) = (len(this)?, this.site(SiteKind::Index, slice.into()));
+            let site = this.site(SiteKind::Index, slice.into());
             this.emit(Stmt::Check(Check::Below(index, len), site, Vec::new()));
             Ok(())
         })?;

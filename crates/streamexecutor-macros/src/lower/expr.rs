@@ -1,11 +1,10 @@
 //! Expressions, as values and as places.
 
-use super::iterators::{Iter, Range, Source};
-use super::object::{Extent, Object};
+use super::object::Object;
 use super::{Flow, Lowering};
-use crate::check::tree::{Call, Callee, Expr, Kind, Local};
+use crate::check::tree::{Expr, Kind, Local};
 use crate::ir::{Scalar, Value};
-use crate::resolve::ty::{Shape, Ty};
+use crate::resolve::ty::{Shape, Ty, USIZE};
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Flow<Object> {
@@ -15,12 +14,9 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn scalar_value(&mut self, expr: &Expr) -> Flow<Value> {
-        self.value(expr).and_then(|object| self.scalar(&object))
-    }
-
     pub(super) fn condition(&mut self, expr: &Expr) -> Flow<Value> {
-        self.scalar_value(expr).and_then(|value| self.expect(value, Scalar::Bool))
+        let value = self.value(expr).and_then(|object| self.scalar(&object))?;
+        self.expect(value, Scalar::Bool)
     }
 
     /// Each arm is a single call, which keeps this frame small in unoptimised builds.
@@ -28,8 +24,9 @@ impl Lowering<'_> {
         match &expr.kind {
             Kind::Integer(_)
             | Kind::Float(_)
-            | Kind::Constant(_)
-            | Kind::Outside(_)
+            | Kind::Bytes(_)
+            | Kind::Constant(..)
+            | Kind::Outside(..)
             | Kind::Parameter(_)
             | Kind::Associated(..) => self.leaf(expr),
             Kind::Local(_)
@@ -37,31 +34,30 @@ impl Lowering<'_> {
             | Kind::Index(..)
             | Kind::Deref(_)
             | Kind::Keep(..) => self.load(expr),
-            Kind::Borrow { place, mutable } => self.place(place, *mutable).map(Object::borrowed),
-            Kind::Fields(fields, rest) => self.fields(expr, fields, rest.as_deref()),
+            Kind::Borrow { place, mutable } => self.borrow(place, *mutable),
+            Kind::Fields { variant, fields, rest } => {
+                self.fields(expr, *variant, fields, rest.as_deref())
+            }
             Kind::Array(elements) => self.frozen_array(expr, elements),
             Kind::Repeat(element) => self.repeat(expr, element),
-            Kind::Range { start, end, inclusive } => self.range(start, end, *inclusive),
-            Kind::Elements(source) => self.elements_of(source),
+            Kind::Closure(index) => self.closure(*index),
+            Kind::Unsize(_) | Kind::Pointer(_) | Kind::Matches(..) => self.derived_value(expr),
             Kind::Unary(op, operand) => self.unary_expr(expr, *op, operand),
             Kind::Binary(op, left, right) => self.binary_expr(expr, *op, left, right),
             Kind::Lazy { and, left, right } => self.lazy(*and, left, right),
             Kind::Cast(operand) => self.cast_expr(expr, operand),
             Kind::Call(call, arguments) => self.call(expr, *call, arguments),
+            Kind::Invoke(callee, arguments) => self.invoke_expr(expr, callee, arguments),
             Kind::Assign(place, value) => self.assign(expr, place, value),
-            Kind::Update(op, place, value, by_reference) => {
-                self.update(expr, *op, place, value, *by_reference)
-            }
-            Kind::Matches(value, pattern) => self.let_(value, pattern),
-            Kind::Declare(pattern, ty) => self.declare(pattern, ty),
-            Kind::Sequence(steps) => steps.iter().try_fold(Object::unit(), |_, s| self.value(s)),
+            Kind::Update(op, place, value) => self.update(expr, *op, place, value),
+            Kind::Let(value, pattern) => self.let_(value, pattern),
+            Kind::Declare(pattern) => self.declare(pattern),
+            Kind::Sequence(steps) => self.sequence(steps),
             Kind::If(condition, then, otherwise) => self.if_(expr, condition, then, otherwise),
             Kind::Match(value, arms) => self.match_(value, arms),
             Kind::Block(exit, body) => self.block(*exit, |this| this.value(body)),
             Kind::Loop(exit, body) => self.endless_loop(*exit, body),
-            Kind::For { exit, pattern, iterator, body } => {
-                self.for_(*exit, pattern, iterator, body)
-            }
+            Kind::For(exit, iterator, pass) => self.for_(*exit, iterator, pass),
             Kind::Break(exit, value) => self.value(value).and_then(|v| self.leave(*exit, &v)),
             Kind::Assert(condition, messages) => self.assert(expr, condition, messages),
             Kind::Debug(assertion) => self.debug_assert(assertion),
@@ -72,27 +68,91 @@ impl Lowering<'_> {
         }
     }
 
-    fn leaf(&mut self, expr: &Expr) -> Flow<Object> {
-        let tokens = match &expr.kind {
-            Kind::Constant(tokens) => Some(tokens.clone()),
-            Kind::Outside(index) => Some(self.frame().body.outside[*index].clone()),
-            _ => None,
-        };
-        if let Some(tokens) = tokens {
-            return self.concrete(&expr.ty).and_then(|ty| self.constant(tokens, &ty));
+    fn sequence(&mut self, steps: &[Expr]) -> Flow<Object> {
+        let mut last = Object::unit();
+        for step in steps {
+            last = self.value(step)?;
         }
-        let ty = self.scalar_type(&expr.ty)?;
-        Ok(Object::Value(match &expr.kind {
-            Kind::Integer(number) => self.integer_literal(ty, *number)?,
-            Kind::Float(digits) => self.float_literal(ty, digits)?,
-            Kind::Parameter(index) => self
-                .concrete(&Ty::Param(*index))
-                .and_then(|value| self.const_argument(&value, ty))?,
-            Kind::Associated(owner, name) => {
-                self.scalar_type(owner).and_then(|owner| self.associated(owner, name, ty))?
+        Ok(last)
+    }
+
+    fn leaf(&mut self, expr: &Expr) -> Flow<Object> {
+        let ty = self.concrete(&expr.ty)?;
+        match &expr.kind {
+            Kind::Integer(number) => self.number(&ty, *number),
+            Kind::Float(digits) => self
+                .scalar_type(&ty)
+                .and_then(|ty| self.float_literal(ty, digits))
+                .map(Object::Value),
+            Kind::Bytes(bytes) => self.bytes(bytes, &ty),
+            Kind::Constant(id, generics, hoisted) => {
+                let generics = generics.iter().map(|ty| self.concrete(ty)).collect::<Flow<_>>()?;
+                self.declared_constant(*id, generics, hoisted.as_ref(), &ty)
             }
-            _ => return self.fail("expected a constant here"),
-        }))
+            Kind::Outside(index, block) => match (self.frame().body.outside[*index].clone(), block)
+            {
+                (Some(tokens), _) => self.constant(tokens, &ty),
+                (None, Some(block)) => self.promoted(block, |this| this.value(block)),
+                (None, None) => self.fail("expected a constant here"),
+            },
+            Kind::Parameter(index) => {
+                let (value, ty) = (self.concrete(&Ty::Param(*index))?, self.scalar_type(&ty)?);
+                self.const_argument(&value, ty).map(Object::Value)
+            }
+            Kind::Associated(owner, name) => {
+                self.concrete(owner).and_then(|it| self.associated(&it, name, &ty))
+            }
+            _ => self.fail("expected a constant here"),
+        }
+    }
+
+    fn derived_value(&mut self, expr: &Expr) -> Flow<Object> {
+        match &expr.kind {
+            Kind::Unsize(array) => self.value(array).and_then(|it| self.unsized_(&it)),
+            Kind::Pointer(code) => {
+                self.value(code)?;
+                Ok(Object::Code(self.concrete(&code.ty)?).borrowed())
+            }
+            Kind::Matches(value, pattern) => {
+                let scrutinee = self.scrutinee(value, [pattern])?;
+                self.matches(pattern, scrutinee.current()).map(Object::Value)
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    /// Lowers an expression that depends on nothing but the function's generics.
+    fn promoted(
+        &mut self,
+        expr: &Expr,
+        lower: impl FnOnce(&mut Self) -> Flow<Object>,
+    ) -> Flow<Object> {
+        let key = (
+            self.frame().function,
+            std::ptr::from_ref(expr).addr(),
+            self.frame().generics.to_vec(),
+        );
+        self.once(key, lower)
+    }
+
+    fn borrow(&mut self, place: &Expr, mutable: bool) -> Flow<Object> {
+        // Rust lets a reference to a constant expression outlive the turn of a loop that made it.
+        let is_promoted = !mutable
+            && !self.turns.is_empty()
+            && !place.any(&|it| {
+                matches!(
+                    it,
+                    Kind::Local(_)
+                        | Kind::Call(..)
+                        | Kind::Closure(_)
+                        | Kind::Break(..)
+                        | Kind::Panic(_)
+                        | Kind::If(..)
+                )
+            })
+            && place.any(&|it| matches!(it, Kind::Array(_)));
+        let lower = |this: &mut Self| this.place(place, mutable).map(Object::borrowed);
+        if is_promoted { self.promoted(place, lower) } else { lower(self) }
     }
 
     fn load(&mut self, expr: &Expr) -> Flow<Object> {
@@ -107,9 +167,7 @@ impl Lowering<'_> {
                 self.nested(|this| this.place(base, mutable)).and_then(|b| self.field(&b, *index))
             }
             Kind::Index(base, index) => self.nested(|this| this.index(expr, base, index, mutable)),
-            Kind::Deref(reference) => {
-                self.nested(|this| this.place(reference, false)).and_then(|r| self.deref(&r))
-            }
+            Kind::Deref(reference) => self.nested(|this| this.dereference(reference, mutable)),
             Kind::Keep(local, operand) => self.nested(|this| this.keep(*local, operand)),
             _ if mutable => self.value(expr).and_then(|value| self.variable(&value, None)),
             _ => self.value(expr),
@@ -118,70 +176,73 @@ impl Lowering<'_> {
 
     fn keep(&mut self, local: Local, operand: &Expr) -> Flow<Object> {
         let kept = match self.place(operand, false)? {
-            array @ Object::Array(_) => array,
+            place if place.has_array() => place,
             place => self.read(&place)?,
         };
-        Ok(self.frame().locals[local.0].insert(kept).clone())
+        self.frame().locals.insert(local, kept.clone());
+        Ok(kept)
     }
 
-    fn local(&mut self, local: Local) -> Flow<Object> {
-        match self.frame().locals[local.0].clone() {
+    pub(super) fn local(&mut self, local: Local) -> Flow<Object> {
+        match self.frame().locals.get(&local).cloned() {
             Some(object) => Ok(object),
             None => self.fail("this variable has no value here"),
         }
     }
 
-    pub(super) fn field(&self, object: &Object, index: usize) -> Flow<Object> {
-        match object {
-            Object::Fields(fields) if index < fields.len() => Ok(fields[index].clone()),
-            _ => self.fail("there is no such field"),
+    fn dereference(&mut self, reference: &Expr, mutable: bool) -> Flow<Object> {
+        if self.frame().body.table.head(&reference.ty).target().is_some() {
+            return self.place(reference, false).and_then(|it| self.deref(&it));
         }
+        let (ty, place) = (self.concrete(&reference.ty)?, self.place(reference, mutable)?);
+        let method = if mutable && self.implements(&ty, "DerefMut") {
+            ("DerefMut", "deref_mut")
+        } else {
+            ("Deref", "deref")
+        };
+        self.call_method(method, vec![ty], vec![place.borrowed()]).and_then(|it| self.deref(&it))
     }
 
-    pub(super) fn deref(&self, object: &Object) -> Flow<Object> {
+    /// What the reference at a place refers to.
+    pub(super) fn deref(&mut self, object: &Object) -> Flow<Object> {
         match object {
             Object::Ref(target) => Ok((**target).clone()),
+            Object::Slot(..) | Object::Choice(..) => {
+                self.read(object).and_then(|it| self.deref(&it))
+            }
+            Object::Undefined(_) => self.unreachable(),
             _ => self.fail("expected a reference here"),
         }
     }
 
     fn index(&mut self, expr: &Expr, base: &Expr, index: &Expr, mutable: bool) -> Flow<Object> {
-        let (base, index) = (self.place(base, mutable)?, self.value(index)?);
+        let (place, key) = (self.place(base, mutable)?, self.value(index)?);
         self.locate(&expr.at);
-        let array = self.as_array(&base)?;
-        match &index {
-            Object::Iter(_) => match self.open(&index)?.0.as_range() {
-                Some(Range { start, end, inclusive, .. }) => {
-                    self.checked_window(&array, (start, end), inclusive)
-                }
-                None => self.fail("an index must be a `usize` or a range"),
-            },
-            _ => self.scalar(&index).and_then(|index| self.checked_element(&array, index)),
-        }
-    }
-
-    fn fields(
-        &mut self,
-        expr: &Expr,
-        given: &[(usize, Expr)],
-        rest: Option<&Expr>,
-    ) -> Flow<Object> {
-        let count = match expr.ty {
-            Ty::Struct(id) => self.program.fields(id)?.list.len(),
-            _ => given.len(),
+        let (head, by) = (self.frame().body.table.head(&base.ty), self.concrete(&index.ty)?);
+        let reference = match head.element() {
+            Some(_) if by == USIZE => {
+                let (array, index) = (self.as_array(&place)?, self.scalar(&key)?);
+                return self.checked_element(&array, index);
+            }
+            Some(element)
+                if by.adt().is_some_and(|(id, _)| {
+                    self.program.is_prelude(self.program.adts[id.0].scope)
+                }) =>
+            {
+                let slice = Shape::Slice.of([self.concrete(element)?]);
+                self.call_method(
+                    ("SliceIndex", "index"),
+                    vec![by, slice],
+                    vec![key, place.borrowed()],
+                )?
+            }
+            _ => {
+                let method = if mutable { ("IndexMut", "index_mut") } else { ("Index", "index") };
+                let ty = self.concrete(&base.ty)?;
+                self.call_method(method, vec![ty, by], vec![place.borrowed(), key])?
+            }
         };
-        let mut fields = vec![None; count];
-        for (index, field) in given {
-            fields[*index] = Some(self.value(field)?);
-        }
-        let rest = rest.map(|rest| self.place(rest, false)).transpose()?;
-        self.locate(&expr.at);
-        let fields = fields.into_iter().enumerate().map(|(index, field)| match (field, &rest) {
-            (Some(field), _) => Ok(field),
-            (None, Some(rest)) => self.field(rest, index).and_then(|field| self.read(&field)),
-            (None, None) => self.fail("a field is missing here"),
-        });
-        Ok(Object::Fields(fields.collect::<Flow<_>>()?))
+        self.deref(&reference)
     }
 
     fn frozen_array(&mut self, expr: &Expr, elements: &[Expr]) -> Flow<Object> {
@@ -198,58 +259,15 @@ impl Lowering<'_> {
         let elements = elements.iter().map(|element| self.value(element));
         let elements = elements.collect::<Flow<Vec<_>>>()?;
         self.locate(&expr.at);
-        self.array_of(&elements, name)
-    }
-
-    pub(super) fn array_of(&mut self, elements: &[Object], name: Option<&str>) -> Flow<Object> {
-        let Some(first) = elements.first() else { return self.fail("this array is empty") };
-        let len = Extent::Fixed(Ty::Known(elements.len() as i128));
-        let object = self.allocate(&Object::array(len, first.clone()), name)?;
-        let array = self.as_array(&object)?;
-        for (index, element) in (0..).zip(elements) {
-            let index = self.usize(index);
-            let target = self.element(&array, index)?;
-            self.store(&target, element)?;
-        }
-        Ok(object)
+        let ty = self.concrete(&expr.ty)?;
+        self.array_of(&elements, ty.element().unwrap_or(&ty), name)
     }
 
     fn repeat(&mut self, expr: &Expr, element: &Expr) -> Flow<Object> {
         let element = self.value(element)?;
-        match expr.ty.parts() {
+        match self.frame().body.table.head(&expr.ty).parts() {
             Some((Shape::Array, [_, len])) => Ok(Object::repeat(self.concrete(len)?, element)),
             _ => self.fail("expected an array here"),
-        }
-    }
-
-    fn range(
-        &mut self,
-        start: &Option<Box<Expr>>,
-        end: &Option<Box<Expr>>,
-        inclusive: bool,
-    ) -> Flow<Object> {
-        let mut bound =
-            |b: &Option<Box<Expr>>| b.as_ref().map(|b| self.scalar_value(b)).transpose();
-        let (start, end) = (bound(start)?, bound(end)?);
-        Ok(Iter::object(Source::Range(Range { start, end, inclusive, step: None }), None))
-    }
-
-    fn cast_expr(&mut self, expr: &Expr, operand: &Expr) -> Flow<Object> {
-        let value = self.scalar_value(operand)?;
-        self.locate(&expr.at);
-        self.scalar_type(&expr.ty).and_then(|ty| self.cast(value, ty)).map(Object::Value)
-    }
-
-    fn call(&mut self, expr: &Expr, call: Call, arguments: &[Expr]) -> Flow<Object> {
-        let body = self.frame().body.clone();
-        let Callee { id, ref generics, .. } = body.callees[call.0];
-        let arguments = arguments.iter().map(|argument| self.value(argument));
-        let arguments = arguments.collect::<Flow<Vec<_>>>()?;
-        self.locate(&expr.at);
-        let generics = generics.iter().map(|ty| self.concrete(ty)).collect::<Flow<Vec<_>>>()?;
-        match self.intrinsic(id, &generics, &arguments)? {
-            Some(result) => Ok(result),
-            None => self.inline(id, generics, arguments),
         }
     }
 

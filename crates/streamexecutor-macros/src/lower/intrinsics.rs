@@ -1,17 +1,16 @@
 //! The functions of the prelude that have no body.
 
-use quote::quote_spanned;
+use std::rc::Rc;
 
-use super::builder::{FLOATS, NUMBERS};
-use super::object::Object;
-use super::patterns::UNNAMED_SHARED;
+use super::arrays::UNROLLED_COPY;
+use super::builder::{FLOATS, scalar_of};
+use super::loops::Counter;
+use super::object::{Array, Elements, Extent, Object};
 use super::{Flow, Lowering};
-use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, Check, CollectiveOp, Expr, Layout, Scalar, SiteKind, Space, Stmt,
-    UnaryOp, Value,
-};
-use crate::resolve::ty::{Family, Ty, classify};
-use crate::resolve::{FunctionId, PRELUDE};
+use crate::check::tree::operator_trait;
+use crate::ir::{BinaryOp, Check, Expr, Scalar, UnaryOp, Value};
+use crate::resolve::FunctionId;
+use crate::resolve::ty::{Shape, Ty, classify, is_integer};
 
 const UNARY: &[UnaryOp] = {
     use UnaryOp::*;
@@ -45,6 +44,8 @@ const UNARY: &[UnaryOp] = {
         Cosh,
         Tanh,
         Cbrt,
+        Erf,
+        Erfc,
     ]
 };
 
@@ -53,96 +54,218 @@ const BINARY: &[BinaryOp] = {
     &[Min, Max, SaturatingAdd, SaturatingSub, Copysign, Powf, Atan2, Hypot]
 };
 
+const OPERATORS: &[BinaryOp] = {
+    use BinaryOp::*;
+    &[Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr]
+};
+
 impl Lowering<'_> {
-    /// The result of a call, or `None` if the function is to be inlined.
+    /// The result of a call of one of the prelude's functions, or `None` if it is to be inlined.
     pub(super) fn intrinsic(
         &mut self,
         id: FunctionId,
         generics: &[Ty],
         arguments: &[Object],
     ) -> Flow<Option<Object>> {
-        let function = &self.program.functions[id.0];
-        let (name, has_body) =
-            (function.syntax.sig.ident.to_string(), function.syntax.block.is_some());
-        if self.program.module_of(function.scope) != PRELUDE {
+        let (syntax, scope) =
+            (self.program.functions[id.0].syntax.get(), self.program.functions[id.0].scope);
+        let name = syntax.sig.ident.to_string();
+        if syntax.block.is_some() {
+            return self.shortcut(&name, generics, arguments).map(|value| value.map(Object::Value));
+        }
+        Ok(Some(match self.program.library_of(scope).unwrap_or_default() {
+            "intrinsics" => self.primitive(&name, generics, arguments)?,
+            "ops" => self.operator(&name, generics, arguments)?,
+            "thread" if !name.starts_with("erf") => self.thread_call(&name, generics, arguments)?,
+            _ => self.method(id, &name, generics, arguments)?,
+        }))
+    }
+
+    /// What does better than a function's body, for some arguments.
+    fn shortcut(
+        &mut self,
+        name: &str,
+        generics: &[Ty],
+        arguments: &[Object],
+    ) -> Flow<Option<Value>> {
+        let (&[Object::Value(a), Object::Value(b)], Some(Ty::Scalar(ty))) =
+            (arguments, generics.first())
+        else {
             return Ok(None);
-        }
-        if let ("pow", [Object::Value(base), Object::Value(exponent)]) = (&*name, arguments)
-            && let Some(exponent) = self.literal(*exponent)
-        {
-            return Ok(Some(Object::Value(self.power(*base, exponent)?)));
-        }
-        if let ("clone" | "cloned" | "fill", [ty]) = (&*name, generics) {
-            self.require_plain_clone(ty)?;
-        }
-        if has_body {
-            return Ok(None);
-        }
-        let output = self.program.signature(id)?.output.substitute(generics);
-        let result = match (&*name, arguments, generics) {
-            ("sync_threads", ..) => {
-                let site = self.site(SiteKind::Barrier, String::new());
-                self.emit(Stmt::Barrier(site));
-                Object::unit()
-            }
-            ("global_idx", ..) => self.position(Builtin::GlobalIdx),
-            ("thread_idx", ..) => self.position(Builtin::ThreadIdx),
-            ("block_idx", ..) => self.position(Builtin::BlockIdx),
-            ("block_dim", ..) => self.position(Builtin::BlockDim),
-            ("grid_dim", ..) => self.position(Builtin::GridDim),
-            ("shared", _, [ty]) => self.shared(ty)?,
-            ("default" | "zeroed", ..) => {
-                if name == "default" {
-                    self.require_derived("Default", &output)?;
-                }
-                self.model(&output).and_then(|model| self.zeroed(&model))?
-            }
-            ("clone", [original], _) => self.clone_of(&self.deref(original)?)?,
-            (_, [iterator, rest @ ..], _) if iterator.is_iterator() => {
-                self.adapter(&name, iterator, rest)?
-            }
-            (_, [target, rest @ ..], _) if let Some(op) = name.strip_prefix("atomic_") => {
-                Object::Value(self.atomic(op, target, rest)?)
-            }
-            (_, [slice @ Object::Ref(_), rest @ ..], _) => self.slice_method(&name, slice, rest)?,
-            _ => {
-                let values = arguments.iter().map(|argument| self.scalar(argument));
-                let (values, ty) = (values.collect::<Flow<Vec<_>>>()?, self.scalar_type(&output)?);
-                Object::Value(self.number_method(&name, &values, ty)?)
-            }
         };
-        Ok(Some(result))
+        match (name, self.literal(b)) {
+            ("power", Some(exponent)) => self.power(a, exponent).map(Some),
+            ("min" | "max", _) if is_integer(*ty) || matches!(ty, Scalar::Generic(_)) => self
+                .binary(if name == "min" { BinaryOp::Min } else { BinaryOp::Max }, a, b)
+                .map(Some),
+            _ => Ok(None),
+        }
     }
 
-    fn position(&mut self, builtin: Builtin) -> Object {
-        let axis = |axis| Object::Value(self.define(Scalar::Usize, Expr::Builtin(builtin, axis)));
-        Object::Fields((0..3).map(axis).collect())
-    }
-
-    fn shared(&mut self, ty: &Ty) -> Flow<Object> {
-        match self.program.layout(ty)? {
-            None | Some(Layout::Slice(_)) => {
-                self.fail("shared memory holds plain data: numbers, structs and arrays of them")
+    /// A method of an operator's trait, for numbers.
+    fn operator(&mut self, name: &str, generics: &[Ty], arguments: &[Object]) -> Flow<Object> {
+        let find = |assigns| OPERATORS.iter().find(|op| operator_trait(**op, assigns).1 == name);
+        match (generics, arguments) {
+            ([left, right], [a, b]) if let Some(&op) = find(false) => {
+                self.arithmetic(op, [left, right], [a, b])
             }
-            Some(layout) => {
-                let mem = self.memory(UNNAMED_SHARED.to_owned(), Space::Shared, layout);
-                self.cells(ty, mem, &[]).map(Object::borrowed)
+            ([left, right], [a, b]) if let Some(&op) = find(true) => {
+                self.deref(a).and_then(|place| self.assigning(op, [left, right], [&place, b]))
+            }
+            ([ty], [a]) => {
+                self.negation(if name == "neg" { UnaryOp::Neg } else { UnaryOp::Not }, ty, a)
+            }
+            _ => self.fail(format!("kernels have no `{name}`")),
+        }
+    }
+
+    fn method(
+        &mut self,
+        id: FunctionId,
+        name: &str,
+        generics: &[Ty],
+        arguments: &[Object],
+    ) -> Flow<Object> {
+        let Some(ty) = generics.first() else {
+            return self.fail(format!("kernels have no `{name}`"));
+        };
+        match (name, arguments) {
+            ("len", [slice]) => {
+                self.as_array(slice).and_then(|it| self.len(&it)).map(Object::Value)
+            }
+            ("size_of" | "align_of", []) => self.measure(name, ty).map(Object::Value),
+            ("zeroed", []) => self.zeroed(ty),
+            ("default", []) => self.default_of(ty),
+            ("clone", [original]) => {
+                self.deref(original).and_then(|place| self.clone_of(ty, &place))
+            }
+            ("eq" | "cmp" | "partial_cmp", [a, b]) => match (self.deref(a)?, self.deref(b)?) {
+                (a, b) if name == "eq" => self.equal(ty, &a, &b).map(Object::Value),
+                (a, b) => self.ordering(name != "cmp", ty, &a, &b),
+            },
+            _ if matches!(ty, Ty::Wide { .. }) => {
+                self.call_function(("wide", name), vec![ty.clone()], arguments.into())
+            }
+            _ => {
+                let values =
+                    arguments.iter().map(|it| self.scalar(it)).collect::<Flow<Vec<_>>>()?;
+                let signature = self.program.signature(id)?;
+                let output = self.applied(&signature.output, None, generics)?;
+                self.scalar_type(&output)
+                    .and_then(|ty| self.number_method(name, &values, ty))
+                    .map(Object::Value)
             }
         }
     }
 
-    fn slice_method(&mut self, name: &str, slice: &Object, rest: &[Object]) -> Flow<Object> {
-        let array = self.as_array(slice)?;
-        match (name, rest) {
-            ("len", []) => self.len(&array).map(Object::Value),
-            ("iter" | "iter_mut", []) => self.elements(slice),
-            ("get_unchecked" | "get_unchecked_mut", [index]) => {
-                let index =
-                    self.scalar(index).and_then(|index| self.expect(index, Scalar::Usize))?;
-                self.debug_index(index, |this| this.len(&array))?;
-                self.element(&array, index).map(Object::borrowed)
+    /// A function of the prelude's `intrinsics`, which says what each does.
+    fn primitive(&mut self, name: &str, generics: &[Ty], arguments: &[Object]) -> Flow<Object> {
+        let truth = |this: &mut Self, truth| Ok(Object::Value(this.boolean(truth)));
+        match (name, generics, arguments) {
+            ("reinterpret", _, [value]) => Ok(value.clone()),
+            ("alone", _, [element]) => {
+                self.deref(element).map(|place| Object::repeat(Ty::Known(1), place).borrowed())
             }
-            (_, [size]) => self.pieces(name, array, size),
+            ("is_literal", _, [value]) => {
+                truth(self, matches!(value, Object::Value(it) if self.literal(*it).is_some()))
+            }
+            ("is_primitive", [ty], _) => truth(self, ty.is_primitive()),
+            ("is_integer", [ty], _) => truth(self, scalar_of(ty).is_none_or(is_integer)),
+            ("has_plain_clone", [ty], _) => {
+                self.custom_clone(ty).and_then(|own| truth(self, own.is_none()))
+            }
+            ("same_bits", [from, to], [value])
+                if from != to
+                    && let Some(to) = scalar_of(to) =>
+            {
+                let value = self.scalar(value)?;
+                if classify(self.type_of(value)).1 != classify(to).1 {
+                    return self.fail("this needs a concrete type of number");
+                }
+                Ok(Object::Value(self.define(to, Expr::Bitcast(value))))
+            }
+            ("same_bits", _, [value]) => Ok(value.clone()),
+            ("count" | "count_by" | "each_index", [.., callee], [bounds @ .., body]) => {
+                let bounds = bounds.iter().map(|it| self.scalar(it)).collect::<Flow<Vec<_>>>()?;
+                let body = self.callable(callee, body)?;
+                let pass = &mut |this: &mut Self, index| {
+                    this.invoke(callee, &body, vec![Object::Value(index)]).map(drop)
+                };
+                match bounds[..] {
+                    [len] => self.each_index(
+                        len,
+                        self.literal(len).is_some_and(|it| it <= UNROLLED_COPY.into()),
+                        pass,
+                    )?,
+                    _ => self.count(
+                        Counter { start: bounds[0], end: bounds[1], step: bounds.get(2).copied() },
+                        pass,
+                    )?,
+                }
+                Ok(Object::unit())
+            }
+            ("build_array", [element, len, callee], [body]) => {
+                let (ty, body) =
+                    (Shape::Array.of([element.clone(), len.clone()]), self.callable(callee, body)?);
+                self.built_array(&ty, &mut |this, index| {
+                    this.invoke(callee, &body, vec![Object::Value(index)])
+                })
+            }
+            ("check_below" | "check_at_most" | "debug_index", _, [index, len]) => {
+                let (index, len) = (self.scalar(index)?, self.scalar(len)?);
+                let margin =
+                    self.literal(index).zip(self.literal(len)).map(|(index, len)| len - index);
+                match name {
+                    "debug_index" => self.debug_index(index, len)?,
+                    "check_below" if margin.is_none_or(|it| it <= 0) => {
+                        self.check(Check::Below(index, len))
+                    }
+                    "check_at_most" if margin.is_none_or(|it| it < 0) => {
+                        self.check(Check::AtMost(index, len))
+                    }
+                    _ => {}
+                }
+                Ok(Object::unit())
+            }
+            (_, _, [slice, numbers @ ..]) => {
+                let numbers = numbers.iter().map(|it| self.scalar(it)).collect::<Flow<Vec<_>>>()?;
+                self.as_array(slice)
+                    .and_then(|it| self.view(name, generics, it, &numbers))
+                    .map(Object::borrowed)
+            }
+            _ => self.fail(format!("kernels have no `{name}`")),
+        }
+    }
+
+    /// A closure that is to be called many times, in a variable if that changes it.
+    fn callable(&mut self, ty: &Ty, value: &Object) -> Flow<Object> {
+        let Some((Shape::Closure(id, index), _)) = ty.parts() else { return Ok(value.clone()) };
+        let body = self.bodies.get(self.program, id)?;
+        let changes = body.closures[index].captures.iter().any(|it| it.by_value && it.is_written);
+        if changes { self.variable(value, None) } else { Ok(value.clone()) }
+    }
+
+    /// A part of a slice, or another view of it.
+    fn view(
+        &mut self,
+        name: &str,
+        generics: &[Ty],
+        array: Rc<Array>,
+        numbers: &[Value],
+    ) -> Flow<Object> {
+        let whole = |len, elements| {
+            Object::Array(Rc::new(Array { len: Extent::Dynamic(len), start: None, elements }))
+        };
+        match (name, numbers, generics) {
+            ("element", &[index], _) => self.element(&array, index),
+            ("window", &[start, len], _) => self.window(&array, start, Extent::Dynamic(len)),
+            ("array_at", &[start], [_, len]) => {
+                self.window(&array, start, Extent::Fixed(len.clone()))
+            }
+            ("grouped", &[len], [_, size]) => {
+                Ok(whole(len, Elements::Grouped(array, size.clone())))
+            }
+            ("flattened", &[len], [_, size]) => Ok(whole(len, Elements::Flat(array, size.clone()))),
             _ => self.fail(format!("slices have no `{name}`")),
         }
     }
@@ -160,13 +283,6 @@ impl Lowering<'_> {
                 self.operands(name, FLOATS, values)?;
                 Ok(self.define(self.type_of(a), Expr::MulAdd(a, b, c)))
             }
-            ("to_bits" | "from_bits", &[value]) => {
-                match (classify(self.type_of(value)).1, classify(ty).1) {
-                    (from, to @ 16..) if from == to => Ok(self.define(ty, Expr::Bitcast(value))),
-                    _ => self.fail("this needs a concrete float type"),
-                }
-            }
-            (_, &[operand, ref rest @ ..]) => self.collective(name, operand, rest),
             _ => self.fail(format!("numbers have no `{name}`")),
         }
     }
@@ -181,76 +297,6 @@ impl Lowering<'_> {
             exponent /= 2;
             base = self.binary(BinaryOp::Mul, base, base)?;
         }
-        product.map_or_else(|| self.associated(ty, "ONE", ty), Ok)
-    }
-
-    fn collective(&mut self, name: &str, operand: Value, rest: &[Value]) -> Flow<Value> {
-        let ty = self.operands(name, NUMBERS, &[operand])?;
-        let op = match (name, rest) {
-            ("block_sum", []) => CollectiveOp::Sum,
-            ("block_min", []) => CollectiveOp::Min,
-            ("block_max", []) => CollectiveOp::Max,
-            ("block_exclusive_sum", []) => CollectiveOp::ExclusiveSum,
-            ("block_broadcast", &[thread]) => {
-                let [x, y, z] = [0, 1, 2]
-                    .map(|axis| self.define(Scalar::Usize, Expr::Builtin(Builtin::BlockDim, axis)));
-                let plane = self.binary(BinaryOp::Mul, x, y)?;
-                let threads = self.binary(BinaryOp::Mul, plane, z)?;
-                self.check(Check::Below(self.expect(thread, Scalar::Usize)?, threads));
-                CollectiveOp::Broadcast(thread)
-            }
-            _ => return self.fail(format!("numbers have no `{name}`")),
-        };
-        let (result, site) = (self.new_value(ty), self.site(SiteKind::Barrier, String::new()));
-        self.emit(Stmt::Collective { result, op, operand, site });
-        Ok(result)
-    }
-
-    fn atomic(&mut self, name: &str, target: &Object, rest: &[Object]) -> Flow<Value> {
-        let cell = match self.deref(target)? {
-            Object::Cell(cell)
-                if !matches!(self.kernel.memories[cell.mem.0].space, Space::Private) =>
-            {
-                cell
-            }
-            _ => {
-                return self.fail(
-                    "an atomic needs an element of a slice parameter or of shared memory; for a \
-                     thread's own variable, use an assignment",
-                );
-            }
-        };
-        let values = rest.iter().map(|value| self.scalar(value)).collect::<Flow<Vec<_>>>()?;
-        let (op, operand) = match (name, &values[..]) {
-            (_, &[current, new]) => (AtomicOp::CompareExchange(current), new),
-            ("add", &[operand]) => (AtomicOp::Add, operand),
-            ("sub", &[operand]) => (AtomicOp::Sub, operand),
-            ("min", &[operand]) => (AtomicOp::Min, operand),
-            ("max", &[operand]) => (AtomicOp::Max, operand),
-            ("and", &[operand]) => (AtomicOp::And, operand),
-            ("or", &[operand]) => (AtomicOp::Or, operand),
-            ("xor", &[operand]) => (AtomicOp::Xor, operand),
-            ("swap", &[operand]) => (AtomicOp::Swap, operand),
-            _ => return self.fail("there is no such atomic"),
-        };
-        let is_bitwise = matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor);
-        let families = if is_bitwise { &[Family::Signed, Family::Unsigned] } else { NUMBERS };
-        self.operands(&format!("atomic_{name}"), families, &values)?;
-        self.expect(operand, cell.ty)?;
-        let too_narrow =
-            "atomics work on 32- and 64-bit numbers; use a wider element, such as `u32`";
-        match cell.ty {
-            Scalar::Generic(index) => {
-                let ty = &self.types[index];
-                self.assertions.extend(quote_spanned! {self.at.span=>
-                    const { ::core::assert!(::core::mem::size_of::<#ty>() >= 4, #too_narrow) };
-                });
-            }
-            ty if classify(ty).1 < 32 => return self.fail(too_narrow),
-            _ => {}
-        }
-        let (place, old) = (self.writable(&cell)?, self.new_value(cell.ty));
-        self.emit(Stmt::Atomic { old, op, place, operand });
-        Ok(old)
+        product.map_or_else(|| self.of_scalar(ty, "ONE", ty), Ok)
     }
 }

@@ -1,20 +1,10 @@
-//! Reading, writing, indexing and allocating objects.
+//! Reading, writing and allocating objects.
 
-use std::rc::Rc;
-
-use super::control::Counter;
-use super::object::{Array, Cell, Extent, Object};
+use super::builder::scalar_of;
+use super::object::{Cell, Elements, Extent, Object};
 use super::{Flow, Lowering};
-use crate::ir::{
-    BinaryOp, Check, CompareOp, Expr, Layout, Mem, Memory, Place, Scalar, Space, Step, Stmt, Value,
-};
+use crate::ir::{Check, Expr, Layout, Len, Mem, Memory, Place, Scalar, Space, Step, Stmt};
 use crate::resolve::ty::{Shape, Ty};
-
-/// Arrays up to this length are copied without a loop, so that they can stay in registers.
-const UNROLLED_COPY: u64 = 16;
-
-const RUNTIME_REFERENCE: &str = "a reference or an iterator in a kernel cannot be reassigned, put \
-    in an array or chosen by a branch; choose an index instead, or call a helper in each branch";
 
 impl Lowering<'_> {
     pub(super) fn memory(&mut self, name: String, space: Space, layout: Layout) -> Mem {
@@ -22,43 +12,59 @@ impl Lowering<'_> {
         Mem(self.kernel.memories.len() - 1)
     }
 
-    /// The place of type `ty` that lies at `path` in a memory.
+    /// Makes a memory that nothing uses one that costs nothing.
+    pub(super) fn retire(&mut self, mem: Mem) {
+        let layout = Layout::Array(Box::new(Layout::Scalar(Scalar::U8)), Len::Known(1));
+        self.kernel.memories[mem.0] = Memory { name: String::new(), space: Space::Private, layout };
+    }
+
+    /// The place of plain data of type `ty` that lies at `path` in a memory.
     pub(super) fn cells(&mut self, ty: &Ty, mem: Mem, path: &[Option<Step>]) -> Flow<Object> {
         self.spend(1)?;
-        let fields: Vec<Ty> = match (ty, ty.parts()) {
-            (Ty::Scalar(ty), _) => {
-                return Ok(Object::Cell(Cell { ty: *ty, mem, path: path.into() }));
-            }
-            (_, Some((Shape::Array | Shape::Slice, [element, len @ ..]))) => {
-                let len = match len {
-                    [len] => Extent::Fixed(len.clone()),
-                    _ => Extent::Dynamic(self.define(Scalar::Usize, Expr::Len(mem))),
-                };
-                return Ok(Object::array(
-                    len,
-                    self.cells(element, mem, &[path, &[None]].concat())?,
-                ));
-            }
-            (_, Some((Shape::Tuple, parts))) => parts.into(),
-            (Ty::Struct(id), _) => {
-                self.program.fields(*id)?.list.iter().map(|f| f.1.clone()).collect()
-            }
-            _ => return self.fail(RUNTIME_REFERENCE),
-        };
-        let fields = fields.iter().enumerate().map(|(index, field)| {
-            self.cells(field, mem, &[path, &[Some(Step::Field(index))]].concat())
+        if let Ty::Scalar(ty) = ty {
+            return Ok(Object::Cell(Cell { ty: *ty, mem, path: path.into() }));
+        }
+        if let Some((Shape::Array | Shape::Slice, [element, len @ ..])) = ty.parts() {
+            let len = match len {
+                [len] => Extent::Fixed(len.clone()),
+                _ => Extent::Dynamic(self.define(Scalar::Usize, Expr::Len(mem))),
+            };
+            return Ok(Object::array(len, self.cells(element, mem, &[path, &[None]].concat())?));
+        }
+        let fields = self.part_types(ty)?.into_iter().enumerate();
+        let fields = fields.map(|(index, field)| {
+            self.cells(&field, mem, &[path, &[Some(Step::Field(index))]].concat())
         });
         Ok(Object::Fields(fields.collect::<Flow<_>>()?))
     }
 
-    /// An object of this type that can only serve as a model for [`Self::allocate`].
-    pub(super) fn model(&mut self, ty: &Ty) -> Flow<Object> {
-        let mut is_sized = true;
-        ty.rewrite(&mut |part| {
-            is_sized &= !matches!(part, Ty::Compound(Shape::Slice, _));
-            part.clone()
-        });
-        if is_sized { self.cells(ty, Mem(usize::MAX), &[]) } else { self.fail(RUNTIME_REFERENCE) }
+    /// Takes an undefined tuple, struct, enum or array apart, one level deep.
+    pub(super) fn expanded(&mut self, object: &Object) -> Flow<Object> {
+        let Object::Undefined(ty) = object else { return Ok(object.clone()) };
+        Ok(match ty.parts() {
+            _ if scalar_of(ty).is_some() => object.clone(),
+            Some((Shape::Ref { .. } | Shape::Shared | Shape::Pointer, _)) => object.clone(),
+            Some((Shape::Array, [element, len])) => {
+                Object::repeat(len.clone(), Object::Undefined(element.clone()))
+            }
+            _ => Object::Fields(self.part_types(ty)?.into_iter().map(Object::Undefined).collect()),
+        })
+    }
+
+    /// The value of all zero bits.
+    pub(super) fn zeroed(&mut self, ty: &Ty) -> Flow<Object> {
+        self.nested(|this| {
+            Ok(match (this.expanded(&Object::Undefined(ty.clone()))?, ty.parts()) {
+                _ if let Some(ty) = scalar_of(ty) => Object::Value(this.zero(ty)?),
+                (_, Some((Shape::Array, [element, len]))) => {
+                    Object::repeat(len.clone(), this.zeroed(element)?)
+                }
+                (Object::Fields(_), _) => Object::Fields(
+                    this.part_types(ty)?.iter().map(|it| this.zeroed(it)).collect::<Flow<_>>()?,
+                ),
+                (reference, _) => reference,
+            })
+        })
     }
 
     /// Declares unset variables and private arrays in the shape of `model`.
@@ -67,60 +73,99 @@ impl Lowering<'_> {
     }
 
     fn allocate_within(&mut self, model: &Object, name: Option<&str>, lens: &[Ty]) -> Flow<Object> {
-        self.spend(1)?;
-        let ty = match model {
-            Object::Value(value) => self.type_of(*value),
-            Object::Var(var) => self.kernel.vars[var.0].ty,
-            Object::Cell(cell) => cell.ty,
-            Object::Fields(fields) => {
-                let fields = fields.iter().map(|field| self.allocate_within(field, name, lens));
-                return Ok(Object::Fields(fields.collect::<Flow<_>>()?));
-            }
-            Object::Array(array) => {
-                let Extent::Fixed(len) = &array.len else {
-                    return self.fail("a slice cannot be copied as a whole; borrow it with `&`");
-                };
-                let lens = [lens, std::slice::from_ref(len)].concat();
-                let element = self.allocate_within(&array.element, name, &lens)?;
-                return Ok(Object::array(array.len.clone(), element));
-            }
-            Object::Ref(_) | Object::Iter(_) => return self.fail(RUNTIME_REFERENCE),
-        };
+        self.nested(|this| {
+            let ty = match &this.expanded(model)? {
+                Object::Value(value) => this.type_of(*value),
+                Object::Var(var) => this.kernel.vars[var.0].ty,
+                Object::Cell(cell) => cell.ty,
+                Object::Undefined(ty) if let Some(ty) = scalar_of(ty) => ty,
+                Object::Choice(_, options) => {
+                    return this.allocate_within(&options[0].1, name, lens);
+                }
+                Object::Fields(fields) => {
+                    let fields = fields.iter().map(|field| this.allocate_within(field, name, lens));
+                    return Ok(Object::Fields(fields.collect::<Flow<_>>()?));
+                }
+                Object::Array(array) => {
+                    let Extent::Fixed(len) = &array.len else {
+                        return this
+                            .fail("a slice cannot be copied as a whole; borrow it with `&`");
+                    };
+                    let lens = [lens, std::slice::from_ref(len)].concat();
+                    return Ok(Object::array(
+                        array.len.clone(),
+                        this.allocate_within(&array.sample(), name, &lens)?,
+                    ));
+                }
+                Object::Ref(_) | Object::Slot(..) | Object::Code(_) | Object::Undefined(_) => {
+                    return Ok(this.new_slot(name, lens));
+                }
+            };
+            Ok(this.new_place(ty, name, lens))
+        })
+    }
+
+    /// A variable, or the cell of a new array of arrays with these lengths.
+    pub(super) fn new_place(&mut self, ty: Scalar, name: Option<&str>, lens: &[Ty]) -> Object {
         if lens.is_empty() {
-            return Ok(Object::Var(self.new_var(ty, name)));
+            return Object::Var(self.new_var(ty, name));
         }
-        let nest = |inner, len| Layout::Array(Box::new(inner), self.program.len(len));
+        // C has no arrays without elements.
+        let nest = |inner, len: &Ty| match len {
+            Ty::Known(0) => Layout::Array(Box::new(inner), Len::Known(1)),
+            _ => Layout::Array(Box::new(inner), self.program.len(len)),
+        };
         let layout = lens.iter().rfold(Layout::Scalar(ty), nest);
         let mem = self.memory(name.unwrap_or("array").to_owned(), Space::Private, layout);
         self.emit(Stmt::DeclareArray(mem));
-        Ok(Object::Cell(Cell { ty, mem, path: vec![None; lens.len()] }))
+        Object::Cell(Cell { ty, mem, path: vec![None; lens.len()] })
     }
 
     /// A mutable copy.
     pub(super) fn variable(&mut self, object: &Object, name: Option<&str>) -> Flow<Object> {
-        match object {
-            Object::Ref(_) => Ok(object.clone()),
-            Object::Iter(iter) => self.resumable(iter),
-            Object::Fields(fields) => {
-                self.spend(1)?;
-                let fields = fields.iter().map(|field| self.variable(field, name));
-                Ok(Object::Fields(fields.collect::<Flow<_>>()?))
+        let copy = self.allocate(object, name)?;
+        self.store(&copy, object)?;
+        self.note_copies(&copy, object, false);
+        Ok(copy)
+    }
+
+    /// Notes which array each of a new variable's is a copy of, in case neither ever changes.
+    fn note_copies(&mut self, copy: &Object, source: &Object, in_array: bool) {
+        match (copy, source) {
+            (Object::Fields(copies), Object::Fields(sources)) => {
+                copies.iter().zip(&**sources).for_each(|(a, b)| self.note_copies(a, b, in_array));
             }
-            _ => {
-                let copy = self.allocate(object, name)?;
-                self.store(&copy, object)?;
-                Ok(copy)
+            (Object::Array(copy), Object::Array(source))
+                if source.start.is_none() && copy.len == source.len =>
+            {
+                if let (Elements::Each(copy), Elements::Each(source)) =
+                    (&copy.elements, &source.elements)
+                {
+                    self.note_copies(copy, source, true);
+                }
             }
+            (Object::Cell(copy), Object::Cell(source)) if in_array => {
+                self.copies.insert(copy.mem, (source.clone(), !self.is_writable(source.mem)));
+            }
+            _ => {}
         }
+    }
+
+    /// The memories that hold the object's own leaves.
+    fn memories_of(&self, object: &Object) -> Vec<Mem> {
+        let mut memories = Vec::new();
+        object.leaves(&mut |leaf| {
+            let own = if let Object::Slot(slot, _) = leaf { &self.slots[*slot].tag } else { leaf };
+            if let Object::Cell(cell) = own {
+                memories.push(cell.mem);
+            }
+        });
+        memories
     }
 
     /// The value of a place that nothing will write again.
     pub(super) fn freeze(&mut self, object: &Object) -> Flow<Object> {
-        object.leaves(&mut |leaf| {
-            if let Object::Cell(cell) = leaf {
-                self.frozen.insert(cell.mem);
-            }
-        });
+        self.frozen.extend(self.memories_of(object));
         self.read(object)
     }
 
@@ -131,6 +176,15 @@ impl Lowering<'_> {
             Space::Private => !self.frozen.contains(&mem),
             Space::Param | Space::Table(_) => false,
         }
+    }
+
+    /// Whether all of the object can be written.
+    pub(super) fn is_storage(&self, object: &Object) -> bool {
+        let mut has_value = false;
+        object.leaves(&mut |leaf| {
+            has_value |= matches!(leaf, Object::Value(_) | Object::Ref(_) | Object::Undefined(_))
+        });
+        !has_value && self.memories_of(object).into_iter().all(|mem| self.is_writable(mem))
     }
 
     /// The value that a place holds now.
@@ -148,25 +202,33 @@ impl Lowering<'_> {
                 self.as_whole(|this| fields.iter().map(|field| this.read(field)).collect())?,
             ),
             Object::Array(_) => {
-                let (mut may_change, mut size) = (false, 0);
+                let memories = self.memories_of(object);
+                self.spend(memories.len())?;
+                // `from_ref` makes an array of variables.
+                let mut has_variable = false;
                 object.leaves(&mut |leaf| {
-                    may_change |= matches!(leaf, Object::Cell(cell) if self.is_writable(cell.mem));
-                    size += 1;
+                    has_variable |= matches!(leaf, Object::Var(_) | Object::Slot(..))
+                        && self.memories_of(leaf).is_empty()
                 });
-                self.spend(size)?;
-                match may_change {
+                match has_variable || memories.into_iter().any(|mem| self.is_writable(mem)) {
                     true => self.variable(object, None).and_then(|copy| self.freeze(&copy))?,
                     false => object.clone(),
                 }
             }
-            Object::Value(_) | Object::Ref(_) | Object::Iter(_) => object.clone(),
+            Object::Slot(slot, indices) => self.read_slot(*slot, indices)?,
+            Object::Choice(tag, options) => {
+                self.among(*tag, options, &|this, option| this.read(option))?
+            }
+            Object::Value(_) | Object::Ref(_) | Object::Code(_) | Object::Undefined(_) => {
+                object.clone()
+            }
         })
     }
 
     /// Copies `source`, which must not overlap it, to `target`.
     pub(super) fn store(&mut self, target: &Object, source: &Object) -> Flow<()> {
         self.spend(1)?;
-        match (target, source) {
+        match (target, &self.expanded(source)?) {
             (Object::Var(var), _) => {
                 let value = self.scalar(source)?;
                 self.emit(Stmt::Set(*var, self.expect(value, self.kernel.vars[var.0].ty)?));
@@ -175,6 +237,13 @@ impl Lowering<'_> {
                 let (place, value) = (self.writable(cell)?, self.scalar(source)?);
                 self.emit(Stmt::Store(place, self.expect(value, cell.ty)?));
             }
+            (Object::Slot(slot, indices), _) => self.store_slot(*slot, indices, source)?,
+            (Object::Choice(tag, options), _) => {
+                let value = self.read(source)?;
+                self.among(*tag, options, &|this, option| {
+                    this.store(option, &value).map(|()| Object::unit())
+                })?;
+            }
             (Object::Fields(targets), Object::Fields(sources))
                 if targets.len() == sources.len() =>
             {
@@ -182,16 +251,16 @@ impl Lowering<'_> {
                 self.as_whole(|this| parts.try_for_each(|(to, from)| this.store(to, from)))?;
             }
             (Object::Array(target), Object::Array(source)) => {
+                let len = self.len(target)?;
                 if target.len != source.len {
-                    let (wanted, available) = (self.len(target)?, self.len(source)?);
-                    self.check(Check::AtMost(wanted, available));
+                    let available = self.len(source)?;
+                    self.check(Check::AtMost(len, available));
                 }
-                self.each_index(target, &mut |this, index| {
+                self.each_index(len, super::arrays::is_short(target), &mut |this, index| {
                     let (to, from) = (this.element(target, index)?, this.element(source, index)?);
                     this.as_whole(|this| this.store(&to, &from))
                 })?;
             }
-            (Object::Ref(_) | Object::Iter(_), _) => return self.fail(RUNTIME_REFERENCE),
             _ => return self.fail("this cannot be assigned to; declare it with `let mut`"),
         }
         Ok(())
@@ -210,135 +279,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn writable(&mut self, cell: &Cell) -> Flow<Place> {
+        self.copies.remove(&cell.mem);
         match self.is_writable(cell.mem) {
             true => Ok(self.place_of(cell)),
             false => self.fail("this is read-only; declare it `mut`, or take a `&mut [T]`"),
         }
     }
-
-    /// Runs `body` for each index of the array.
-    pub(super) fn each_index(
-        &mut self,
-        array: &Array,
-        body: &mut dyn FnMut(&mut Self, Value) -> Flow<()>,
-    ) -> Flow<()> {
-        if let Some(len) = unrolled_size(array).and(known_len(array)) {
-            return (0..len).try_for_each(|index| {
-                let index = self.usize(index);
-                body(self, index)
-            });
-        }
-        let (start, end, label) = (self.usize(0), self.len(array)?, self.new_label());
-        self.count(label, Counter { start, end, step: None }, body)
-    }
-
-    pub(super) fn len(&mut self, array: &Array) -> Flow<Value> {
-        match &array.len {
-            Extent::Fixed(len) => self.const_argument(len, Scalar::Usize),
-            Extent::Dynamic(len) => Ok(*len),
-        }
-    }
-
-    pub(super) fn as_array(&self, object: &Object) -> Flow<Rc<Array>> {
-        match object {
-            Object::Array(array) => Ok(array.clone()),
-            Object::Ref(target) => self.as_array(target),
-            _ => self.fail("expected an array or a slice here"),
-        }
-    }
-
-    /// The element at an index that is in bounds.
-    pub(super) fn element(&mut self, array: &Array, index: Value) -> Flow<Object> {
-        let index = self.offset(array, index)?;
-        let mut size = 0;
-        array.element.leaves(&mut |_| size += 1);
-        self.spend(size)?;
-        Ok(if array.repeated { array.element.clone() } else { array.element.indexed(index) })
-    }
-
-    pub(super) fn checked_element(&mut self, array: &Array, index: Value) -> Flow<Object> {
-        let (index, len) = (self.expect(index, Scalar::Usize)?, self.len(array)?);
-        if self.literal(index).zip(self.literal(len)).is_none_or(|(index, len)| index >= len) {
-            self.check(Check::Below(index, len));
-        }
-        self.element(array, index)
-    }
-
-    /// The `len` elements from `start`, which are in bounds.
-    pub(super) fn window(&mut self, array: &Array, start: Value, len: Value) -> Flow<Object> {
-        let start = Some(self.offset(array, start)?);
-        Ok(Object::Array(Rc::new(Array { len: Extent::Dynamic(len), start, ..array.clone() })))
-    }
-
-    /// `array[start..end]`, or `array[start..=end]`.
-    pub(super) fn checked_window(
-        &mut self,
-        array: &Array,
-        (start, end): (Option<Value>, Option<Value>),
-        inclusive: bool,
-    ) -> Flow<Object> {
-        let len = self.len(array)?;
-        let end = match end.map(|end| self.expect(end, Scalar::Usize)).transpose()? {
-            Some(last) if inclusive => {
-                self.check(Check::Below(last, len));
-                let one = self.usize(1);
-                self.binary(BinaryOp::Add, last, one)?
-            }
-            Some(end) => {
-                self.check(Check::AtMost(end, len));
-                end
-            }
-            None => len,
-        };
-        let Some(start) = start else {
-            return Ok(Object::Array(Rc::new(Array {
-                len: Extent::Dynamic(end),
-                ..array.clone()
-            })));
-        };
-        self.check(Check::AtMost(self.expect(start, Scalar::Usize)?, end));
-        let len = self.binary(BinaryOp::Sub, end, start)?;
-        self.window(array, start, len)
-    }
-
-    fn offset(&mut self, array: &Array, index: Value) -> Flow<Value> {
-        match array.start {
-            Some(start) => self.binary(BinaryOp::Add, start, index),
-            None => self.expect(index, Scalar::Usize),
-        }
-    }
-
-    /// Whether two arrays or slices have one length and equal elements.
-    pub(super) fn arrays_equal(&mut self, left: &Array, right: &Array) -> Flow<Value> {
-        let (left_len, right_len) = (self.len(left)?, self.len(right)?);
-        let same_len = self.compare(CompareOp::Eq, left_len, right_len)?;
-        let equal = self.variable(&Object::Value(same_len), Some("equal"))?;
-        let compare_all = |this: &mut Self| {
-            this.each_index(left, &mut |this, index| {
-                let (a, b) = (this.element(left, index)?, this.element(right, index)?);
-                let (so_far, next) = (this.scalar(&equal)?, this.equal(&a, &b)?);
-                let both = this.binary(BinaryOp::And, so_far, next)?;
-                this.store(&equal, &Object::Value(both))
-            })?;
-            Ok(Object::unit())
-        };
-        self.branch(same_len, compare_all, |_| Ok(Object::unit()))?;
-        self.scalar(&equal)
-    }
-}
-
-fn known_len(array: &Array) -> Option<u64> {
-    match array.len {
-        Extent::Fixed(Ty::Known(len)) => u64::try_from(len).ok(),
-        _ => None,
-    }
-}
-
-/// The number of innermost elements, if there are few enough to copy them one by one.
-fn unrolled_size(array: &Array) -> Option<u64> {
-    let inner = match &array.element {
-        Object::Array(inner) => unrolled_size(inner)?,
-        _ => 1,
-    };
-    known_len(array)?.checked_mul(inner).filter(|&size| size <= UNROLLED_COPY)
 }

@@ -7,18 +7,14 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::control::is_cheap;
-use super::object::{Extent, Object};
+use super::object::Object;
 use super::{Flow, Lowering, Stop};
 use crate::check::tree::{Expr, Message, Shown};
 use crate::ir::{
     self, AtomicOp, BinaryOp, Check, CompareOp, Layout, MESSAGE_WORDS, Place, Scalar, SiteKind,
     Space, Step, Stmt, Value, Var, log,
 };
-use crate::resolve::ty::{Shape, Ty};
-use crate::resolve::{CURRENT, PRELUDE};
-
-/// What is done with each number of a value.
-type Send<'a, 'b> = &'a mut dyn FnMut(&mut Lowering<'b>, Value) -> Flow<()>;
+use crate::resolve::ty::Ty;
 
 /// A message whose arguments have been evaluated.
 struct Evaluated {
@@ -27,7 +23,7 @@ struct Evaluated {
     write: TokenStream,
 }
 
-impl<'b> Lowering<'b> {
+impl Lowering<'_> {
     pub(super) fn assert(
         &mut self,
         expr: &Expr,
@@ -179,7 +175,7 @@ impl<'b> Lowering<'b> {
                     let (ty, place) = (self.concrete(&expr.ty)?, self.place(expr, false)?);
                     self.locate(&expr.at);
                     // Rust borrows each argument, so the later ones cannot change it.
-                    let rebuilt = self.rebuilt(&ty, &place)?;
+                    let (rebuilt, place) = (self.rebuilt(&ty)?, self.printable(&ty, &place, None)?);
                     values.push((ty, place));
                     rebuilt
                 }
@@ -190,158 +186,5 @@ impl<'b> Lowering<'b> {
         let format = &message.format;
         let write = quote!(__g::write(__text, ::core::format_args!(#format #(, #arguments)*)););
         Ok(Evaluated { values, write })
-    }
-
-    /// An expression for the value, from the numbers that [`Self::each_number`] gives.
-    fn rebuilt(&mut self, ty: &Ty, object: &Object) -> Flow<TokenStream> {
-        self.spend(1)?;
-        let written = self.program.rust_type(ty, &self.types);
-        Ok(match (ty, ty.parts(), object) {
-            (Ty::Scalar(Scalar::Bool), ..) => quote!((__g::Words::take::<__p::u8>(__words) != 0)),
-            (Ty::Scalar(_), ..) => quote!(__g::Words::take::<#written>(__words)),
-            (_, Some((Shape::Ref { .. }, [target])), Object::Ref(object)) => {
-                let target = self.rebuilt(target, object)?;
-                quote!(&#target)
-            }
-            (_, Some((Shape::Array | Shape::Slice, [element, ..])), Object::Array(array)) => {
-                let element = self.rebuilt(element, &array.element)?;
-                match self.fixed_len(ty, object) {
-                    Some(len) => {
-                        let len = self.program.rust_type(&len, &[]);
-                        quote!({ let __array: [_; #len] = ::core::array::from_fn(|_| #element); __array })
-                    }
-                    None => quote!(__g::Words::list(__words, |__words| #element)),
-                }
-            }
-            (_, Some((Shape::Tuple, _)), Object::Fields(_)) => {
-                let parts = self.parts_of(ty, object)?.into_iter();
-                let parts =
-                    parts.map(|(ty, part)| self.rebuilt(&ty, &part)).collect::<Flow<Vec<_>>>()?;
-                quote!((#(#parts,)*))
-            }
-            (Ty::Struct(id), _, Object::Fields(_)) => {
-                let item = &self.program.structs[id.0];
-                let (home, syntax) = (self.program.module_of(item.scope), item.syntax.clone());
-                if ![CURRENT, PRELUDE].contains(&home)
-                    && matches!(syntax.vis, syn::Visibility::Inherited)
-                {
-                    let name = &syntax.ident;
-                    return self.fail(format!(
-                        "`{name}` is private to an imported module; make it `pub` to print it"
-                    ));
-                }
-                let parts = self.parts_of(ty, object)?.into_iter();
-                let parts =
-                    parts.map(|(ty, part)| self.rebuilt(&ty, &part)).collect::<Flow<Vec<_>>>()?;
-                let members = syntax.fields.members();
-                match home {
-                    PRELUDE => quote!(#written { #(#members: #parts),* }),
-                    // Its fields may be private.
-                    _ => quote!(__g::from_fields::<#written>(&[#(__g::bytes_of(&#parts)),*])),
-                }
-            }
-            _ => {
-                return self.fail(
-                    "kernels can print numbers, `bool`s, and tuples, structs, arrays and slices of \
-                     them; for shared memory, write `*tile` or `&tile[..]`",
-                );
-            }
-        })
-    }
-
-    /// The length of an array. That of a slice is sent with it.
-    fn fixed_len(&self, ty: &Ty, object: &Object) -> Option<Ty> {
-        match (ty.parts()?, object) {
-            ((Shape::Array, _), Object::Array(array)) if let Extent::Fixed(len) = &array.len => {
-                Some(len.clone())
-            }
-            _ => None,
-        }
-    }
-
-    /// What a reference, a tuple or a struct is made of.
-    fn parts_of(&mut self, ty: &Ty, object: &Object) -> Flow<Vec<(Ty, Object)>> {
-        let types: Vec<_> = match ty {
-            Ty::Struct(id) => {
-                self.program.fields(*id)?.list.iter().map(|field| field.1.clone()).collect()
-            }
-            _ => ty.parts().map_or(&[][..], |(_, parts)| parts).into(),
-        };
-        Ok(match object {
-            Object::Fields(fields) => types.into_iter().zip(fields.iter().cloned()).collect(),
-            _ => types.into_iter().zip([self.deref(object)?]).collect(),
-        })
-    }
-
-    fn number(&mut self, object: &Object) -> Flow<Value> {
-        let value = self.scalar(object)?;
-        if self.type_of(value) == Scalar::Bool { self.cast(value, Scalar::U8) } else { Ok(value) }
-    }
-
-    fn each_number(&mut self, ty: &Ty, object: &Object, send: Send<'_, 'b>) -> Flow<()> {
-        match (ty, object) {
-            (Ty::Scalar(_), _) => self.number(object).and_then(|number| send(self, number)),
-            (_, Object::Array(array)) if let Some(element) = ty.element() => {
-                if self.fixed_len(ty, object).is_none() {
-                    self.len(array).and_then(|len| send(self, len))?;
-                }
-                self.each_index(array, &mut |this, index| {
-                    this.element(array, index)
-                        .and_then(|part| this.each_number(element, &part, send))
-                })
-            }
-            _ => {
-                let parts = self.parts_of(ty, object)?;
-                parts.iter().try_for_each(|(ty, part)| self.each_number(ty, part, send))
-            }
-        }
-    }
-
-    /// How many [`Self::each_number`] gives. Memory could not hold so many that it wraps.
-    fn count_numbers(&mut self, ty: &Ty, object: &Object) -> Flow<Value> {
-        match (ty, object) {
-            (Ty::Scalar(_), _) => Ok(self.usize(1)),
-            (_, Object::Array(array)) if let Some(element) = ty.element() => {
-                let (len, each) = (self.len(array)?, self.count_numbers(element, &array.element)?);
-                let all = self.binary(BinaryOp::Mul, len, each)?;
-                let own = self.usize(self.fixed_len(ty, object).is_none().into());
-                self.binary(BinaryOp::Add, all, own)
-            }
-            _ => self.parts_of(ty, object)?.iter().try_fold(self.usize(0), |sum, (ty, part)| {
-                self.count_numbers(ty, part).and_then(|more| self.binary(BinaryOp::Add, sum, more))
-            }),
-        }
-    }
-
-    /// As [`Self::each_number`], without loops, and for no more than `room` numbers.
-    fn fixed_numbers(
-        &mut self,
-        ty: &Ty,
-        object: &Object,
-        numbers: &mut Vec<Value>,
-        room: usize,
-    ) -> Flow<()> {
-        match (ty, object) {
-            (Ty::Scalar(_), _) if numbers.len() < room => numbers.push(self.number(object)?),
-            (_, Object::Array(array))
-                if let (Some(element), Some(Ty::Known(len))) =
-                    (ty.element(), self.fixed_len(ty, object)) =>
-            {
-                for index in 0..len as u64 {
-                    let index = self.usize(index);
-                    let part = self.element(array, index)?;
-                    self.fixed_numbers(element, &part, numbers, room)?;
-                }
-            }
-            (Ty::Scalar(_), _) | (_, Object::Array(_)) => {
-                return self.fail("there are too many numbers");
-            }
-            _ => {
-                for (ty, part) in self.parts_of(ty, object)? {
-                    self.fixed_numbers(&ty, &part, numbers, room)?;
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -3,22 +3,31 @@
 //! Each operation checks its own operands, so the IR is well typed even for an imported helper
 //! that rustc has never seen in this form.
 
+mod adts;
 mod arms;
+mod arrays;
 mod builder;
-mod clones;
+mod calls;
+mod choices;
 mod constants;
 mod control;
 mod debug;
+mod derived;
 mod expr;
+mod finish;
 mod intrinsics;
-mod iterators;
+mod loops;
 mod memory;
 mod messages;
 mod object;
 mod operators;
+mod parameters;
 mod patterns;
-mod progress;
+mod shown;
 mod sites;
+mod slots;
+mod threads;
+mod types;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
@@ -28,15 +37,16 @@ use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::Error;
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 
-use crate::check::{Bodies, tree::Body, tree::Exit, tree::Origin, tree::RETURN};
-use crate::ir::{self, Layout, Len, Mem, Scalar, SiteId, Space, Stmt, Value};
-use crate::resolve::text::text;
-use crate::resolve::ty::{BOOL, Shape, Ty};
-use crate::resolve::{FunctionId, PRELUDE, Program, limits};
+use crate::check::Bodies;
+use crate::check::tree::{Body, Exit, Local, Origin, Pass};
+use crate::ir::{self, Len, Mem, Node, Scalar, SiteId, Stmt, Value};
+use crate::resolve::ty::{Bound, Ty};
+use crate::resolve::{FunctionId, Program, limits};
+use crate::solve::{Solver, Source};
 use control::Target;
-use object::Object;
+use object::{Cell, Object};
+use slots::{Mark, Slot, Turn};
 
 pub struct Lowered {
     /// It has yet to list its symbols.
@@ -47,63 +57,79 @@ pub struct Lowered {
     pub spans: Vec<Span>,
     /// For the sites that have one, statements that write their message.
     pub messages: Vec<(SiteId, TokenStream)>,
-    /// The parameters' types, with the kernel's own generics as scalars and symbols.
-    pub inputs: Vec<Ty>,
     /// Statements that compile only if what the IR assumes of Rust types is true.
     pub assertions: TokenStream,
 }
 
-/// Lowers a `#[kernel]` function, which has this block.
+/// Lowers a `#[kernel]` function, which has this block. Each of its generics is `chosen`, or stays open.
 pub fn kernel(
     program: &mut Program,
     bodies: &mut Bodies,
     id: FunctionId,
     block: Option<[Len; 3]>,
+    chosen: &[Option<Ty>],
 ) -> syn::Result<Lowered> {
-    let syntax = program.functions[id.0].syntax.clone();
-    let signature = program.signature(id)?;
+    let (syntax, signature) = (program.functions[id.0].syntax.get(), program.signature(id)?);
     let (mut types, mut arguments) = (Vec::new(), Vec::new());
-    for generic in &*signature.generics {
-        arguments.push(match generic.constant {
-            Some(_) => program.symbol(generic.name.to_token_stream()),
-            None => {
+    for (generic, chosen) in signature.generics.params.iter().zip(chosen) {
+        arguments.push(match (chosen, generic.constant) {
+            (Some(ty), _) => ty.clone(),
+            (None, Some(_)) => program.symbol(generic.name.to_token_stream()),
+            (None, None) => {
                 types.push(generic.name.clone());
                 Ty::Scalar(Scalar::Generic(types.len() - 1))
             }
         });
     }
-    let inputs: Vec<_> = signature.inputs.iter().map(|ty| ty.substitute(&arguments)).collect();
+    let given = signature.bounds.iter().map(|bound| bound.substitute(&arguments));
+    let given = given.filter(|bound| matches!(bound.arguments[0], Ty::Scalar(Scalar::Generic(_))));
+    let (name, type_params) =
+        (&syntax.sig.ident, types.iter().map(|it| it.unraw().to_string()).collect());
     let mut lowering = Lowering {
+        given: Solver::elaborate(program, given.collect()),
         program,
         bodies,
         kernel: ir::Kernel {
-            name: syntax.sig.ident.unraw().to_string(),
-            type_params: types.iter().map(|name| name.unraw().to_string()).collect(),
+            name: name.unraw().to_string(),
+            type_params,
             block,
             ..ir::Kernel::default()
         },
         types,
+        name: name.span(),
         spans: Vec::new(),
         messages: Vec::new(),
-        moves_whole: false,
-        name: syntax.sig.ident.span(),
-        literals: HashMap::new(),
-        frozen: HashSet::new(),
-        tables: HashMap::new(),
         assertions: TokenStream::new(),
+        revealed: HashMap::new(),
+        selected: HashMap::new(),
+        moves_whole: false,
+        literals: HashMap::new(),
+        selects: HashMap::new(),
+        frozen: HashSet::new(),
+        copies: HashMap::new(),
+        tables: HashMap::new(),
+        texts: HashMap::new(),
+        prologue: Vec::new(),
+        promoted: HashMap::new(),
+        lasting: Vec::new(),
+        slots: Vec::new(),
+        late: HashMap::new(),
+        turns: Vec::new(),
+        shared: Vec::new(),
+        spare: Vec::new(),
         frames: Vec::new(),
-        at: Origin { span: syntax.sig.ident.span(), text: None },
+        current: 0,
+        passes: Vec::new(),
+        at: Origin { span: name.span(), text: None },
         steps: 0,
         depth: 0,
     };
-    match lowering.entry(id, &syntax.sig, &inputs, arguments) {
-        Ok(_) | Err(Stop::Diverged) => {
-            let Lowering { mut kernel, name, spans, messages, assertions, .. } = lowering;
-            kernel.params.extend(kernel.log);
-            Ok(Lowered { kernel, name, spans, messages, inputs, assertions })
-        }
-        Err(Stop::Error(error)) => Err(error),
+    if let Err(Stop::Error(error)) = lowering.entry(id, arguments) {
+        return Err(error);
     }
+    lowering.finish();
+    let Lowering { kernel, name, spans, messages, assertions, .. } = lowering;
+    Ok(Lowered { kernel, name, spans, messages, assertions })
 }
 
 /// Why an expression has no value.
@@ -126,21 +152,51 @@ struct Lowering<'a> {
     bodies: &'a mut Bodies,
     /// Its body is the statement list that is being written.
     kernel: ir::Kernel,
-    /// The kernel's type parameters.
+    /// The kernel's type parameters that stay open, and what they are known to meet.
     types: Vec<syn::Ident>,
+    given: Vec<Bound>,
     name: Span,
     spans: Vec<Span>,
     messages: Vec<(SiteId, TokenStream)>,
+    assertions: TokenStream,
+    /// What each associated type and `impl Trait` has turned out to be, and why each bound holds.
+    revealed: HashMap<Ty, Ty>,
+    selected: HashMap<Bound, Source>,
+
     /// Whether a struct or an array is being read or stored as a whole.
     moves_whole: bool,
     /// The values that are integer or `bool` literals.
     literals: HashMap<Value, i128>,
+    /// The operands of the values that select among literals.
+    selects: HashMap<Value, [Value; 3]>,
     /// The private arrays that are complete, and may be shared rather than copied.
     frozen: HashSet<Mem>,
+    /// The private arrays that still hold a copy, each with its source and whether that never changes.
+    copies: HashMap<Mem, (Cell, bool)>,
     tables: HashMap<String, Mem>,
-    assertions: TokenStream,
+    texts: HashMap<Vec<u8>, Mem>,
+    /// Computes the constants that rustc cannot hand over.
+    prologue: Vec<Stmt>,
+    /// Their values, by function, expression and generic arguments.
+    promoted: HashMap<(FunctionId, usize, Vec<Ty>), Object>,
+    /// What each of them declared.
+    lasting: Vec<(Mark, Mark)>,
+
+    slots: Vec<Slot>,
+    /// Declarations that are to follow that of a slot's tag.
+    late: HashMap<Node, Vec<Stmt>>,
+    /// The loops that are being lowered.
+    turns: Vec<Turn>,
+    /// The memories of `shared()`, and those of statements that were not kept.
+    shared: Vec<Mem>,
+    spare: Vec<Mem>,
+
     /// The calls being inlined, starting with the kernel.
     frames: Vec<Frame>,
+    /// The one whose code is being lowered. In the body of a `for`, it is not the last.
+    current: usize,
+    /// The bodies of the `for` loops that are being lowered, each with its frame.
+    passes: Vec<(usize, Rc<Pass>)>,
     /// The user's expression that is being lowered.
     at: Origin,
     steps: usize,
@@ -149,120 +205,18 @@ struct Lowering<'a> {
 
 struct Frame {
     function: FunctionId,
+    /// Which of the function's closures is being called, if any.
+    closure: Option<usize>,
     body: Rc<Body>,
-    generics: Vec<Ty>,
-    locals: Vec<Option<Object>>,
+    generics: Rc<[Ty]>,
+    locals: HashMap<Local, Object>,
     targets: HashMap<Exit, Target>,
     is_builtin: bool,
 }
 
 impl Lowering<'_> {
-    fn entry(
-        &mut self,
-        id: FunctionId,
-        sig: &syn::Signature,
-        inputs: &[Ty],
-        generics: Vec<Ty>,
-    ) -> Flow<Object> {
-        let mut arguments = Vec::new();
-        for (index, (input, ty)) in sig.inputs.iter().zip(inputs).enumerate() {
-            let syn::FnArg::Typed(input) = input else {
-                return self.fail("a kernel takes no `self`");
-            };
-            let name = match &*input.pat {
-                syn::Pat::Ident(name) => name.ident.unraw().to_string(),
-                _ => format!("arg{index}"),
-            };
-            self.at.span = input.ty.span();
-            let Some(argument) = self.parameter(name, ty)? else {
-                let message = format!(
-                    "a kernel cannot take `{}`; it takes `bool`, plain data (numbers, structs and \
-                     arrays of them), and `&[T]`, `&mut [T]` or `SharedMemory<T>` of plain data",
-                    text(&input.ty)
-                );
-                return Err(Error::new_spanned(&input.ty, message).into());
-            };
-            arguments.push(argument);
-        }
-        self.inline(id, generics, arguments)
-    }
-
-    fn parameter(&mut self, name: String, ty: &Ty) -> Flow<Option<Object>> {
-        let (space, contents) = match ty.parts() {
-            Some((Shape::Ref { mutable }, [slice])) => (Space::Global { writable: mutable }, slice),
-            Some((Shape::Shared, [slice])) => (Space::Shared, slice),
-            _ => (Space::Param, ty),
-        };
-        let by_value = matches!(space, Space::Param);
-        let layout = match self.program.layout(contents)? {
-            _ if *ty == BOOL => Layout::Scalar(Scalar::Bool),
-            Some(layout) if by_value != matches!(layout, Layout::Slice(_)) => layout,
-            _ => return Ok(None),
-        };
-        self.assertions.extend(self.program.layout_assertions(contents)?);
-        let mem = self.memory(name, space, layout);
-        self.kernel.params.push(mem);
-        let object = self.cells(contents, mem, &[])?;
-        Ok(Some(if by_value { self.read(&object)? } else { object.borrowed() }))
-    }
-
-    fn inline(
-        &mut self,
-        id: FunctionId,
-        generics: Vec<Ty>,
-        arguments: Vec<Object>,
-    ) -> Flow<Object> {
-        if self.frames.iter().any(|frame| frame.function == id) {
-            return self.fail("kernels cannot recurse; write a loop, with an array as its stack");
-        }
-        let body = self.bodies.get(self.program, id)?;
-        self.spend(body.locals.len())?;
-        self.frames.push(Frame {
-            function: id,
-            body: body.clone(),
-            generics,
-            locals: vec![None; body.locals.len()],
-            targets: HashMap::new(),
-            is_builtin: self.program.module_of(self.program.functions[id.0].scope) == PRELUDE,
-        });
-        let result = self.block(RETURN, |this| {
-            for (pattern, argument) in body.parameters.iter().zip(&arguments) {
-                this.bind_value(pattern, argument)?;
-            }
-            this.value(&body.value)
-        });
-        self.frames.pop();
-        result
-    }
-
     fn frame(&mut self) -> &mut Frame {
-        let innermost = self.frames.len() - 1;
-        &mut self.frames[innermost]
-    }
-
-    /// A type of the current function, for the generic arguments that it was called with.
-    fn concrete(&mut self, ty: &Ty) -> Flow<Ty> {
-        let Frame { body, generics, .. } = &*self.frame();
-        let mut unknown = false;
-        let resolved = ty.rewrite(&mut |part| match body.table.head(part) {
-            Ty::Param(index) if index < generics.len() => generics[index].clone(),
-            head => {
-                unknown |= matches!(head, Ty::Infer(_));
-                head
-            }
-        });
-        match resolved {
-            Some(_) if unknown => self.fail("kernels cannot infer this type; write it out"),
-            Some(ty) => Ok(ty),
-            None => self.fail(format!("a type may have {} parts; use arrays", limits::TYPE_SIZE)),
-        }
-    }
-
-    fn scalar_type(&mut self, ty: &Ty) -> Flow<Scalar> {
-        match self.concrete(ty)? {
-            Ty::Scalar(scalar) => Ok(scalar),
-            _ => self.fail("only a number can be converted like this"),
-        }
+        &mut self.frames[self.current]
     }
 
     /// Reports what follows at this place, unless it lies in the prelude.

@@ -1,175 +1,213 @@
-//! Binding and testing patterns.
+//! Testing and binding patterns.
+//!
+//! A pattern binds only where it has matched, since a reference in another variant, or an element
+//! of a slice that is too short, leads nowhere.
 
-use super::object::Object;
+use super::object::{Extent, Object};
 use super::{Flow, Lowering};
 use crate::check::tree::{Expr, Kind, Local, Mode, Pattern};
-use crate::ir::{BinaryOp, CompareOp, Scalar, Value};
+use crate::ir::{BinaryOp, CompareOp, Value};
 use crate::resolve::ty::Ty;
+
+/// What a `shared::<T>()` is called until it is bound.
+pub const UNNAMED_SHARED: &str = "shared_array";
 
 impl Lowering<'_> {
     pub(super) fn let_(&mut self, value: &Expr, pattern: &Pattern) -> Flow<Object> {
-        let test = match (pattern, &value.kind) {
+        match (pattern, &value.kind) {
             // The literal's own array can be the variable.
             (Pattern::Bind(local, Mode::Mutable), Kind::Array(elements)) => {
-                let name = self.frame().body.locals[local.0].clone();
-                self.frame().locals[local.0] = Some(self.array(value, elements, Some(&name))?);
-                None
+                let name = self.frame().body.locals[local.0].name.clone();
+                let array = self.array(value, elements, Some(&name))?;
+                self.frame().locals.insert(*local, array);
             }
-            _ => {
-                let place = self.place(value, borrows(pattern) == Some(true))?;
-                self.matches(pattern, &place)?
-            }
-        };
-        Ok(Object::Value(test.unwrap_or_else(|| self.boolean(true))))
+            _ => self
+                .place(value, borrows(pattern) == Some(true))
+                .and_then(|it| self.bind(pattern, &it))?,
+        }
+        Ok(Object::unit())
     }
 
     /// Binds a parameter or a loop's item, which needs storage if the pattern is to write to it.
     pub(super) fn bind_value(&mut self, pattern: &Pattern, value: &Object) -> Flow<()> {
-        let place = match borrows(pattern) {
-            Some(true) => self.variable(value, None)?,
-            _ => value.clone(),
-        };
-        self.matches(pattern, &place).map(drop)
-    }
-
-    pub(super) fn declare(&mut self, pattern: &Pattern, ty: &Ty) -> Flow<Object> {
-        let model = self.concrete(ty).and_then(|ty| self.model(&ty))?;
-        self.declare_parts(pattern, &model).map(|()| Object::unit())
-    }
-
-    fn declare_parts(&mut self, pattern: &Pattern, model: &Object) -> Flow<()> {
-        match pattern {
-            Pattern::Wild => Ok(()),
-            Pattern::Bind(local, Mode::Value | Mode::Mutable) => {
-                let name = self.frame().body.locals[local.0].clone();
-                // Only rustc refuses a read before the first assignment, and it may never have seen
-                // an import's tokens. Range analysis must see every value that the variable may have.
-                let zero = self.zeroed(model)?;
-                self.frame().locals[local.0] = Some(self.variable(&zero, Some(&name))?);
-                Ok(())
-            }
-            Pattern::Field(index, part) => self.declare_parts(part, &self.field(model, *index)?),
-            Pattern::Element(_, part) => self.declare_parts(part, &self.as_array(model)?.element),
-            Pattern::All(parts) => {
-                parts.iter().try_for_each(|part| self.declare_parts(part, model))
-            }
-            _ => self.fail("give this `let` a value"),
+        match borrows(pattern) {
+            Some(true) => self.variable(value, None).and_then(|place| self.bind(pattern, &place)),
+            _ => self.bind(pattern, value),
         }
     }
 
-    /// Binds the pattern's locals, whether or not it matches, and gives the test if there is one.
-    pub(super) fn matches(&mut self, pattern: &Pattern, place: &Object) -> Flow<Option<Value>> {
-        self.nested(|this| match pattern {
-            Pattern::Wild => Ok(None),
-            Pattern::Bind(local, mode) => this.bind(*local, *mode, place).map(|()| None),
-            Pattern::Field(index, part) => this.matches(part, &this.field(place, *index)?),
-            Pattern::Deref(target) => this.matches(target, &this.deref(place)?),
-            Pattern::Element(index, part) => {
-                let element = this.element_at(place, *index)?;
-                this.matches(part, &element)
-            }
-            Pattern::Compare(op, constant) => this.test_against(place, *op, constant).map(Some),
-            Pattern::All(parts) => this.combine(BinaryOp::And, parts, place),
-            Pattern::Any(cases) => this.combine(BinaryOp::Or, cases, place),
-        })
-    }
-
-    fn combine(&mut self, op: BinaryOp, parts: &[Pattern], place: &Object) -> Flow<Option<Value>> {
-        let mut combined = None;
-        for part in parts {
-            combined = match (combined, self.matches(part, place)?) {
-                (_, None) if op == BinaryOp::Or => return Ok(None),
-                (Some(before), Some(next)) => Some(self.binary(op, before, next)?),
-                (before, next) => before.or(next),
-            };
+    pub(super) fn declare(&mut self, pattern: &Pattern) -> Flow<Object> {
+        let body = self.frame().body.clone();
+        for (local, _) in bindings(pattern) {
+            // Only rustc refuses a read before the first assignment, and it may never have seen
+            // an import's tokens. Range analysis must see every value that the variable may have.
+            let unset = Object::Undefined(self.concrete(&body.locals[local.0].ty)?);
+            let variable = self.variable(&unset, Some(&body.locals[local.0].name))?;
+            self.frame().locals.insert(local, variable);
         }
-        Ok(combined)
+        Ok(Object::unit())
     }
 
-    /// How many alternatives match, as a `usize`, once each `|` is multiplied out. Binds nothing.
-    pub(super) fn ways_to_match(&mut self, pattern: &Pattern, place: &Object) -> Flow<Value> {
+    pub(super) fn matches(&mut self, pattern: &Pattern, place: &Object) -> Flow<Value> {
+        if !is_refutable(pattern) {
+            return Ok(self.boolean(true));
+        }
         self.nested(|this| {
-            let (op, mut ways, parts) = match pattern {
-                Pattern::Wild | Pattern::Bind(..) => return Ok(this.usize(1)),
-                Pattern::Field(index, part) => {
-                    return this.ways_to_match(part, &this.field(place, *index)?);
+            let mut all = match pattern {
+                Pattern::Variant(variant, _) => this.is_variant(place, *variant)?,
+                Pattern::Elements(first, rest, last) => {
+                    let (array, named) =
+                        (this.as_array(place)?, this.usize((first.len() + last.len()) as u64));
+                    let op = if rest.is_some() { CompareOp::Ge } else { CompareOp::Eq };
+                    this.len(&array).and_then(|len| this.compare(op, len, named))?
                 }
-                Pattern::Deref(target) => return this.ways_to_match(target, &this.deref(place)?),
-                Pattern::Element(index, part) => {
-                    let element = this.element_at(place, *index)?;
-                    return this.ways_to_match(part, &element);
+                Pattern::Compare(op, ty, constant) => {
+                    let (expected, ty) = (this.value(constant)?, this.concrete(ty)?);
+                    let own = this.concrete(&constant.ty)?;
+                    return this.comparison(*op, [&ty, &own], [place, &expected]);
                 }
-                Pattern::Compare(op, constant) => {
-                    let test = this.test_against(place, *op, constant)?;
-                    return this.cast(test, Scalar::Usize);
-                }
-                Pattern::All(parts) => (BinaryOp::Mul, this.usize(1), parts),
-                Pattern::Any(cases) => (BinaryOp::Add, this.usize(0), cases),
+                _ => this.boolean(!matches!(pattern, Pattern::Any(_))),
             };
-            for part in parts {
-                let more = this.ways_to_match(part, place)?;
-                ways = this.binary(op, ways, more)?;
+            for (index, part) in pattern.parts().into_iter().enumerate() {
+                let and = !matches!(pattern, Pattern::Any(_));
+                if is_refutable(part) || !and {
+                    all = this.lazily(and, all, |this| {
+                        this.part(pattern, index, place).and_then(|it| this.matches(part, &it))
+                    })?;
+                }
             }
-            Ok(ways)
+            Ok(all)
         })
     }
 
-    fn element_at(&mut self, array: &Object, index: u64) -> Flow<Object> {
-        let (array, index) = (self.as_array(array)?, self.usize(index));
-        self.checked_element(&array, index)
-    }
-
-    fn test_against(&mut self, place: &Object, op: CompareOp, constant: &Expr) -> Flow<Value> {
-        let (value, expected) = (self.read(place)?, self.value(constant)?);
-        self.comparison(op, &constant.ty, &value, &expected)
-    }
-
-    fn bind(&mut self, local: Local, mode: Mode, place: &Object) -> Flow<()> {
-        let name = self.frame().body.locals[local.0].clone();
-        let object = match mode {
-            Mode::Value => self.read(place)?,
-            Mode::Mutable => self.variable(place, Some(&name))?,
-            Mode::Reference { .. } => place.clone().borrowed(),
-        };
-        if let (Object::Value(value), false) = (&object, self.frame().is_builtin) {
-            self.kernel.values[value.0].name.get_or_insert(name.clone());
+    /// The place that one of a pattern's [parts](Pattern::parts) is matched against.
+    fn part(&mut self, pattern: &Pattern, index: usize, place: &Object) -> Flow<Object> {
+        match pattern {
+            Pattern::Field(field, _) => self.field(place, *field),
+            Pattern::Variant(variant, _) => self.field(place, variant + 1),
+            Pattern::Deref(_) => self.deref(place),
+            Pattern::Elements(first, rest, last) => {
+                let (array, position) = (self.as_array(place)?, self.usize(index as u64));
+                let (len, named) = (self.len(&array)?, first.len() + last.len());
+                if index == first.len() && rest.is_some() {
+                    let taken = self.usize(named as u64);
+                    let len = match array.len {
+                        Extent::Fixed(Ty::Known(len)) => {
+                            Extent::Fixed(Ty::Known(len - named as i128))
+                        }
+                        _ => Extent::Dynamic(self.binary(BinaryOp::Sub, len, taken)?),
+                    };
+                    return self.window(&array, position, len);
+                }
+                let from_end = self.usize((named + 1).saturating_sub(index) as u64);
+                let position = if index < first.len() {
+                    position
+                } else {
+                    self.binary(BinaryOp::Sub, len, from_end)?
+                };
+                // Only rustc has compared an array's length with the pattern's.
+                if let Extent::Fixed(_) = array.len {
+                    self.checked_element(&array, position)
+                } else {
+                    self.element(&array, position)
+                }
+            }
+            _ => Ok(place.clone()),
         }
+    }
+
+    /// Binds the locals of a pattern that matches.
+    pub(super) fn bind(&mut self, pattern: &Pattern, place: &Object) -> Flow<()> {
+        self.nested(|this| match pattern {
+            Pattern::Bind(local, mode) => this.bind_local(*local, *mode, place),
+            _ if !binds(pattern) => Ok(()),
+            Pattern::Any(cases) => {
+                let (locals, values) = (bindings(&cases[0]), this.bind_first(cases, place)?);
+                locals.into_iter().enumerate().try_for_each(|(index, (local, mode))| {
+                    let mode = if mode == Mode::Mutable { mode } else { Mode::Value };
+                    this.field(&values, index)
+                        .and_then(|value| this.bind_local(local, mode, &value))
+                })
+            }
+            _ => pattern
+                .parts()
+                .into_iter()
+                .enumerate()
+                .filter(|(_, part)| binds(part))
+                .try_for_each(|(index, part)| {
+                    this.part(pattern, index, place).and_then(|place| this.bind(part, &place))
+                }),
+        })
+    }
+
+    /// The tuple of what the first alternative that matches binds.
+    fn bind_first(&mut self, cases: &[Pattern], place: &Object) -> Flow<Object> {
+        let values = |this: &mut Self| {
+            this.bind(&cases[0], place)?;
+            let values = bindings(&cases[0])
+                .into_iter()
+                .map(|(local, _)| this.local(local).and_then(|it| this.read(&it)));
+            values.collect::<Flow<_>>().map(Object::Fields)
+        };
+        if cases.len() == 1 {
+            return values(self);
+        }
+        let matches = self.matches(&cases[0], place)?;
+        self.nested(|this| this.branch(matches, values, |this| this.bind_first(&cases[1..], place)))
+    }
+
+    fn bind_local(&mut self, local: Local, mode: Mode, place: &Object) -> Flow<()> {
+        let body = self.frame().body.clone();
+        let (name, is_builtin) = (&body.locals[local.0].name, self.frame().is_builtin);
         // A shared array takes the first name that it is bound to.
-        if let Object::Ref(target) = &object {
+        if let (Object::Ref(target), false) = (place, is_builtin) {
             target.leaves(&mut |leaf| {
                 if let Object::Cell(cell) = leaf
                     && self.kernel.memories[cell.mem.0].name == UNNAMED_SHARED
                 {
-                    self.kernel.memories[cell.mem.0].name.clone_from(&name);
+                    self.kernel.memories[cell.mem.0].name.clone_from(name);
                 }
             });
         }
-        self.frame().locals[local.0] = Some(object);
+        let object = match mode {
+            Mode::Mutable if body.locals[local.0].is_written => self.variable(place, Some(name))?,
+            Mode::Value | Mode::Mutable => self.read(place)?,
+            Mode::Reference { .. } => place.clone().borrowed(),
+        };
+        if let (Object::Value(value), false) = (&object, is_builtin) {
+            self.kernel.values[value.0].name.get_or_insert(name.clone());
+        }
+        self.frame().locals.insert(local, object);
         Ok(())
     }
 }
 
-/// What a `shared::<T>()` is called until it is bound.
-pub const UNNAMED_SHARED: &str = "shared_array";
+fn is_refutable(pattern: &Pattern) -> bool {
+    pattern.any(&|it| {
+        matches!(it, Pattern::Variant(..) | Pattern::Elements(..) | Pattern::Compare(..))
+    })
+}
+
+pub fn binds(pattern: &Pattern) -> bool {
+    pattern.any(&|it| matches!(it, Pattern::Bind(..)))
+}
+
+/// The locals of a pattern, in the order of their numbers.
+fn bindings(pattern: &Pattern) -> Vec<(Local, Mode)> {
+    let mut all = match pattern {
+        Pattern::Bind(local, mode) => vec![(*local, *mode)],
+        _ => pattern.parts().into_iter().flat_map(bindings).collect(),
+    };
+    all.sort_by_key(|(local, _)| *local);
+    all.dedup_by_key(|(local, _)| *local);
+    all
+}
 
 /// If the pattern takes references to the place that it is matched against, whether one is `&mut`.
 pub fn borrows(pattern: &Pattern) -> Option<bool> {
     match pattern {
         Pattern::Bind(_, Mode::Reference { mutable }) => Some(*mutable),
-        Pattern::Field(_, part) | Pattern::Element(_, part) => borrows(part),
-        Pattern::All(parts) | Pattern::Any(parts) => parts.iter().filter_map(borrows).max(),
-        Pattern::Wild | Pattern::Bind(..) | Pattern::Deref(_) | Pattern::Compare(..) => None,
-    }
-}
-
-/// Whether there is a `|` anywhere in the pattern.
-pub fn has_alternatives(pattern: &Pattern) -> bool {
-    match pattern {
-        Pattern::Any(_) => true,
-        Pattern::Field(_, part) | Pattern::Element(_, part) | Pattern::Deref(part) => {
-            has_alternatives(part)
-        }
-        Pattern::All(parts) => parts.iter().any(has_alternatives),
-        Pattern::Wild | Pattern::Bind(..) | Pattern::Compare(..) => false,
+        Pattern::Deref(_) => None,
+        _ => pattern.parts().into_iter().filter_map(borrows).max(),
     }
 }

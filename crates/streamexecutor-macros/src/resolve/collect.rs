@@ -1,120 +1,38 @@
 //! Enters items into scopes.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
-use syn::{Attribute, Result, Token, Visibility};
+use syn::{Attribute, Result, Visibility};
 
+use super::attributes::may_be_for_the_host;
+use super::items::{
+    Adt, Alias, Binding, Const, ConstSyntax, Function, FunctionSyntax, Glob, Impl, Member, Module,
+    Origin, Scope, Syntax, Trait,
+};
 use super::source::{Link, Source, hidden_name, is_kernel_attribute};
 use super::text::fingerprint;
 use super::{
-    Alias, Binding, Const, ConstId, Function, FunctionId, FunctionSyntax, Item, Member, Module,
-    ModuleId, Namespace, PRELUDE, Program, Scope, ScopeId, Struct, StructId, fail,
+    AdtId, ConstId, FunctionId, ImplId, Item, ModuleId, Namespace, Program, ScopeId, ScopeKind,
+    TraitId, fail, segments,
 };
 
 const KERNEL: &str =
     "is a kernel, which only the host can launch; move the shared code into a helper function";
-const ENUM: &str = "is not a struct; kernels have no enums or unions, so use integer constants";
-const GENERIC_ALIAS: &str = "is a generic alias, which kernels do not have; write the type out";
+const UNION: &str = "is a union, which kernels do not have; use an enum, or `to_bits`";
 const MUTABLE_STATIC: &str = "is a `static mut`; pass the kernel a `&mut [T]` instead";
 
-/// The attributes of a function or a module that are no macros.
-const INERT: &[&str] = &[
-    "allow",
-    "cfg",
-    "clippy",
-    "cold",
-    "deny",
-    "deprecated",
-    "doc",
-    "expect",
-    "export_name",
-    "forbid",
-    "inline",
-    "link_section",
-    "macro_use",
-    "must_use",
-    "no_implicit_prelude",
-    "no_mangle",
-    "path",
-    "rustfmt",
-    "target_feature",
-    "track_caller",
-    "unsafe",
-    "warn",
-];
-
-/// The first attribute that may be a macro, which would give rustc another body.
-pub fn rewriting_attribute(attributes: &[Attribute]) -> Option<&syn::Path> {
-    let is_inert = |path: &syn::Path| {
-        path.segments.first().is_some_and(|first| INERT.iter().any(|name| first.ident == name))
-    };
-    attributes.iter().map(Attribute::path).find(|path| !is_inert(path))
-}
-
-/// Whether the item may be for the host alone, as a test is, and so may use all of Rust.
-fn may_be_for_the_host(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
-        || rewriting_attribute(attributes).is_some()
-}
-
-/// Whether the attributes derive the trait of this name.
-pub fn derives(attributes: &[Attribute], name: &str) -> bool {
-    derived(attributes).any(|path| path.segments.last().is_some_and(|last| last.ident == name))
-}
-
-/// The paths of all that the attributes derive.
-pub(super) fn derived(attributes: &[Attribute]) -> impl Iterator<Item = syn::Path> {
-    attributes
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("derive"))
-        .filter_map(|a| {
-            a.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated).ok()
-        })
-        .flatten()
-}
-
 impl Program {
-    pub(super) fn add_prelude(&mut self) -> Result<()> {
-        let scope = self.add_scope(PRELUDE, None);
-        let prefix = self.root.clone();
-        let prefix = quote!(#prefix::thread);
-        let (name, constants) = (String::new(), TokenStream::new());
-        self.modules.push(Module { name, prefix, constants, scope, imports: Vec::new() });
-        for item in syn::parse_str::<syn::File>(include_str!("prelude.txt"))?.items {
-            let syn::Item::Trait(group) = item else {
-                self.add_item(scope, &item);
-                continue;
-            };
-            for item in group.items {
-                if let syn::TraitItem::Fn(function) = item {
-                    let key = (group.ident.to_string(), function.sig.ident.to_string());
-                    let syntax = FunctionSyntax {
-                        attributes: function.attrs,
-                        sig: function.sig,
-                        block: function.default,
-                    };
-                    let id = self.add_function(scope, syntax, false);
-                    self.builtins.insert(key, id);
-                }
-            }
-        }
-        Ok(())
-    }
-
     pub(super) fn add_module(&mut self, source: &Source, link: Link) {
-        let scope = self.add_scope(ModuleId(self.modules.len()), None);
         let name = source.module.ident.unraw().to_string();
+        let kind = ScopeKind::Module { name: name.clone(), outer: None };
+        let scope = self.add_scope(ModuleId(self.modules.len()), None, kind);
         let (Link { prefix, imports, .. }, hidden) = (link, hidden_name(&source.module.ident));
         let constants = quote!(#prefix::#hidden::Constants);
         self.modules.push(Module { name, prefix, constants, scope, imports });
-        for item in source.items() {
-            self.add_item(scope, item);
-        }
+        source.items().iter().for_each(|item| self.add_item(scope, item));
     }
 
     /// The scope for a block that declares these items, and is a function's `number`th such.
@@ -124,35 +42,54 @@ impl Program {
         (function, number): (FunctionId, usize),
         items: &[&syn::Item],
     ) -> Result<ScopeId> {
-        let module = self.module_of(parent);
-        let scope = self.add_scope(module, Some(parent));
-        // Counted within the module, so that an importer arrives at the same.
-        let earlier =
-            self.functions[..function.0].iter().filter(|f| self.module_of(f.scope) == module);
-        self.scopes[scope.0].place = fingerprint((earlier.count(), number));
+        let scope = self.add_scope(self.module_of(parent), Some(parent), ScopeKind::Block);
+        self.scopes[scope.0].place = fingerprint((self.functions[function.0].place, number));
         for item in items {
-            use syn::Item::{Const, Static, Type, Use};
-            if !matches!(item, Const(_) | Static(_) | Type(_) | Use(_)) {
-                return fail(item, "move this item out of the function, into the module");
+            match item {
+                syn::Item::Macro(_) | syn::Item::Mod(_) => {
+                    return fail(item, "move this item out of the function, into the module");
+                }
+                // The witness and each hoisted constant have a copy of the block's items.
+                syn::Item::Impl(block) if !is_for_local(block, items) => {
+                    return fail(&block.self_ty, "move this `impl` out of the function");
+                }
+                _ => self.add_item(scope, item),
             }
-            self.add_item(scope, item);
             item.to_tokens(&mut self.scopes[scope.0].local_items);
         }
         Ok(scope)
     }
 
-    fn add_scope(&mut self, module: ModuleId, parent: Option<ScopeId>) -> ScopeId {
+    pub(super) fn add_scope(
+        &mut self,
+        module: ModuleId,
+        parent: Option<ScopeId>,
+        kind: ScopeKind,
+    ) -> ScopeId {
+        let outer = match kind {
+            ScopeKind::Module { outer, .. } => outer,
+            ScopeKind::Block => None,
+            _ => parent,
+        };
+        let place = outer.map_or(0, |outer| self.next_place(outer));
         self.scopes.push(Scope {
             module,
             parent,
+            kind,
             items: HashMap::new(),
             uses: HashMap::new(),
             globs: Vec::new(),
             local_items: TokenStream::new(),
-            place: 0,
-            header: None,
+            place,
+            len: 0,
         });
         ScopeId(self.scopes.len() - 1)
+    }
+
+    fn next_place(&mut self, scope: ScopeId) -> u64 {
+        let scope = &mut self.scopes[scope.0];
+        scope.len += 1;
+        scope.place.wrapping_mul(1_000_003).wrapping_add(scope.len as u64)
     }
 
     fn add_item(&mut self, scope: ScopeId, item: &syn::Item) {
@@ -162,38 +99,69 @@ impl Program {
                 (Value, &f.sig.ident, &f.vis, Item::Refused(KERNEL))
             }
             syn::Item::Fn(f) => {
-                (Value, &f.sig.ident, &f.vis, self.add_helper(scope, &f.attrs, &f.sig, &f.block))
+                let helper = self.add_helper(scope, &f.attrs, &f.sig, Some(&f.block));
+                (Value, &f.sig.ident, &f.vis, helper)
             }
             syn::Item::Const(c) if c.ident != "_" => {
-                (Value, &c.ident, &c.vis, self.add_const(scope, &c.ident, &c.ty, &c.expr))
+                (Value, &c.ident, &c.vis, self.add_value(scope, &c.ident, &c.ty, Some(&c.expr)))
             }
             syn::Item::Static(s) if matches!(s.mutability, syn::StaticMutability::None) => {
-                (Value, &s.ident, &s.vis, self.add_const(scope, &s.ident, &s.ty, &s.expr))
+                (Value, &s.ident, &s.vis, self.add_value(scope, &s.ident, &s.ty, Some(&s.expr)))
             }
             syn::Item::Static(s) => (Value, &s.ident, &s.vis, Item::Refused(MUTABLE_STATIC)),
             syn::Item::Struct(s) => {
-                self.structs.push(Struct { syntax: Rc::new(s.clone()), scope, fields: None });
-                (Type, &s.ident, &s.vis, Item::Struct(StructId(self.structs.len() - 1)))
+                let (name, within) = (s.ident.unraw().to_string(), self.restriction(scope, &s.vis));
+                let item =
+                    self.add_adt(scope, &name, syn::DeriveInput::from(s.clone()).into(), within);
+                if !matches!(s.fields, syn::Fields::Named(_)) {
+                    self.bind(scope, (Value, name), item, within);
+                }
+                (Type, &s.ident, &s.vis, item)
             }
-            syn::Item::Type(t) if t.generics.params.is_empty() => {
-                (Type, &t.ident, &t.vis, self.add_alias(scope, &t.ty))
+            syn::Item::Enum(e) => {
+                let (name, within) = (e.ident.unraw().to_string(), self.restriction(scope, &e.vis));
+                let syntax = syn::DeriveInput::from(e.clone()).into();
+                (Type, &e.ident, &e.vis, self.add_adt(scope, &name, syntax, within))
             }
-            syn::Item::Type(t) => (Type, &t.ident, &t.vis, Item::Refused(GENERIC_ALIAS)),
-            syn::Item::Trait(t) => {
-                self.traits.push((self.module_of(scope), t.ident.clone()));
-                (Type, &t.ident, &t.vis, Item::Trait(self.traits.len() - 1))
+            syn::Item::Type(t) => (Type, &t.ident, &t.vis, self.add_alias(scope, t.clone().into())),
+            syn::Item::Trait(t) => (Type, &t.ident, &t.vis, self.add_declared_trait(scope, t)),
+            syn::Item::Mod(m) if let Some((_, items)) = &m.content => {
+                let kind =
+                    ScopeKind::Module { name: m.ident.unraw().to_string(), outer: Some(scope) };
+                let nested = self.add_scope(self.module_of(scope), None, kind);
+                items.iter().for_each(|item| self.add_item(nested, item));
+                (Type, &m.ident, &m.vis, Item::Module(nested))
             }
-            syn::Item::Enum(e) => (Type, &e.ident, &e.vis, Item::Refused(ENUM)),
-            syn::Item::Union(u) => (Type, &u.ident, &u.vis, Item::Refused(ENUM)),
+            syn::Item::Union(u) => (Type, &u.ident, &u.vis, Item::Refused(UNION)),
             syn::Item::Use(u) => return self.add_use(scope, &u.tree, Vec::new(), &u.vis),
-            syn::Item::Impl(block) => return self.add_impl(scope, block),
+            syn::Item::Impl(block) => return self.add_declared_impl(scope, block),
             _ => return,
         };
-        self.bind(scope, (namespace, name.unraw().to_string()), item, visibility);
+        let within = self.restriction(scope, visibility);
+        self.bind(scope, (namespace, name.unraw().to_string()), item, within);
     }
 
-    fn bind(&mut self, scope: ScopeId, key: (Namespace, String), target: Item, vis: &Visibility) {
-        self.scopes[scope.0].items.insert(key, Binding { target, exported: is_exported(vis) });
+    pub(super) fn bind(
+        &mut self,
+        scope: ScopeId,
+        key: (Namespace, String),
+        target: Item,
+        within: Option<ScopeId>,
+    ) {
+        self.scopes[scope.0].items.insert(key, Binding { target, within });
+    }
+
+    /// The module that an item of this scope is private to, as far as that is a `#[kernels]` module.
+    pub(super) fn restriction(&self, scope: ScopeId, visibility: &Visibility) -> Option<ScopeId> {
+        let path = match visibility {
+            Visibility::Public(_) => return None,
+            Visibility::Restricted(restricted) => segments(&restricted.path),
+            Visibility::Inherited if self.is_prelude(scope) => return Some(ScopeId(0)),
+            Visibility::Inherited => Vec::new(),
+        };
+        let steps = path.iter().filter(|step| *step != "self");
+        let is_relative = steps.clone().all(|step| step == "super");
+        self.outward(self.home_of(scope)).nth(steps.count()).filter(|_| is_relative)
     }
 
     fn add_helper(
@@ -201,43 +169,74 @@ impl Program {
         scope: ScopeId,
         attributes: &[Attribute],
         sig: &syn::Signature,
-        block: &syn::Block,
+        block: Option<&syn::Block>,
     ) -> Item {
-        let header = self.scopes[scope.0].header.as_ref();
-        let attributes = [header.map_or(&[][..], |header| &header.attrs), attributes].concat();
-        // A trait such as `Display` is for the host, so only a kernel's call holds it to the language.
-        let of_trait = header.is_some_and(|header| header.trait_.is_some());
-        let checked = !of_trait && !may_be_for_the_host(&attributes);
-        let syntax = FunctionSyntax { attributes, sig: sig.clone(), block: Some(block.clone()) };
-        Item::Function(self.add_function(scope, syntax, checked))
+        let header = self.header(scope);
+        let attributes = [header.as_ref().map_or(&[][..], |it| &it.attrs), attributes].concat();
+        // Any other may be for the host, as `Display` or a module of tests is, and so only a
+        // kernel's call holds it to the language.
+        let is_plain = header.is_some_and(|it| {
+            it.trait_.is_none()
+                && it.generics.type_params().next().is_none()
+                && it.generics.const_params().next().is_none()
+        });
+        let outer = self.scopes[scope.0].parent.filter(|_| is_plain).unwrap_or(scope);
+        let checked =
+            outer == self.scope_of(self.module_of(scope)) && !may_be_for_the_host(&attributes);
+        let syntax = FunctionSyntax::new(attributes, sig.clone(), block.cloned());
+        Item::Function(self.add_function(scope, syntax.into(), checked))
     }
 
     pub fn add_function(
         &mut self,
         scope: ScopeId,
-        syntax: FunctionSyntax,
+        syntax: Syntax<FunctionSyntax>,
         always_checked: bool,
     ) -> FunctionId {
-        let syntax = Rc::new(syntax);
-        self.functions.push(Function { syntax, scope, always_checked, signature: None });
+        let (place, is_constant) = (self.next_place(scope), false);
+        let signature = None;
+        self.functions.push(Function {
+            syntax,
+            scope,
+            place,
+            always_checked,
+            is_constant,
+            signature,
+        });
         FunctionId(self.functions.len() - 1)
     }
 
-    fn add_const(
+    fn add_value(
         &mut self,
         scope: ScopeId,
         name: &syn::Ident,
         ty: &syn::Type,
-        value: &syn::Expr,
+        value: Option<&syn::Expr>,
     ) -> Item {
-        let (name, ty, value) = (name.clone(), Rc::new(ty.clone()), Rc::new(value.clone()));
-        self.consts.push(Const { name, ty, value, scope, resolved: None });
+        let syntax = ConstSyntax { name: name.clone(), ty: ty.clone(), value: value.cloned() };
+        self.add_const(scope, syntax.into())
+    }
+
+    pub(super) fn add_const(&mut self, scope: ScopeId, syntax: Syntax<ConstSyntax>) -> Item {
+        self.consts.push(Const { syntax, scope, resolved: None, function: None });
         Item::Const(ConstId(self.consts.len() - 1))
     }
 
-    fn add_alias(&mut self, scope: ScopeId, ty: &syn::Type) -> Item {
-        self.aliases.push(Alias { ty: Rc::new(ty.clone()), scope, resolved: None });
+    pub(super) fn add_alias(&mut self, scope: ScopeId, syntax: Syntax<syn::ItemType>) -> Item {
+        self.aliases.push(Alias { syntax, scope, resolved: None });
         Item::Alias(self.aliases.len() - 1)
+    }
+
+    pub(super) fn add_adt(
+        &mut self,
+        scope: ScopeId,
+        name: &str,
+        syntax: Syntax<syn::DeriveInput>,
+        within: Option<ScopeId>,
+    ) -> Item {
+        let name = name.to_owned();
+        self.adts.push(Adt { name, syntax, scope, within, generics: None, variants: None });
+        Item::Adt(AdtId(self.adts.len() - 1))
     }
 
     fn add_use(
@@ -247,7 +246,7 @@ impl Program {
         mut path: Vec<String>,
         visibility: &Visibility,
     ) {
-        let exported = is_exported(visibility);
+        let within = self.restriction(scope, visibility);
         let (last, rename) = match tree {
             syn::UseTree::Path(step) => {
                 path.push(step.ident.unraw().to_string());
@@ -260,7 +259,8 @@ impl Program {
                 return;
             }
             syn::UseTree::Glob(_) => {
-                return self.scopes[scope.0].globs.push(Binding { target: path, exported });
+                let path = Binding { target: path, within };
+                return self.scopes[scope.0].globs.push(Glob { path, source: None.into() });
             }
             syn::UseTree::Name(name) => (&name.ident, None),
             // Each `as _` needs a key of its own, which no path can spell.
@@ -273,50 +273,103 @@ impl Program {
             path.push(last.unraw().to_string());
         }
         if let Some(name) = rename.or_else(|| path.last().cloned()) {
-            self.scopes[scope.0].uses.insert(name, Binding { target: path, exported });
+            self.scopes[scope.0].uses.insert(name, Binding { target: path, within });
         }
     }
 
-    fn add_impl(&mut self, parent: ScopeId, block: &syn::ItemImpl) {
-        if block.generics.lifetimes().count() < block.generics.params.len() {
-            return;
-        }
-        let scope = self.add_scope(self.module_of(parent), Some(parent));
-        let private = &Visibility::Inherited;
-        let alias = self.add_alias(parent, &block.self_ty);
-        self.bind(scope, (Namespace::Type, "Self".to_owned()), alias, private);
-        let mut header = block.clone();
-        header.items.retain(|item| matches!(item, syn::ImplItem::Type(_)));
-        self.scopes[scope.0].header = Some(Rc::new(header));
-        for item in &block.items {
-            let (name, visibility, item) = match item {
-                syn::ImplItem::Fn(f) => {
-                    (&f.sig.ident, &f.vis, self.add_helper(scope, &f.attrs, &f.sig, &f.block))
+    /// Gives the trait, and the scope of its items.
+    pub(super) fn add_trait(
+        &mut self,
+        parent: ScopeId,
+        name: String,
+        syntax: Syntax<syn::ItemTrait>,
+        within: Option<ScopeId>,
+    ) -> (TraitId, ScopeId) {
+        let id = TraitId(self.traits.len());
+        let scope = self.add_scope(self.module_of(parent), Some(parent), ScopeKind::Trait(id));
+        self.traits.push(Trait::new(name, Origin::Declared { scope, syntax, within }));
+        (id, scope)
+    }
+
+    fn add_declared_trait(&mut self, parent: ScopeId, written: &syn::ItemTrait) -> Item {
+        let mut header = written.clone();
+        header.items.retain(|item| matches!(item, syn::TraitItem::Type(_)));
+        let (name, within) =
+            (written.ident.unraw().to_string(), self.restriction(parent, &written.vis));
+        let (id, scope) = self.add_trait(parent, name, header.into(), within);
+        for item in &written.items {
+            let (name, item) = match item {
+                syn::TraitItem::Fn(f) => {
+                    (&f.sig.ident, self.add_helper(scope, &f.attrs, &f.sig, f.default.as_ref()))
                 }
-                syn::ImplItem::Const(c) => {
-                    (&c.ident, &c.vis, self.add_const(scope, &c.ident, &c.ty, &c.expr))
+                syn::TraitItem::Const(c) => {
+                    let value = c.default.as_ref().map(|(_, value)| value);
+                    (&c.ident, self.add_value(scope, &c.ident, &c.ty, value))
                 }
-                syn::ImplItem::Type(t) => {
-                    let alias = self.add_alias(scope, &t.ty);
-                    let key = (Namespace::Type, format!("Self::{}", t.ident));
-                    self.bind(scope, key, alias, private);
+                syn::TraitItem::Type(t) => {
+                    self.traits[id.0].types.push(t.ident.unraw().to_string());
                     continue;
                 }
                 _ => continue,
             };
-            let exported = block.trait_.is_some()
-                || is_exported(visibility)
-                || self.module_of(scope) == PRELUDE;
-            let member = Member { scope, exported, item };
-            self.members.entry(name.unraw().to_string()).or_default().push(member);
+            self.add_member(name.unraw().to_string(), Member { scope, within: None, item });
         }
+        Item::Trait(id)
+    }
+
+    pub(super) fn add_impl(&mut self, parent: ScopeId, syntax: Syntax<syn::ItemImpl>) -> ImplId {
+        let id = ImplId(self.impls.len());
+        let scope = self.add_scope(self.module_of(parent), Some(parent), ScopeKind::Impl(id));
+        let items = HashMap::new();
+        self.impls.push(Impl { syntax, scope, items, generics: None, header: None, bounds: None });
+        id
+    }
+
+    fn add_declared_impl(&mut self, parent: ScopeId, block: &syn::ItemImpl) {
+        let mut header = block.clone();
+        header.items.retain(|item| matches!(item, syn::ImplItem::Type(_)));
+        let id = self.add_impl(parent, header.into());
+        let scope = self.impls[id.0].scope;
+        self.unsorted.extend(block.trait_.is_some().then_some(id));
+        for item in &block.items {
+            let (name, visibility, item) = match item {
+                syn::ImplItem::Fn(f) => {
+                    (&f.sig.ident, &f.vis, self.add_helper(scope, &f.attrs, &f.sig, Some(&f.block)))
+                }
+                syn::ImplItem::Const(c) => {
+                    (&c.ident, &c.vis, self.add_value(scope, &c.ident, &c.ty, Some(&c.expr)))
+                }
+                syn::ImplItem::Type(syn::ImplItemType { ident, vis, generics, ty, .. }) => {
+                    let alias: syn::ItemType = syn::parse_quote!(type #ident #generics = #ty;);
+                    (ident, vis, self.add_alias(scope, alias.into()))
+                }
+                _ => continue,
+            };
+            let name = name.unraw().to_string();
+            self.impls[id.0].items.insert(name.clone(), item);
+            let within = self.restriction(scope, visibility).filter(|_| block.trait_.is_none());
+            self.add_member(name, Member { scope, within, item });
+        }
+    }
+
+    pub(super) fn add_member(&mut self, name: String, member: Member) {
+        self.members.entry(name).or_default().push(member);
     }
 }
 
-fn is_exported(visibility: &Visibility) -> bool {
-    match visibility {
-        Visibility::Public(_) => true,
-        Visibility::Restricted(restricted) => !restricted.path.is_ident("self"),
-        Visibility::Inherited => false,
-    }
+/// Whether the type or the trait of an `impl` block is among these items.
+fn is_for_local(block: &syn::ItemImpl, items: &[&syn::Item]) -> bool {
+    let owner = match &*block.self_ty {
+        syn::Type::Path(ty) => Some(&ty.path),
+        _ => None,
+    };
+    let paths = owner.into_iter().chain(block.trait_.as_ref().map(|(_, path, _)| path));
+    paths.filter_map(|path| path.segments.first()).any(|first| {
+        items.iter().any(|item| match item {
+            syn::Item::Struct(syn::ItemStruct { ident, .. })
+            | syn::Item::Enum(syn::ItemEnum { ident, .. })
+            | syn::Item::Trait(syn::ItemTrait { ident, .. }) => *ident == first.ident,
+            _ => false,
+        })
+    })
 }

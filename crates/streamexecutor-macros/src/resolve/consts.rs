@@ -4,8 +4,10 @@ use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::{BinOp, Expr, Lit, Result, UnOp};
 
-use super::ty::{Shape, Ty, classify, integer_constant, is_integer, wrap};
-use super::{ConstId, Env, Found, Item, Namespace, Program, fail, segments};
+use super::items::{ConstSyntax, FunctionSyntax};
+use super::text::fingerprint;
+use super::ty::{Shape, Ty, classify, integer_constant, is_integer, is_std_constant, wrap};
+use super::{ConstId, Env, Found, FunctionId, Item, Namespace, Program, ScopeKind, segments};
 use crate::ir::{Scalar, Symbol};
 
 /// An exact integer, with its type if the expression shows it.
@@ -14,21 +16,58 @@ type Evaluated = (i128, Option<Scalar>);
 impl Program {
     /// A constant's type, and its value if that is an integer which is beyond doubt.
     pub fn constant(&mut self, id: ConstId) -> Result<(Ty, Option<i128>)> {
-        let item = &self.consts[id.0];
-        let (name, syntax, value) = (item.name.clone(), item.ty.clone(), item.value.clone());
-        let env = Env::from(item.scope);
-        let resolve = |this: &mut Self| match this.ty(&env, &syntax)? {
-            ty if !is_nameable(&ty) => fail(&syntax, "kernels cannot use a constant of this type"),
-            ty @ Ty::Scalar(scalar) => {
-                Ok((ty, this.evaluate(&env, &value, Some(scalar)).map(|(value, _)| value)))
-            }
-            ty => Ok((ty, None)),
+        let (syntax, scope) = (self.consts[id.0].syntax.get(), self.consts[id.0].scope);
+        let resolve = |this: &mut Self| {
+            let env = this.env_of(scope)?;
+            Ok(match (this.ty(&env, &syntax.ty)?, &syntax.value) {
+                // An `impl` may give a trait's constant another value.
+                (ty @ Ty::Scalar(scalar), Some(value)) if this.trait_declaring(scope).is_none() => {
+                    (ty, this.evaluate(&env, value, Some(scalar)).map(|(value, _)| value))
+                }
+                (ty, _) => (ty, None),
+            })
         };
-        self.memoised(name, |this| &mut this.consts[id.0].resolved, resolve)
+        self.memoised(&syntax.name, |this| &mut this.consts[id.0].resolved, resolve)
     }
 
-    pub fn written_value(&self, id: ConstId) -> &syn::Expr {
-        &self.consts[id.0].value
+    /// A function without parameters that computes the constant, for where rustc cannot hand it over.
+    pub fn constant_function(&mut self, id: ConstId) -> FunctionId {
+        if let Some(function) = self.consts[id.0].function {
+            return function;
+        }
+        let ConstSyntax { name, ty, value } = &*self.consts[id.0].syntax.get();
+        let block = value.as_ref().map(|value| syn::Block {
+            brace_token: syn::token::Brace(name.span()),
+            stmts: vec![syn::Stmt::Expr(value.clone(), None)],
+        });
+        let syntax = FunctionSyntax::new(Vec::new(), syn::parse_quote!(fn #name() -> #ty), block);
+        let function = self.add_function(self.consts[id.0].scope, syntax.into(), false);
+        // An importer asks for other constants, and in another order.
+        let place = fingerprint((self.scopes[self.consts[id.0].scope.0].place, name.to_string()));
+        (self.functions[function.0].is_constant, self.functions[function.0].place) = (true, place);
+        *self.consts[id.0].function.insert(function)
+    }
+
+    /// Whether rustc can hand over a constant of this type: it is made of plain data, `bool`s and
+    /// `char`s, in tuples and arrays and behind references.
+    pub fn is_evaluable(&mut self, ty: &Ty) -> bool {
+        match ty.parts() {
+            Some((Shape::Adt(_), [])) => {
+                self.is_nameable(ty) && self.layout(ty).is_ok_and(|layout| layout.is_some())
+            }
+            // What is not plain data is handed over element by element.
+            Some((Shape::Array | Shape::Slice, [element, len @ ..]))
+                if !matches!(len, [Ty::Known(_)])
+                    && !self.layout(element).is_ok_and(|it| it.is_some()) =>
+            {
+                false
+            }
+            Some((Shape::Tuple | Shape::Array | Shape::Slice | Shape::Ref { .. }, parts)) => {
+                parts.iter().all(|part| self.is_evaluable(part))
+            }
+            Some(_) => false,
+            None => !matches!(ty, Ty::Never | Ty::Param(_) | Ty::Infer(_)),
+        }
     }
 
     /// The const argument that rustc finds by evaluating these tokens.
@@ -45,10 +84,7 @@ impl Program {
     }
 
     pub fn array_len(&mut self, env: &Env, len: &Expr) -> Result<Ty> {
-        match self.const_argument(env, len, Scalar::Usize)? {
-            Ty::Known(..=0) => fail(len, "an array in a kernel needs at least one element"),
-            len => Ok(len),
-        }
+        self.const_argument(env, len, Scalar::Usize)
     }
 
     pub fn const_argument(&mut self, env: &Env, argument: &Expr, ty: Scalar) -> Result<Ty> {
@@ -61,9 +97,12 @@ impl Program {
         }
         // All ways to name one constant give one symbol, so that the arrays have one type.
         let tokens = match self.const_at(env, argument) {
-            Some(id) if self.constant(id)?.0 == Ty::Scalar(ty) => self.hoist_item(id, ty),
-            _ => self.hoist(env.scope, argument, &Ty::Scalar(ty)),
+            Some(id) if self.constant(id)?.0 == Ty::Scalar(ty) => {
+                self.hoist_item(id, &Ty::Scalar(ty))
+            }
+            _ => None,
         };
+        let tokens = tokens.unwrap_or_else(|| self.hoist(env.scope, argument, &Ty::Scalar(ty)));
         Ok(self.symbol(tokens))
     }
 
@@ -85,7 +124,9 @@ impl Program {
     fn exact(&mut self, env: &Env, expr: &Expr, expected: Option<Scalar>) -> Option<Evaluated> {
         match expr {
             Expr::Lit(literal) => match &literal.lit {
+                Lit::Int(int) if int.suffix().ends_with("128") => None,
                 Lit::Int(int) => Some((int.base10_parse().ok()?, Scalar::named(int.suffix()))),
+                Lit::Byte(byte) => Some((byte.value().into(), Some(Scalar::U8))),
                 Lit::Bool(boolean) => Some((boolean.value.into(), Some(Scalar::Bool))),
                 _ => None,
             },
@@ -145,7 +186,15 @@ impl Program {
             Found::Item(item) if path.qself.is_none() => item,
             _ => {
                 let (owner, name) = self.owner(env, path).ok()??;
-                self.associated_constant(env, path, &owner, &name).ok()??.item
+                let is_qualified = path.qself.as_ref().is_some_and(|qself| qself.position > 0);
+                if is_qualified || matches!(owner, Ty::Scalar(ty) if is_std_constant(ty, &name)) {
+                    return None;
+                }
+                self.members(env.scope, &name).into_iter().find_map(|member| {
+                    let ScopeKind::Impl(id) = self.scopes[member.scope.0].kind else { return None };
+                    let header = self.impl_header(id).ok()?;
+                    (header.of_trait.is_none() && header.owner == owner).then_some(member.item)
+                })?
             }
         };
         match item {
@@ -154,30 +203,22 @@ impl Program {
         }
     }
 
-    /// Splits `Type::name` or `<Type>::name`, if the type is one that kernels know.
-    pub fn owner(&mut self, env: &Env, path: &syn::ExprPath) -> Result<Option<(Ty, String)>> {
-        let mut prefix = segments(&path.path);
-        let Some(name) = prefix.pop() else { return Ok(None) };
+    /// Splits `Type::name` or `<Type>::name`, if kernels know the type and it is written in full.
+    fn owner(&mut self, env: &Env, path: &syn::ExprPath) -> Result<Option<(Ty, String)>> {
+        let mut prefix = path.path.clone();
+        let Some(last) = prefix.segments.pop() else { return Ok(None) };
+        prefix.segments.pop_punct();
         let owner = match &path.qself {
-            Some(qself) => Some(self.ty(env, &qself.ty)?),
-            None if prefix.is_empty() => None,
-            None => self.named_ty(env, &prefix, None, &path.path)?,
+            Some(qself) => self.ty(env, &qself.ty)?,
+            None if prefix.segments.is_empty() => return Ok(None),
+            None => self.ty(env, &syn::TypePath { qself: None, path: prefix }.into())?,
         };
-        Ok(owner.map(|owner| (owner, name)))
+        Ok(Some((owner, last.value().ident.unraw().to_string())))
     }
 
     fn const_parameter(&self, env: &Env, expression: &Expr) -> Option<usize> {
         let Expr::Path(path) = expression else { return None };
         self.generic_named(env, &path.path.get_ident()?.unraw().to_string(), Namespace::Value)
-    }
-}
-
-/// Whether [`Program::rust_type`] can write the type as that of a constant.
-fn is_nameable(ty: &Ty) -> bool {
-    match ty {
-        Ty::Compound(Shape::Shared | Shape::Iter, _) | Ty::Never => false,
-        Ty::Compound(_, parts) => parts.iter().all(is_nameable),
-        _ => true,
     }
 }
 

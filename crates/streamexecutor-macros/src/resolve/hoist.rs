@@ -13,43 +13,49 @@ use syn::ext::IdentExt;
 
 use super::text::{fingerprint, text};
 use super::ty::Ty;
-use super::{CURRENT, ConstId, Namespace, Program, ScopeId, fail};
-use crate::ir::Scalar;
+use super::{CURRENT, ConstId, Namespace, Program, ScopeId, ScopeKind, fail};
 
 impl Program {
-    /// Hoists what only an importer may come to ask for: the lengths of arrays.
+    /// Hoists what only an importer may come to ask for: the lengths of arrays, and the constants
+    /// that generic code reaches through a trait.
     pub fn hoist_for_importers(&mut self) {
         // What only the host uses may have any type, so errors do not count.
         for id in (0..self.consts.len()).map(ConstId) {
-            if self.module_of(self.consts[id.0].scope) == CURRENT
-                && let Ok((Ty::Scalar(ty), None)) = self.constant(id)
+            let scope = self.consts[id.0].scope;
+            if self.module_of(scope) == CURRENT
+                && let Ok((ty, None)) = self.constant(id)
+                && (matches!(ty, Ty::Scalar(_)) || self.trait_of_block(scope).is_some())
             {
-                self.hoist_item(id, ty);
+                self.hoist_item(id, &ty);
             }
         }
         for id in 0..self.aliases.len() {
             if self.module_of(self.aliases[id].scope) == CURRENT {
-                let _ = self.alias(id, self.aliases[id].ty.clone());
+                let _ = self.alias(id);
             }
         }
     }
 
-    /// A path to the value of a declared constant.
-    pub(super) fn hoist_item(&mut self, id: ConstId, ty: Scalar) -> TokenStream {
-        let (scope, name) = (self.consts[id.0].scope, &self.consts[id.0].name);
-        let path = match self.scopes[scope.0].header.as_ref().map(|header| &header.trait_) {
+    /// A path to the value of a declared constant, if rustc can give that.
+    pub fn hoist_item(&mut self, id: ConstId, ty: &Ty) -> Option<TokenStream> {
+        let (scope, name) = (self.consts[id.0].scope, self.consts[id.0].syntax.get().name.clone());
+        let is_generic = !self.env_of(scope).ok()?.generics.params.is_empty();
+        if is_generic || self.is_prelude(scope) || !self.is_evaluable(ty) {
+            return None;
+        }
+        let path = match self.header(scope).as_ref().map(|header| &header.trait_) {
             Some(Some((_, path, _))) => quote!(<Self as #path>::#name),
             Some(None) => quote!(Self::#name),
             None => quote!(#name),
         };
-        self.hoist(scope, path, &Ty::Scalar(ty))
+        Some(self.hoist(scope, path, ty))
     }
 
     /// A path to the value that a path has in `scope`.
     pub fn hoist_path(&mut self, scope: ScopeId, path: &syn::ExprPath, ty: &Ty) -> TokenStream {
         // Each use of a table is to give the same tokens, or a kernel would hold it twice.
         let scope = match (path.path.get_ident(), ty) {
-            (Some(name), Ty::Struct(_) | Ty::Compound(..)) if path.qself.is_none() => {
+            (Some(name), Ty::Compound(..)) if path.qself.is_none() => {
                 let name = name.unraw().to_string();
                 let may_bind = |id: &ScopeId| {
                     !self.scopes[id.0].globs.is_empty()
@@ -80,7 +86,7 @@ impl Program {
         let mut context = Vec::new();
         for id in self.enclosing(scope) {
             let mut items = self.scopes[id.0].local_items.clone();
-            if let Some(header) = &self.scopes[id.0].header {
+            if let Some(header) = self.header(id) {
                 let owner = &header.self_ty;
                 items.extend(names_self.then(|| quote!(type __Self = #owner;)));
                 items.extend(self.trait_import(id));
@@ -90,19 +96,27 @@ impl Program {
                 context.push((text(items), self.scopes[id.0].place));
             }
         }
-        let name = format_ident!("C{:016X}", fingerprint((key, context, self.describe(ty, &[]))));
-        let module = self.module_of(scope);
+        let (module, home) = (self.module_of(scope), self.home_of(scope));
+        let within = self.outward(home).filter_map(|id| match &self.scopes[id.0].kind {
+            ScopeKind::Module { name, outer: Some(_) } => Some(name.clone()),
+            _ => None,
+        });
+        let key = (key, context, Vec::from_iter(within), self.describe(ty, &[]));
+        let name = format_ident!("C{:016X}", fingerprint(key));
         if module == CURRENT {
+            let here = std::mem::replace(&mut self.here, home);
             let ty = self.rust_type(ty, &[]);
-            self.hoisted.insert(name.to_string(), quote!(pub const #name: #ty = #value;));
+            self.here = here;
+            let declared = quote!(pub const #name: #ty = #value;);
+            self.hoisted.insert(name.to_string(), (home, declared));
         }
         let constants = &self.modules[module.0].constants;
         quote!(#constants::#name)
     }
 }
 
-/// Refuses a macro that is defined again, or below a call of that name. A constant that is hoisted to the end
-/// of the module would get the new meaning.
+/// Refuses a macro that is defined below a call of that name which is left to rustc. A constant that
+/// is hoisted to the end of the module would get the new meaning.
 pub fn require_settled_macros(items: &[syn::Item]) -> syn::Result<()> {
     fn add_calls(tokens: TokenStream, called: &mut HashSet<Ident>) {
         let mut last = None;
@@ -122,11 +136,11 @@ pub fn require_settled_macros(items: &[syn::Item]) -> syn::Result<()> {
     if !items.iter().any(|item| matches!(item, syn::Item::Macro(_))) {
         return Ok(());
     }
-    let (mut called, mut defined) = (HashSet::new(), HashSet::new());
+    let mut called = HashSet::new();
     for item in items {
         match item {
             syn::Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => {
-                if called.contains(&name.unraw()) || !defined.insert(name.unraw()) {
+                if called.contains(&name.unraw()) {
                     return fail(name, "the code above has another macro of this name; rename one");
                 }
             }

@@ -11,15 +11,25 @@ pub const OPERATORS: usize = 1024;
 /// Expressions and patterns, one inside the other. `a + b + c` is two levels.
 pub const EXPRESSION_DEPTH: usize = 256;
 /// The same, through inlined helpers.
-pub const INLINED_DEPTH: usize = 512;
+pub const INLINED_DEPTH: usize = 1024;
 /// Branches and loops, one inside the other, through inlined helpers.
 pub const CONTROL_DEPTH: usize = 100;
 /// Steps of lowering one kernel: about one for each expression and each scalar moved.
-pub const INLINED_SIZE: usize = 200_000;
+pub const INLINED_SIZE: usize = 500_000;
 /// Types and constants that are defined by way of one another.
 pub const DEFINITION_DEPTH: usize = 128;
 /// The types that make up one type, counted through aliases and, for a struct, nested structs.
 pub const TYPE_SIZE: usize = 512;
+/// The same once generic helpers are inlined, where a closure has the types of all that is around it.
+pub const INLINED_TYPE_SIZE: usize = 64 * TYPE_SIZE;
+/// Structs and enums that are one another's arguments, as an iterator's adapters are.
+pub const GENERIC_DEPTH: usize = 64;
+/// Macros that expand to calls of macros, as deep as rustc allows by default.
+pub const MACRO_DEPTH: usize = 128;
+/// The tokens that all of a module's macros expand to.
+pub const MACRO_TOKENS: usize = 1_000_000;
+/// The combinations of types that a kernel is compiled for, if it is generic over a trait.
+pub const INSTANCES: usize = 64;
 
 const HEAVY: usize = 8;
 /// What a `<` counts until it is closed, as generic arguments take the parser the most stack.

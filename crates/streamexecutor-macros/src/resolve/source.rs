@@ -79,6 +79,11 @@ pub fn hidden_name(module: &syn::Ident) -> syn::Ident {
     format_ident!("__kernels_{module}", span = Span::call_site().located_at(module.span()))
 }
 
+/// The hidden module that lets all of a `#[kernels]` module name what a nested one makes visible.
+pub fn passage_name(nested: &str) -> syn::Ident {
+    format_ident!("__within_{nested}")
+}
+
 /// The name under which a module's hidden child re-exports one of its imports.
 pub fn import_name(index: usize) -> syn::Ident {
     format_ident!("import{index}")

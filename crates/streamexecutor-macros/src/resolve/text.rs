@@ -12,6 +12,14 @@ pub fn text(tokens: impl ToTokens) -> String {
     out
 }
 
+/// Stands between a variable's name and a number, where a macro has another of that name.
+pub const RENAMED: &str = "__hygiene";
+
+/// The name that the user gave a variable.
+pub fn as_written(name: &str) -> &str {
+    name.split_once(RENAMED).map_or(name, |(written, _)| written)
+}
+
 pub fn fingerprint(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -54,7 +62,7 @@ fn write(tokens: TokenStream, out: &mut String) {
                 after_operand = true;
             }
             word => {
-                out.extend([if after_operand { " " } else { "" }, &word.to_string()]);
+                out.extend([if after_operand { " " } else { "" }, as_written(&word.to_string())]);
                 after_operand = true;
             }
         }

@@ -2,16 +2,23 @@
 
 use std::rc::Rc;
 
-use super::{StructId, limits};
+use super::{AdtId, FunctionId, TraitId, limits};
 use crate::ir::Scalar;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Scalar(Scalar),
-    Struct(StructId),
+    /// A `u32` in the IR.
+    Char,
+    /// `i128` or `u128`: two `u64`s in the IR, the low one first.
+    Wide {
+        signed: bool,
+    },
+    /// A slice of bytes in the IR.
+    Str,
     Compound(Shape, Rc<[Ty]>),
     Never,
-    /// A type or const parameter of the enclosing function.
+    /// A type or const parameter of the enclosing item.
     Param(usize),
     /// An inference variable of the enclosing function.
     Infer(usize),
@@ -21,6 +28,7 @@ pub enum Ty {
     Symbol(usize),
 }
 
+/// The parts of a type are its generic arguments, unless it says otherwise here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Tuple,
@@ -32,11 +40,36 @@ pub enum Shape {
     },
     /// `Shared<T>`. `SharedMemory<T>` is this shape of a slice.
     Shared,
-    /// Any range or iterator, of its item.
-    Iter,
+    /// A struct or an enum.
+    Adt(AdtId),
+    /// The closure of this number in a function. Its parts are the tuple of its inputs, its output,
+    /// and then the function's generic arguments.
+    Closure(FunctionId, usize),
+    Function(FunctionId),
+    /// A tuple struct or a variant, as a function.
+    Constructor(AdtId, usize),
+    /// `fn(..) -> _`, of the tuple of its inputs and its output.
+    Pointer,
+    /// The `impl Trait` of this number in a function's result.
+    Opaque(FunctionId, usize),
+    /// The associated type of this number in a trait.
+    Projection(TraitId, usize),
+    /// The body of the `for` loop that is so deep among those being lowered, as a closure.
+    LoopBody(usize),
+}
+
+/// A trait that a type implements, with what is said of its associated types.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Bound {
+    pub id: TraitId,
+    /// The type itself, and then the trait's arguments.
+    pub arguments: Vec<Ty>,
+    /// By their numbers in the trait.
+    pub bindings: Vec<(usize, Ty)>,
 }
 
 pub const BOOL: Ty = Ty::Scalar(Scalar::Bool);
+pub const U8: Ty = Ty::Scalar(Scalar::U8);
 pub const USIZE: Ty = Ty::Scalar(Scalar::Usize);
 
 impl Shape {
@@ -45,9 +78,39 @@ impl Shape {
     }
 }
 
+impl Bound {
+    pub fn new(id: TraitId, arguments: impl Into<Vec<Ty>>) -> Bound {
+        Bound { id, arguments: arguments.into(), bindings: Vec::new() }
+    }
+
+    pub fn map(&self, mut change: impl FnMut(&Ty) -> Ty) -> Bound {
+        let arguments = self.arguments.iter().map(&mut change).collect();
+        let bindings = self.bindings.iter().map(|(index, ty)| (*index, change(ty))).collect();
+        Bound { id: self.id, arguments, bindings }
+    }
+
+    pub fn substitute(&self, arguments: &[Ty]) -> Bound {
+        self.map(|ty| ty.substitute(arguments))
+    }
+}
+
 impl Ty {
     pub fn unit() -> Ty {
         Shape::Tuple.of([])
+    }
+
+    /// The number, `bool`, `char` or `str` of this name.
+    pub fn named(name: &str) -> Option<Ty> {
+        match name {
+            "char" => Some(Ty::Char),
+            "str" => Some(Ty::Str),
+            "u128" | "i128" => Some(Ty::Wide { signed: name == "i128" }),
+            _ => Scalar::named(name).map(Ty::Scalar),
+        }
+    }
+
+    pub fn borrowed(self, mutable: bool) -> Ty {
+        Shape::Ref { mutable }.of([self])
     }
 
     pub fn parts(&self) -> Option<(Shape, &[Ty])> {
@@ -57,12 +120,40 @@ impl Ty {
         }
     }
 
-    /// What `*` gives.
+    pub fn adt(&self) -> Option<(AdtId, &[Ty])> {
+        match self.parts()? {
+            (Shape::Adt(id), arguments) => Some((id, arguments)),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a number, a `bool` or a `char`.
+    pub fn is_primitive(&self) -> bool {
+        matches!(self, Ty::Scalar(_) | Ty::Char | Ty::Wide { .. })
+    }
+
+    /// How many structs and enums stand one inside the other's arguments.
+    pub fn adt_depth(&self) -> usize {
+        let Some((shape, parts)) = self.parts() else { return 0 };
+        usize::from(matches!(shape, Shape::Adt(_)))
+            + parts.iter().map(Ty::adt_depth).max().unwrap_or(0)
+    }
+
+    pub fn is_unsized(&self) -> bool {
+        matches!(self, Ty::Str | Ty::Compound(Shape::Slice, _))
+    }
+
+    /// What `*` gives without the help of `Deref`.
     pub fn target(&self) -> Option<&Ty> {
         match self.parts()? {
             (Shape::Ref { .. } | Shape::Shared, [target]) => Some(target),
             _ => None,
         }
+    }
+
+    /// What a reference is to.
+    pub fn referent(&self) -> Option<&Ty> {
+        self.target().filter(|_| !matches!(self, Ty::Compound(Shape::Shared, _)))
     }
 
     /// The element of an array or a slice.
@@ -71,6 +162,11 @@ impl Ty {
             (Shape::Array | Shape::Slice, [element, ..]) => Some(element),
             _ => None,
         }
+    }
+
+    /// Whether the type, or any part of it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Ty) -> bool) -> bool {
+        test(self) || self.parts().is_some_and(|(_, parts)| parts.iter().any(|p| p.any(test)))
     }
 
     /// Rebuilds the type from the top, passing each part through `replace` first. Gives `None` if
@@ -89,11 +185,13 @@ impl Ty {
         go(self, replace, &mut { limits::TYPE_SIZE })
     }
 
-    /// Puts the arguments, which hold no parameters of the same function, in place of parameters.
+    /// Puts the arguments in place of parameters.
     pub fn substitute(&self, arguments: &[Ty]) -> Ty {
         match self {
             Ty::Param(index) => arguments.get(*index).unwrap_or(self).clone(),
-            Ty::Compound(shape, parts) => shape.of(parts.iter().map(|p| p.substitute(arguments))),
+            Ty::Compound(shape, parts) if !arguments.is_empty() => {
+                shape.of(parts.iter().map(|part| part.substitute(arguments)))
+            }
             _ => self.clone(),
         }
     }
@@ -164,6 +262,19 @@ pub fn integer_constant(scalar: Scalar, name: &str) -> Option<i128> {
         "MAX" => Some(max),
         "BITS" => Some(bits.into()),
         "SIGNED" => Some((min < 0).into()),
+        _ => None,
+    }
+}
+
+/// The same for `i128` or `u128`, as the bits of an `i128`.
+pub fn wide_constant(signed: bool, name: &str) -> Option<i128> {
+    match name {
+        "MIN" if signed => Some(i128::MIN),
+        "MAX" => Some(if signed { i128::MAX } else { -1 }),
+        "ZERO" | "MIN" => Some(0),
+        "ONE" => Some(1),
+        "BITS" => Some(128),
+        "SIGNED" => Some(signed.into()),
         _ => None,
     }
 }

@@ -1,225 +1,370 @@
-//! Resolves written types and signatures.
+//! Resolves written types.
 
 use std::rc::Rc;
 
 use quote::ToTokens;
-use syn::{GenericArgument, GenericParam, PathArguments, Result};
+use syn::ext::IdentExt;
+use syn::{GenericArgument, PathArguments, Result};
 
-use super::text::text;
-use super::ty::{Shape, Ty, is_integer};
-use super::{
-    Env, Found, FunctionId, Generic, Item, Namespace, PRELUDE, Program, Signature, fail, limits,
-    segments,
-};
-use crate::ir::Scalar;
+use super::generics::trait_paths;
+use super::ty::{Bound, Shape, Ty};
+use super::{Env, Found, FunctionId, Generics, Item, Namespace, Program, ScopeKind, fail, limits};
 
 /// What `_` resolves to. The checker replaces each with a fresh variable.
-const PLACEHOLDER: Ty = Ty::Infer(usize::MAX);
+pub const PLACEHOLDER: Ty = Ty::Infer(usize::MAX);
+
+/// Where the `impl Trait`s of a function's result go.
+type Opaques<'a> = Option<(FunctionId, &'a mut Vec<Vec<Bound>>)>;
 
 impl Program {
     /// A type in which `_` may not appear.
     pub fn ty(&mut self, env: &Env, ty: &syn::Type) -> Result<Ty> {
-        let mut complete = true;
-        let resolved = self.partial_ty(env, ty, &mut || {
-            complete = false;
-            PLACEHOLDER
-        })?;
-        if complete { Ok(resolved) } else { fail(ty, "write this type out in full") }
+        let resolved = self.partial_ty(env, ty)?;
+        if resolved.any(&|part| *part == PLACEHOLDER) {
+            return fail(ty, "write this type out in full");
+        }
+        Ok(resolved)
     }
 
-    /// A type in which `infer` stands in for each `_`.
-    pub fn partial_ty(
-        &mut self,
-        env: &Env,
-        ty: &syn::Type,
-        infer: &mut dyn FnMut() -> Ty,
-    ) -> Result<Ty> {
-        let mut fill = |part: &Ty| if *part == PLACEHOLDER { infer() } else { part.clone() };
-        match self.nested_ty(env, ty)?.rewrite(&mut fill) {
-            Some(resolved) => Ok(resolved),
-            None => fail(ty, format!("a type may have {} parts; use arrays", limits::TYPE_SIZE)),
+    /// A type with an inference variable, which is of no function, for each `_`.
+    pub fn partial_ty(&mut self, env: &Env, ty: &syn::Type) -> Result<Ty> {
+        self.nested_ty(env, ty, &mut None)
+    }
+
+    pub(super) fn output(&mut self, env: &Env, output: &syn::ReturnType) -> Result<Ty> {
+        match output {
+            syn::ReturnType::Default => Ok(Ty::unit()),
+            syn::ReturnType::Type(_, ty) => self.ty(env, ty),
         }
     }
 
-    fn nested_ty(&mut self, env: &Env, ty: &syn::Type) -> Result<Ty> {
-        self.deeper(ty, |this| match ty {
-            syn::Type::Paren(inner) => this.nested_ty(env, &inner.elem),
-            syn::Type::Group(inner) => this.nested_ty(env, &inner.elem),
-            syn::Type::Infer(_) => Ok(PLACEHOLDER),
-            syn::Type::Never(_) => Ok(Ty::Never),
+    /// What a function returns, and the bounds of each `impl Trait` in that.
+    pub(super) fn result_of(
+        &mut self,
+        env: &Env,
+        function: FunctionId,
+        output: &syn::ReturnType,
+    ) -> Result<(Ty, Vec<Vec<Bound>>)> {
+        let mut opaques = Vec::new();
+        let ty = match output {
+            syn::ReturnType::Default => Ty::unit(),
+            syn::ReturnType::Type(_, ty) => {
+                self.nested_ty(env, ty, &mut Some((function, &mut opaques)))?
+            }
+        };
+        Ok((ty, opaques))
+    }
+
+    fn nested_ty(&mut self, env: &Env, ty: &syn::Type, opaques: &mut Opaques<'_>) -> Result<Ty> {
+        let resolved = self.deeper(ty, |this| this.unbounded_ty(env, ty, opaques))?;
+        match resolved.parts().is_none() || resolved.rewrite(&mut Ty::clone).is_some() {
+            true => Ok(resolved),
+            false => fail(ty, format!("a type may have {} parts; use arrays", limits::TYPE_SIZE)),
+        }
+    }
+
+    fn unbounded_ty(&mut self, env: &Env, ty: &syn::Type, opaques: &mut Opaques<'_>) -> Result<Ty> {
+        Ok(match ty {
+            syn::Type::Paren(inner) => self.nested_ty(env, &inner.elem, opaques)?,
+            syn::Type::Group(inner) => self.nested_ty(env, &inner.elem, opaques)?,
+            syn::Type::Infer(_) => PLACEHOLDER,
+            syn::Type::Never(_) => Ty::Never,
             syn::Type::Tuple(tuple) => {
-                let parts = tuple.elems.iter().map(|part| this.nested_ty(env, part));
-                Ok(Ty::Compound(Shape::Tuple, parts.collect::<Result<_>>()?))
+                let parts = tuple.elems.iter().map(|part| self.nested_ty(env, part, opaques));
+                Ty::Compound(Shape::Tuple, parts.collect::<Result<_>>()?)
             }
             syn::Type::Array(array) => {
-                let element = this.nested_ty(env, &array.elem)?;
+                let element = self.nested_ty(env, &array.elem, opaques)?;
                 let len = match &array.len {
                     syn::Expr::Infer(_) => PLACEHOLDER,
-                    len => this.array_len(env, len)?,
+                    len => self.array_len(env, len)?,
                 };
-                Ok(Shape::Array.of([element, len]))
+                Shape::Array.of([element, len])
             }
-            syn::Type::Slice(slice) => Ok(Shape::Slice.of([this.nested_ty(env, &slice.elem)?])),
-            syn::Type::Reference(reference) => {
-                let mutable = reference.mutability.is_some();
-                Ok(Shape::Ref { mutable }.of([this.nested_ty(env, &reference.elem)?]))
+            syn::Type::Slice(slice) => {
+                Shape::Slice.of([self.nested_ty(env, &slice.elem, opaques)?])
             }
-            syn::Type::Path(path) if path.qself.is_none() => {
-                let arguments = path.path.segments.last().map(|last| &last.arguments);
-                match this.named_ty(env, &segments(&path.path), arguments, &path.path)? {
-                    Some(named) => Ok(named),
-                    None => fail(ty, unknown_type(&segments(&path.path).pop().unwrap_or_default())),
+            syn::Type::Reference(reference) => self
+                .nested_ty(env, &reference.elem, opaques)?
+                .borrowed(reference.mutability.is_some()),
+            syn::Type::BareFn(pointer) => {
+                let inputs = pointer.inputs.iter().map(|input| self.partial_ty(env, &input.ty));
+                let inputs = Shape::Tuple.of(inputs.collect::<Result<Vec<_>>>()?);
+                let output = match &pointer.output {
+                    syn::ReturnType::Default => Ty::unit(),
+                    syn::ReturnType::Type(_, ty) => self.partial_ty(env, ty)?,
+                };
+                Shape::Pointer.of([inputs, output])
+            }
+            syn::Type::Path(syn::TypePath { qself: Some(qself), path }) => {
+                self.qualified(env, qself, path)?
+            }
+            syn::Type::Path(syn::TypePath { path, .. }) => {
+                let segments = Vec::from_iter(&path.segments);
+                match self.path_ty(env, &segments, false, opaques)? {
+                    Some(named) => named,
+                    None => {
+                        return fail(
+                            ty,
+                            unknown_type(&segments[segments.len() - 1].ident.to_string()),
+                        );
+                    }
                 }
             }
-            syn::Type::Ptr(_) => fail(ty, "kernels have no raw pointers; use `&[T]` or `&mut [T]`"),
-            syn::Type::ImplTrait(_) => fail(ty, "name the type parameter: `fn f<T: Scalar>(x: T)`"),
-            _ => fail(ty, unknown_type("")),
+            syn::Type::ImplTrait(written) if let Some((function, all)) = opaques => {
+                let ty = Shape::Opaque(*function, all.len()).of(env.generics.identity());
+                let mut bounds = Vec::new();
+                for path in trait_paths(&written.bounds) {
+                    self.add_bound(env, &ty, path, &mut bounds)?;
+                }
+                all.push(bounds);
+                ty
+            }
+            syn::Type::ImplTrait(_) => {
+                return fail(
+                    ty,
+                    "kernels have no `impl Trait` inside another one's bounds; name the type",
+                );
+            }
+            syn::Type::TraitObject(_) => {
+                return fail(
+                    ty,
+                    "kernels have no `dyn`; use a type parameter, `impl Trait` or an enum",
+                );
+            }
+            syn::Type::Ptr(_) => {
+                return fail(ty, "kernels have no raw pointers; use `&[T]` or `&mut [T]`");
+            }
+            _ => return fail(ty, unknown_type("")),
         })
     }
 
-    /// The type at a path, or `None` if kernels know of none there.
-    pub fn named_ty(
+    /// `<Type as Trait>::Name`, or `<Type>::Name`.
+    fn qualified(&mut self, env: &Env, qself: &syn::QSelf, path: &syn::Path) -> Result<Ty> {
+        let owner = self.partial_ty(env, &qself.ty)?;
+        let mut segments = Vec::from_iter(path.segments.iter().cloned());
+        let name = segments.pop().map(|last| last.ident.unraw().to_string()).unwrap_or_default();
+        let found = match segments.is_empty() {
+            true => self.among_clauses(env, &owner, &name)?,
+            false => {
+                let path = syn::Path { segments: segments.into_iter().collect(), ..*path };
+                let bound = self.trait_ref(env, &path, &owner)?;
+                self.declaring(&bound, &name)?
+            }
+        };
+        match found {
+            Some((bound, index)) => Ok(Shape::Projection(bound.id, index).of(bound.arguments)),
+            None => fail(path, unknown_type("")),
+        }
+    }
+
+    /// The type at a path in an expression or a pattern, where arguments may be left out.
+    pub fn type_at(&mut self, env: &Env, path: &[&syn::PathSegment]) -> Result<Option<Ty>> {
+        self.path_ty(env, path, true, &mut None)
+    }
+
+    fn path_ty(
         &mut self,
         env: &Env,
-        path: &[String],
-        arguments: Option<&PathArguments>,
-        at: &syn::Path,
+        path: &[&syn::PathSegment],
+        infers: bool,
+        opaques: &mut Opaques<'_>,
     ) -> Result<Option<Ty>> {
-        if let [name] = path
-            && let Some(index) = self.generic_named(env, name, Namespace::Type)
+        let Some(last) = path.last() else { return Ok(None) };
+        let names = Vec::from_iter(path.iter().map(|segment| segment.ident.unraw().to_string()));
+        if names.len() <= 2
+            && let Some(first) = self.parameter_or_self(env, &names[0])?
         {
-            return Ok(Some(Ty::Param(index)));
+            return match &names[1..] {
+                [name] => self.associated(env, &first, names[0] == "Self", name),
+                _ => Ok(Some(first)),
+            };
         }
-        let name = match self.find(env.scope, path, Namespace::Type) {
-            Found::Item(Item::Struct(id)) => return Ok(Some(Ty::Struct(id))),
-            Found::Item(Item::Alias(id)) => return self.alias(id, at).map(Some),
+        let (generics, ty) = match self.find(env.scope, &names, Namespace::Type) {
+            Found::Item(Item::Adt(id)) => {
+                self.note_library_path(env.scope, id, &names);
+                let generics = self.adt_generics(id)?;
+                (generics.clone(), Shape::Adt(id).of(generics.identity()))
+            }
+            Found::Item(Item::Alias(id)) => self.alias(id)?,
             Found::Item(Item::Refused(why)) => {
-                return fail(at, format!("`{}` {why}", path.join("::")));
+                return fail(last, format!("`{}` {why}", names.join("::")));
             }
             Found::Item(_) => return Ok(None),
-            Found::Outside(mut path) => path.pop().unwrap_or_default(),
+            Found::Outside(full) => {
+                return self.primitive(env, full.last().map_or("", |it| it), last);
+            }
         };
-        if let Some(scalar) = Scalar::named(&name) {
-            return Ok(Some(Ty::Scalar(scalar)));
+        let mut arguments = Vec::new();
+        if infers && last.arguments.is_none() {
+            arguments = vec![PLACEHOLDER; generics.params.len()];
         }
-        if let Some(PathArguments::AngleBracketed(arguments)) = arguments
-            && let Some(GenericArgument::Type(argument)) = arguments.args.first()
-        {
-            let wrap: fn(Ty) -> Ty = match &*name {
-                "SharedMemory" => |element| Shape::Shared.of([Shape::Slice.of([element])]),
-                "Shared" => |target| Shape::Shared.of([target]),
-                "Range" | "RangeInclusive" => |item| Shape::Iter.of([item]),
-                "Iter" if self.module_of(env.scope) == PRELUDE => |item| Shape::Iter.of([item]),
-                _ => return Ok(None),
-            };
-            return Ok(Some(wrap(self.nested_ty(env, argument)?)));
+        self.fill_arguments(env, &generics, &last.arguments, last, &mut arguments, opaques)?;
+        Ok(Some(ty.substitute(&arguments)))
+    }
+
+    fn parameter_or_self(&mut self, env: &Env, name: &str) -> Result<Option<Ty>> {
+        if let Some(index) = self.generic_named(env, name, Namespace::Type) {
+            return Ok(Some(Ty::Param(index)));
         }
-        Ok(match self.find(self.scope_of(PRELUDE), &[name], Namespace::Type) {
-            Found::Item(Item::Struct(id)) => Some(Ty::Struct(id)),
+        let block = self.enclosing(env.scope).find_map(|id| self.header(id).map(|it| (id, it)));
+        let Some((scope, header)) = block.filter(|_| name == "Self") else { return Ok(None) };
+        let env = self.env_of(scope)?;
+        self.ty(&env, &header.self_ty).map(Some)
+    }
+
+    /// `T::Name` or `Self::Name`.
+    fn associated(
+        &mut self,
+        env: &Env,
+        owner: &Ty,
+        is_self: bool,
+        name: &str,
+    ) -> Result<Option<Ty>> {
+        let mut kinds = self.enclosing(env.scope).map(|id| self.scopes[id.0].kind.clone());
+        let item = kinds.find(|kind| matches!(kind, ScopeKind::Impl(_) | ScopeKind::Trait(_)));
+        drop(kinds);
+        let own = match item.filter(|_| is_self) {
+            Some(ScopeKind::Impl(id)) => match self.associated_type(id, name) {
+                Some(ty) => return ty.map(Some),
+                None => self.impl_header(id)?.of_trait.clone(),
+            },
+            Some(ScopeKind::Trait(id)) => Some(Bound::new(id, self.trait_generics(id)?.identity())),
+            _ => None,
+        };
+        let found = match own.map(|own| self.declaring(&own, name)).transpose()?.flatten() {
+            None => self.among_clauses(env, owner, name)?,
+            found => found,
+        };
+        Ok(found.map(|(bound, index)| Shape::Projection(bound.id, index).of(bound.arguments)))
+    }
+
+    /// A type that the compiler has built in.
+    fn primitive(
+        &mut self,
+        env: &Env,
+        name: &str,
+        written: &syn::PathSegment,
+    ) -> Result<Option<Ty>> {
+        let PathArguments::AngleBracketed(list) = &written.arguments else {
+            return Ok(Ty::named(name));
+        };
+        let Some(GenericArgument::Type(argument)) = list.args.first() else { return Ok(None) };
+        Ok(match name {
+            "SharedMemory" => {
+                Some(Shape::Shared.of([Shape::Slice.of([self.partial_ty(env, argument)?])]))
+            }
+            "Shared" => Some(Shape::Shared.of([self.partial_ty(env, argument)?])),
             _ => None,
         })
     }
 
-    pub(super) fn alias(&mut self, id: usize, at: impl ToTokens) -> Result<Ty> {
-        let (ty, env) = (self.aliases[id].ty.clone(), self.aliases[id].scope.into());
-        let resolve = |this: &mut Self| this.ty(&env, &ty);
-        self.memoised(at, |this| &mut this.aliases[id].resolved, resolve)
+    /// Adds the written arguments to those given so far, and then the defaults for the rest.
+    pub fn add_arguments(
+        &mut self,
+        env: &Env,
+        generics: &Rc<Generics>,
+        written: &PathArguments,
+        at: impl ToTokens,
+        arguments: &mut Vec<Ty>,
+    ) -> Result<()> {
+        self.fill_arguments(env, generics, written, at, arguments, &mut None)
     }
 
-    pub fn signature(&mut self, id: FunctionId) -> Result<Rc<Signature>> {
-        let (syntax, scope) = (self.functions[id.0].syntax.clone(), self.functions[id.0].scope);
-        let resolve = |this: &mut Self| this.resolve_signature(scope.into(), &syntax.sig);
-        self.memoised(&syntax.sig.ident, |this| &mut this.functions[id.0].signature, resolve)
-    }
-
-    fn resolve_signature(&mut self, mut env: Env, sig: &syn::Signature) -> Result<Rc<Signature>> {
-        if let Some(keyword) = sig.asyncness {
-            return fail(keyword, "kernels and their helpers cannot be `async`; remove this");
-        }
-        let mut generics = Vec::new();
-        for parameter in &sig.generics.params {
-            generics.push(match parameter {
-                GenericParam::Lifetime(_) => continue,
-                GenericParam::Type(ty) => {
-                    let bounds = bounds(&sig.generics, ty).cloned().collect();
-                    Generic { name: ty.ident.clone(), constant: None, bounds }
+    fn fill_arguments(
+        &mut self,
+        env: &Env,
+        generics: &Rc<Generics>,
+        written: &PathArguments,
+        at: impl ToTokens,
+        arguments: &mut Vec<Ty>,
+        opaques: &mut Opaques<'_>,
+    ) -> Result<()> {
+        let mut written = generic_arguments(written);
+        while let Some(generic) = generics.params.get(arguments.len()) {
+            let argument = match (written.next(), &generic.default) {
+                (Some(GenericArgument::Type(ty)), _) if generic.constant.is_none() => {
+                    self.nested_ty(env, ty, opaques)?
                 }
-                GenericParam::Const(constant) => match self.ty(&env, &constant.ty)? {
-                    Ty::Scalar(ty) if ty == Scalar::Bool || is_integer(ty) => Generic {
-                        name: constant.ident.clone(),
-                        constant: Some(ty),
-                        bounds: Vec::new(),
-                    },
-                    _ => return fail(&constant.ty, "use an integer type or `bool` here"),
-                },
-            });
+                (Some(argument), _) => self.argument(env, generic.constant, argument)?,
+                (None, Some(default)) => {
+                    let own = Env { scope: generics.scope, generics: generics.clone() };
+                    self.argument(&own, generic.constant, default)?.substitute(arguments)
+                }
+                (None, None) => {
+                    return fail(at, format!("this lacks an argument for `{}`", generic.name));
+                }
+            };
+            arguments.push(argument);
         }
-        env.generics = generics.into();
-        let inputs = sig.inputs.iter().map(|input| match input {
-            syn::FnArg::Typed(input) => self.ty(&env, &input.ty),
-            syn::FnArg::Receiver(receiver) => self.ty(&env, &receiver.ty),
-        });
-        let inputs = inputs.collect::<Result<_>>()?;
-        let output = match &sig.output {
-            syn::ReturnType::Default => Ty::unit(),
-            syn::ReturnType::Type(_, ty) => self.ty(&env, ty)?,
-        };
-        Ok(Rc::new(Signature { generics: env.generics, inputs, output }))
+        Ok(())
     }
 
-    /// The type as a message shows it.
-    pub fn describe(&self, ty: &Ty, generics: &[Generic]) -> String {
-        let (shape, parts) = match ty {
-            Ty::Scalar(scalar) => return scalar.rust_name().to_owned(),
-            Ty::Struct(id) => return self.structs[id.0].syntax.ident.to_string(),
-            Ty::Never => return "!".to_owned(),
-            Ty::Param(index) if *index < generics.len() => {
-                return generics[*index].name.to_string();
-            }
-            Ty::Param(_) | Ty::Infer(_) | Ty::Symbol(_) => return "_".to_owned(),
-            Ty::Known(value) => return value.to_string(),
-            Ty::Compound(shape, parts) => (shape, parts),
-        };
-        let list: Vec<_> = parts.iter().map(|part| self.describe(part, generics)).collect();
-        match (shape, parts.first().and_then(Ty::parts)) {
-            (Shape::Tuple, _) => format!("({})", list.join(", ")),
-            (Shape::Array | Shape::Slice, _) => format!("[{}]", list.join("; ")),
-            (Shape::Ref { mutable: true }, _) => format!("&mut {}", list.concat()),
-            (Shape::Ref { mutable: false }, _) => format!("&{}", list.concat()),
-            (Shape::Shared, Some((Shape::Slice, [element]))) => {
-                format!("SharedMemory<{}>", self.describe(element, generics))
-            }
-            (Shape::Shared, _) => format!("Shared<{}>", list.concat()),
-            (Shape::Iter, _) => format!("impl Iterator<Item = {}>", list.concat()),
+    /// The argument for a type parameter, or for a const parameter of this type.
+    pub fn argument(
+        &mut self,
+        env: &Env,
+        constant: Option<crate::ir::Scalar>,
+        written: &GenericArgument,
+    ) -> Result<Ty> {
+        match (written, constant) {
+            (GenericArgument::Type(syn::Type::Infer(_)), _) => Ok(PLACEHOLDER),
+            (GenericArgument::Type(ty), None) => self.partial_ty(env, ty),
+            // The parser cannot tell a constant's name from a type's.
+            (_, Some(ty)) => self.const_argument(env, &syn::parse2(written.to_token_stream())?, ty),
+            (_, None) => fail(written, "expected a type"),
         }
+    }
+
+    /// An alias's generics, and its type in terms of them.
+    pub(super) fn alias(&mut self, id: usize) -> Result<(Rc<Generics>, Ty)> {
+        let (syntax, scope) = (self.aliases[id].syntax.get(), self.aliases[id].scope);
+        let resolve = |this: &mut Self| {
+            let outer = this.env_of(scope)?.generics;
+            let generics = this.generics(&outer, &syntax.generics)?;
+            if this.header(scope).is_some() && generics.params.len() > generics.inherited {
+                return fail(
+                    &syntax.generics,
+                    "in kernels, an associated type has only lifetimes as generics",
+                );
+            }
+            Ok((generics.clone(), this.ty(&Env { scope, generics }, &syntax.ty)?))
+        };
+        self.memoised(&syntax.ident, |this| &mut this.aliases[id].resolved, resolve)
+    }
+
+    /// The types that aliases without generics stand for, outside functions and the prelude.
+    pub fn aliased_types(&mut self) -> Vec<Ty> {
+        let is_free = |this: &Self, id: usize| {
+            let scope = this.aliases[id].scope;
+            this.home_of(scope) == scope && !this.is_prelude(scope)
+        };
+        let ids = Vec::from_iter((0..self.aliases.len()).filter(|&id| is_free(self, id)));
+        let resolved = ids.into_iter().filter_map(|id| self.alias(id).ok());
+        resolved.filter(|(generics, _)| generics.params.is_empty()).map(|(_, ty)| ty).collect()
     }
 }
 
-/// The traits that bound a type parameter, in its declaration or in the `where` clause.
-pub fn bounds<'a>(
-    generics: &'a syn::Generics,
-    parameter: &'a syn::TypeParam,
-) -> impl Iterator<Item = &'a syn::Path> {
-    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let elsewhere = predicates.filter_map(|predicate| match predicate {
-        syn::WherePredicate::Type(p) if parameter.ident == text(&p.bounded_ty) => Some(&p.bounds),
+/// The types and constants between `<` and `>`.
+pub fn generic_arguments(written: &PathArguments) -> impl Iterator<Item = &GenericArgument> {
+    let list = match written {
+        PathArguments::AngleBracketed(list) => Some(&list.args),
         _ => None,
-    });
-    parameter.bounds.iter().chain(elsewhere.flatten()).filter_map(|bound| match bound {
-        syn::TypeParamBound::Trait(bound) => Some(&bound.path),
-        _ => None,
-    })
+    };
+    let is_own =
+        |it: &&GenericArgument| matches!(it, GenericArgument::Type(_) | GenericArgument::Const(_));
+    list.into_iter().flatten().filter(is_own)
 }
 
 fn unknown_type(name: &str) -> &'static str {
     match name {
-        "u128" | "i128" => "kernels have integers of up to 64 bits; use `u64` or `i64`",
-        "char" | "str" | "String" => "kernels have no text; use `u8` and `&[u8]`",
-        "Vec" | "Box" => "kernels cannot allocate; use an array, or take a `&[T]` or `&mut [T]`",
-        "Option" | "Result" => "kernels have no enums; use a tuple such as `(bool, T)`",
+        "Vec" | "Box" | "String" | "VecDeque" | "HashMap" | "BTreeMap" | "Rc" | "Arc" => {
+            "kernels cannot allocate; use an array, or take a `&[T]` or `&mut [T]`"
+        }
+        "Cell" | "RefCell" => "kernels have no cells; use a `&mut`",
         _ => {
-            "kernels do not know this type; use a number, a tuple, an array, a slice, or a struct \
-             declared in this module or in one named by `#[kernels(import(..))]`"
+            "kernels do not know this type; declare it in this module, or in one named by \
+             `#[kernels(import(..))]`"
         }
     }
 }

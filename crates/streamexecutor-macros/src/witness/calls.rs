@@ -10,12 +10,11 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
-use super::{Witness, at, has_name, relocated};
+use super::{Witness, at, relocated};
 use crate::check::decisions::{Adjustment, Method};
 use crate::check::tree::{Call, Callee, Definition};
-use crate::ir::Scalar;
-use crate::resolve::TraitRef;
-use crate::resolve::ty::{Shape, Ty};
+use crate::resolve::AdtId;
+use crate::resolve::ty::{Bound, Shape, Ty};
 
 /// The decoys of a module, by the method's name and its number of arguments.
 #[derive(Default)]
@@ -62,39 +61,65 @@ impl Decoys {
 }
 
 impl Witness<'_> {
-    /// The path of the function `name`, which may have generic arguments.
-    pub(super) fn path(&self, definition: &Definition, name: &TokenStream) -> TokenStream {
+    /// The path of the function `name`, which may have generic arguments, unless none leads there.
+    pub(super) fn path(&self, definition: &Definition, name: &TokenStream) -> Option<TokenStream> {
         match definition {
-            Definition::Free(module) => quote!(#module::#name),
+            Definition::Free(scope) => {
+                let module = self.program.path_to(*scope);
+                (!self.program.is_local(*scope)).then(|| quote!(#module::#name))
+            }
             Definition::Inherent(owner) => {
                 let owner = self.rust_type(owner);
-                quote!(<#owner>::#name)
+                (owner.to_string() != "_").then(|| quote!(<#owner>::#name))
             }
-            Definition::Trait(owner, TraitRef { path, arguments, .. }) => {
-                let owner = self.rust_type(owner);
-                let arguments = arguments.iter().map(|ty| self.rust_type(ty));
-                quote!(<#owner as #path<#(#arguments),*>>::#name)
+            Definition::Trait(bound) => {
+                self.program.trait_path(bound.id).map(|it| self.of_trait(bound, &it, name))
             }
         }
     }
 
+    fn of_trait(&self, bound: &Bound, path: &TokenStream, name: &TokenStream) -> TokenStream {
+        let qualifier =
+            self.program.qualifier(&bound.map(|ty| self.resolve(ty)), path, &self.generics.names());
+        quote!(<#qualifier>::#name)
+    }
+
     /// The path as written, which must be the function that this call was taken to call.
-    pub(super) fn callee(&mut self, call: Call, written: &syn::Expr, span: Span) -> TokenStream {
+    pub(super) fn callee(
+        &mut self,
+        call: Call,
+        written: &syn::Expr,
+        span: Span,
+    ) -> Option<TokenStream> {
         let Callee { id, name, definition, .. } = self.body.callees[call.0].clone();
         let name = match definition {
             // An import may have renamed it.
-            Definition::Free(_) => self.program.functions[id.0].syntax.sig.ident.clone(),
+            Definition::Free(_) => self.program.functions[id.0].syntax.get().sig.ident.clone(),
             _ => name,
         };
-        let mut meant = relocated(&self.path(&definition, &quote!(#name)), span);
+        let mut meant = relocated(&self.path(&definition, &quote!(#name))?, span);
         if let Definition::Inherent(_) = definition {
             let module = &self.decoys.get(&name, 0).module;
             meant = quote!({ use #module::*; #meant });
         }
-        self.function_value(written, &meant, span)
+        Some(self.function_value(written, &meant, span))
     }
 
-    pub(super) fn function_value(
+    /// The same for a tuple struct or a variant.
+    pub(super) fn constructor(
+        &mut self,
+        id: AdtId,
+        variant: usize,
+        written: &syn::Expr,
+        span: Span,
+    ) -> Option<TokenStream> {
+        self.has_name(&Shape::Adt(id).of([])).then_some(())?;
+        let (path, variants) = (self.program.adt_path(id), self.program.variants(id).ok()?);
+        let name = self.program.is_enum(id).then(|| &variants[variant].name).into_iter();
+        Some(self.function_value(written, &quote!(#path #(::#name)*), span))
+    }
+
+    fn function_value(
         &mut self,
         written: &syn::Expr,
         meant: &TokenStream,
@@ -110,36 +135,31 @@ impl Witness<'_> {
         let syn::ExprMethodCall { method: name, turbofish, args, .. } = call;
         let (span, callee) = (name.span(), self.body.callees[method.call.0].clone());
         let receiver = Ident::new("__receiver", at(span));
-        let borrowed = self.borrowed(&call.receiver, &method.receiver, span);
+        let borrowed = self.borrowed(&call.receiver, &method.steps[0], span);
         let module = self.decoys.get(name, args.len()).module.clone();
 
         let mut checks = TokenStream::new();
-        let earlier = earlier(&self.resolve(&method.receiver), method.adjustment);
-        let key = (method.scope, name.to_string(), self.resolve(&method.receiver));
+        let steps = Vec::from_iter(method.steps.iter().map(|ty| self.resolve(ty)));
+        let earlier = earlier(&steps, method.adjustment);
+        let key = (method.scope, name.to_string(), steps[0].clone());
         if !earlier.is_empty() && self.probed.insert(key) {
             let earlier = earlier.into_iter().map(|form| adjusted(&receiver, form));
             let probes = earlier.map(|receiver| self.probe(&receiver, name, args.len()));
             checks = quote!({ use #module::*; #(#probes)* });
         }
-        let Definition::Trait(owner, of_trait) = &callee.definition else {
-            // An argument stays in the call, where Rust coerces its parts, unless it could meet the decoy.
-            let args = args.iter().enumerate().map(|(index, argument)| {
-                let variable = format_ident!("__argument{index}", span = at(span));
-                match mentions(argument.to_token_stream(), &name.unraw()) {
-                    true => (quote!(let #variable = #argument;), quote!(#variable)),
-                    false => (quote!(), quote!(#argument)),
-                }
-            });
-            let (bindings, args): (Vec<_>, Vec<_>) = args.unzip();
-            let form = adjusted(&receiver, method.adjustment);
-            return quote_spanned!(at(span)=> ({
-                let #receiver = #borrowed;
-                #checks
-                #(#bindings)*
-                { use #module::*; #form.#name #turbofish (#(#args),*) }
-            }));
-        };
-        checks.extend(self.trait_method(method, &callee, owner, of_trait));
+        match &callee.definition {
+            Definition::Trait(bound) => checks.extend(self.trait_method(method, &callee, bound)),
+            // A call among the arguments would meet the decoy too.
+            _ if mentions(args.to_token_stream(), &name.unraw()) => {}
+            _ => {
+                let form = adjusted(&receiver, method.adjustment);
+                return quote_spanned!(at(span)=> ({
+                    let #receiver = #borrowed;
+                    #checks
+                    { use #module::*; #form.#name #turbofish (#args) }
+                }));
+            }
+        }
         quote_spanned!(at(span)=> ({ let #receiver = #borrowed; #checks (*#receiver).#name #turbofish (#args) }))
     }
 
@@ -155,27 +175,20 @@ impl Witness<'_> {
         &mut self,
         method: &Method,
         callee: &Callee,
-        owner: &Ty,
-        of_trait: &TraitRef,
-    ) -> TokenStream {
-        let (owner, receiver) = (self.resolve(owner), self.resolve(&method.adjusted));
-        if !has_name(&receiver) {
-            return TokenStream::new();
-        }
+        bound: &Bound,
+    ) -> Option<TokenStream> {
+        let (owner, receiver) = (self.resolve(&bound.arguments[0]), self.resolve(&method.adjusted));
         let (name, span) = (&callee.name, callee.name.span());
-        let generics = self.generic_arguments(callee);
-        let item = quote!(#name::<#(#generics),*>);
-        let meant = relocated(&self.path(&callee.definition, &item), span);
-        if let Ty::Param(_) = owner {
-            let of_parameter = self.path(&Definition::Inherent(owner), &item);
-            let of_parameter = self.bind(&of_parameter).into_token_stream();
-            return self.same_function(&of_parameter, &meant, span);
-        }
-        let mut innermost = &receiver;
-        while let Some(target) = innermost.target() {
-            innermost = target;
-        }
-        if !self.program.is_builtin(callee.id) || matches!(innermost, Ty::Struct(_)) {
+        let is_declared = |ty: &Ty| {
+            ty.adt().is_some_and(|(id, _)| !self.program.is_prelude(self.program.adts[id.0].scope))
+        };
+        let innermost = std::iter::successors(Some(&receiver), |ty| ty.target()).last()?;
+        let (is_declared, is_generic) =
+            (is_declared(innermost), receiver.any(&|it| matches!(it, Ty::Param(_))));
+        if self.has_name(&receiver)
+            && !is_generic
+            && (is_declared || !self.program.is_builtin(callee.id))
+        {
             let (library, ty) =
                 (relocated(&self.library, span), from_child(self.rust_type(&receiver)));
             let arguments = callee.inputs.len() - 1;
@@ -183,47 +196,47 @@ impl Witness<'_> {
                 self.probe(&quote_spanned!(at(span)=> #library::any::<#ty>()), name, arguments);
             self.decoys.get(name, arguments).probes.entry(ty.to_string()).or_insert(probe);
         }
-        let path = match self.program.name_in_scope(method.scope, &of_trait.id) {
-            Some(mut in_scope) => {
-                in_scope.set_span(Span::call_site().located_at(span));
-                in_scope.into_token_stream()
-            }
-            None => of_trait.path.clone(),
-        };
-        let in_scope =
-            self.path(&Definition::Trait(owner, TraitRef { path, ..of_trait.clone() }), &item);
-        self.same_function(&in_scope, &meant, span)
+        bound.arguments.iter().all(|ty| self.has_name(ty)).then_some(())?;
+        let generics = self.generic_arguments(callee)?;
+        let item = quote!(#name::<#(#generics),*>);
+        let meant = relocated(&self.path(&callee.definition, &item)?, span);
+        // A path prefers what a method call does, where only one item has this name.
+        let mut rivals = self.program.members(method.scope, &name.unraw().to_string());
+        rivals.retain(|it| !self.program.is_prelude(it.scope));
+        if matches!(owner, Ty::Param(_))
+            || is_generic && is_declared && rivals.len() <= 1 && !self.program.is_builtin(callee.id)
+        {
+            let of_owner = self.path(&Definition::Inherent(owner), &item)?;
+            let of_owner = self.bind(&of_owner).into_token_stream();
+            return Some(self.same_function(&of_owner, &meant, span));
+        }
+        let mut path = self.program.name_in_scope(method.scope, bound.id)?;
+        path.set_span(Span::call_site().located_at(span));
+        let in_scope = self.of_trait(bound, &quote!(#path), &item);
+        Some(self.same_function(&in_scope, &meant, span))
     }
 
-    /// What Rust's method takes between `::<` and `>`. Of the built-in ones only `cast` takes any.
-    fn generic_arguments(&mut self, callee: &Callee) -> Vec<TokenStream> {
-        let Ok(signature) = self.program.signature(callee.id) else { return Vec::new() };
-        let skipped = match self.program.is_builtin(callee.id) {
-            true if callee.name == "cast" => 1,
-            true => usize::MAX,
-            false => 0,
-        };
-        let generics = signature.generics.iter().zip(&callee.generics).skip(skipped);
-        let argument = |(generic, ty): (&crate::resolve::Generic, _)| match self.resolve(ty) {
-            Ty::Known(value) if generic.constant == Some(Scalar::Bool) => {
-                (value != 0).into_token_stream()
-            }
-            ty @ (Ty::Known(_) | Ty::Symbol(_)) => {
-                let value = self.rust_type(&ty);
-                quote!({ #value })
-            }
-            ty => self.rust_type(&ty),
-        };
-        generics.map(argument).collect()
+    /// What Rust's method takes between `::<` and `>`, if that can be written.
+    fn generic_arguments(&mut self, callee: &Callee) -> Option<Vec<TokenStream>> {
+        let generics = self.program.signature(callee.id).ok()?.generics.clone();
+        let all = Vec::from_iter(callee.generics.iter().map(|ty| self.resolve(ty)));
+        let is_anonymous = self.program.functions[callee.id.0].syntax.get().has_anonymous_generics;
+        // The prelude's generics are not always those of the standard library.
+        let may_differ = self.program.is_builtin(callee.id)
+            && all.len() > generics.inherited
+            && callee.name != "cast";
+        (!is_anonymous && !may_differ && all.iter().all(|ty| self.has_name(ty))).then(|| {
+            self.program
+                .rust_arguments(Some(&generics), &all, &self.generics.names())
+                .split_off(generics.inherited)
+        })
     }
 }
 
 /// The forms in which Rust tries a receiver before this one. They are not taken from the checker,
 /// whose order is one of the things to confirm.
-fn earlier(receiver: &Ty, chosen: Adjustment) -> Vec<Adjustment> {
-    let steps = std::iter::successors(Some(receiver), |ty| ty.target()).enumerate();
-    let steps =
-        steps.map(|(derefs, ty)| (derefs, false, !matches!(ty.parts(), Some((Shape::Slice, _)))));
+fn earlier(steps: &[Ty], chosen: Adjustment) -> Vec<Adjustment> {
+    let steps = steps.iter().enumerate().map(|(derefs, ty)| (derefs, false, !ty.is_unsized()));
     let forms =
         steps.chain([(chosen.derefs, true, false)]).flat_map(|(derefs, unsizes, is_sized)| {
             let borrows = [None, Some(false), Some(true)].into_iter().skip(usize::from(!is_sized));

@@ -10,52 +10,73 @@
 
 mod body;
 mod calls;
+mod items;
 mod names;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 use crate::check::Bodies;
-use crate::check::decisions::Decisions;
-use crate::check::tree::{Body, Definition};
-use crate::resolve::ty::{Shape, Ty};
-use crate::resolve::{CURRENT, FunctionId, Generic, Program, ScopeId};
+use crate::check::tree::Body;
+use crate::resolve::ty::Ty;
+use crate::resolve::{AdtId, CURRENT, Generics, Program, ScopeId, ScopeKind};
 use calls::Decoys;
 
-/// The witnesses of all functions of the current module that have been checked.
-pub fn module(program: &mut Program, bodies: Bodies) -> TokenStream {
-    let mut decoys = Decoys::default();
-    let mut witnesses = TokenStream::new();
-    for (id, body, decisions) in bodies.into_passed() {
-        if program.module_of(program.functions[id.0].scope) == CURRENT
+/// The witnesses of the current module's types, and of all its functions that have been checked,
+/// by the module that they are to stand in.
+pub fn modules(program: &mut Program, bodies: Bodies) -> Vec<(ScopeId, TokenStream)> {
+    let mut decoys = BTreeMap::<ScopeId, Decoys>::new();
+    let mut witnesses = HashMap::<ScopeId, TokenStream>::new();
+    // A function that is inside another comes after it, and its witness is inside the other's.
+    for (id, body, decisions) in Vec::from_iter(bodies.into_passed()).into_iter().rev() {
+        let scope = program.functions[id.0].scope;
+        if program.module_of(scope) == CURRENT
             && let Ok(signature) = program.signature(id)
         {
-            let root = &program.root;
+            program.here = program.home_of(scope);
+            let block =
+                program.enclosing(scope).find(|it| program.scopes[it.0].kind == ScopeKind::Block);
+            let (root, place) = (&program.root, block.unwrap_or(program.here));
             let witness = Witness {
                 library: quote!(#root::witness),
+                decoys: decoys.entry(program.here).or_default(),
                 program,
-                decoys: &mut decoys,
+                inner: &mut witnesses,
                 body,
                 generics: signature.generics.clone(),
                 preamble: TokenStream::new(),
                 bound: 0,
                 types: HashMap::new(),
                 probed: HashSet::new(),
+                variants: HashSet::new(),
                 allowed: TokenStream::new(),
             };
-            witnesses.extend(witness.function(id, decisions));
+            let witness = witness.function(id, decisions);
+            witnesses.entry(place).or_default().extend(witness);
         }
     }
-    let decoys = decoys.items(&program.root);
-    quote! {
-        // Clippy has the function itself to judge, and builds nothing that could run.
-        #[cfg(not(clippy))]
-        #[allow(warnings, unused, non_snake_case)]
-        const _: () = { #decoys #witnesses };
+    for id in (0..program.adts.len()).map(AdtId) {
+        let scope = program.adts[id.0].scope;
+        if program.module_of(scope) == CURRENT && !program.is_local(scope) {
+            program.here = scope;
+            decoys.entry(scope).or_default();
+            witnesses.entry(scope).or_default().extend(items::adt(program, id));
+        }
     }
+    let module = |(scope, decoys): (ScopeId, Decoys)| {
+        let (decoys, witnesses) = (decoys.items(&program.root), witnesses.remove(&scope));
+        let item = quote! {
+            // Clippy has the function itself to judge, and builds nothing that could run.
+            #[cfg(not(clippy))]
+            #[allow(warnings, unused, non_snake_case)]
+            const _: () = { #decoys #witnesses };
+        };
+        (scope, item)
+    };
+    decoys.into_iter().map(module).collect()
 }
 
 /// Writes the witness of one function.
@@ -64,104 +85,23 @@ struct Witness<'a> {
     /// The path of the runtime's `witness` module.
     library: TokenStream,
     decoys: &'a mut Decoys,
+    /// The witnesses of the functions that blocks declare.
+    inner: &'a mut HashMap<ScopeId, TokenStream>,
     body: Rc<Body>,
-    generics: Rc<[Generic]>,
+    generics: Rc<Generics>,
     /// Binds the checker's answers to variables, before any item of a block can hide their names.
     preamble: TokenStream,
     bound: usize,
     types: HashMap<Ty, syn::Ident>,
     /// The methods for which it is already confirmed that none comes before them.
     probed: HashSet<(ScopeId, String, Ty)>,
+    /// The paths to variants that are confirmed, since the last block with items.
+    variants: HashSet<(String, Ty)>,
     /// Attributes that allow whatever lint is allowed anywhere in the function.
     allowed: TokenStream,
 }
 
 impl Witness<'_> {
-    fn function(mut self, id: FunctionId, mut decisions: Decisions) -> TokenStream {
-        let (syntax, scope) = {
-            let function = &self.program.functions[id.0];
-            (function.syntax.clone(), function.scope)
-        };
-        let syn::Signature { ident, generics, inputs, output, unsafety, .. } = &syntax.sig;
-        let header = self.program.header(scope);
-        let implemented = header.as_ref().map(|header| self.implemented(scope, header, ident));
-        let names = self.names(std::mem::take(&mut decisions.names));
-        let statements = self.statements(decisions);
-        self.allow(&syntax.attributes);
-        let allowed = std::mem::take(&mut self.allowed);
-
-        let (library, preamble, late) = (&self.library, &self.preamble, late(Span::call_site()));
-        let parameters = inputs.iter().filter_map(|input| match input {
-            syn::FnArg::Typed(syn::PatType { pat, ty, .. }) => {
-                Some(quote!(let #pat: #ty = #library::any();))
-            }
-            syn::FnArg::Receiver(_) => None,
-        });
-        let output = match output {
-            syn::ReturnType::Default => quote!(-> ()),
-            written => quote!(#written),
-        };
-        let receiver = syntax.sig.receiver().map(|r| (&r.self_token, &r.ty));
-        let receiver = receiver.map(|(name, ty)| quote!(#name: #ty));
-        let where_clause = &generics.where_clause;
-        let signature = quote!(fn __witness #generics (#receiver) #where_clause);
-        // A closure can have the function's result, which a trait's declaration could not name.
-        let function = quote! {
-            #[inline]
-            #signature {
-                || #output {
-                    #library::stop();
-                    let #late = 0;
-                    #preamble
-                    #implemented
-                    { #names }
-                    #(#parameters)*
-                    #unsafety { #statements }
-                };
-            }
-        };
-        let Some(header) = header else { return quote!(#allowed { #function }) };
-        let syn::ItemImpl { generics, self_ty, items, .. } = &*header;
-        let (_, arguments, where_clause) = generics.split_for_impl();
-        let declared = items.iter().filter_map(|item| match item {
-            syn::ImplItem::Type(syn::ImplItemType { ident, generics, .. }) => {
-                Some(quote!(type #ident #generics: ?::core::marker::Sized;))
-            }
-            _ => None,
-        });
-        let import = self.program.trait_import(scope);
-        quote!(#allowed {
-            #import
-            trait __Witness #generics { #(#declared)* #signature; }
-            impl #generics __Witness #arguments for #self_ty #where_clause { #(#items)* #function }
-        })
-    }
-
-    /// Confirms the type and the trait of the `impl` block that a function stands in.
-    fn implemented(
-        &mut self,
-        block: ScopeId,
-        header: &syn::ItemImpl,
-        name: &syn::Ident,
-    ) -> TokenStream {
-        let Ok((owner, of_trait)) = self.program.implemented(block) else {
-            return TokenStream::new();
-        };
-        let self_ty = &header.self_ty;
-        let mut checks = self.same_type(&quote!(#self_ty), &owner);
-        if let (Some(of_trait), Some((_, path, _))) = (of_trait, &header.trait_) {
-            let generics = self.generics.iter().map(|generic| &generic.name);
-            let name = quote!(#name::<#(#generics),*>);
-            let meant = self.path(&Definition::Trait(owner, of_trait), &name);
-            checks.extend(self.same_function(
-                &quote!(<Self as #path>::#name),
-                &meant,
-                span_of(path),
-            ));
-        }
-        checks
-    }
-
     fn allow(&mut self, attributes: &[syn::Attribute]) {
         for list in attributes.iter().filter_map(|attribute| attribute.meta.require_list().ok()) {
             if list.path.is_ident("allow") || list.path.is_ident("expect") {
@@ -177,8 +117,11 @@ impl Witness<'_> {
 
     /// A type as Rust writes it, with `_` for what has no name.
     fn rust_type(&self, ty: &Ty) -> TokenStream {
-        let names: Vec<_> = self.generics.iter().map(|generic| generic.name.clone()).collect();
-        self.program.rust_type(&self.resolve(ty), &names)
+        self.program.rust_type(&self.resolve(ty), &self.generics.names())
+    }
+
+    fn has_name(&self, ty: &Ty) -> bool {
+        self.program.is_nameable(&self.resolve(ty))
     }
 
     /// A variable that is bound to this value in the function's outermost scope.
@@ -196,9 +139,7 @@ impl Witness<'_> {
             let written = self.rust_type(&ty);
             self.bind(&quote!(::core::marker::PhantomData::<#written>))
         });
-        if has_name(&ty) {
-            self.types.insert(ty, name.clone());
-        }
+        self.types.insert(ty, name.clone());
         name.set_span(at(span));
         name
     }
@@ -217,7 +158,7 @@ impl Witness<'_> {
     }
 
     fn same_type(&mut self, written: &TokenStream, ty: &Ty) -> TokenStream {
-        if !has_name(&self.resolve(ty)) {
+        if !self.has_name(ty) {
             return TokenStream::new();
         }
         let span = span_of(written);
@@ -275,13 +216,4 @@ fn relocated(path: &TokenStream, span: Span) -> TokenStream {
         token
     };
     path.clone().into_iter().map(relocate).collect()
-}
-
-/// Whether a resolved type can be written without `_`.
-fn has_name(ty: &Ty) -> bool {
-    match ty {
-        Ty::Compound(Shape::Iter, _) | Ty::Never | Ty::Infer(_) => false,
-        Ty::Compound(_, parts) => parts.iter().all(has_name),
-        _ => true,
-    }
 }

@@ -8,6 +8,8 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use super::{Witness, at, relocated, span_of};
 use crate::check::decisions::Name;
 use crate::ir::Scalar;
+use crate::resolve::has_attribute;
+use crate::resolve::items::Style;
 use crate::resolve::ty::{Ty, is_std_constant};
 
 impl Witness<'_> {
@@ -37,7 +39,10 @@ impl Witness<'_> {
             Name::Binding(name, _) | Name::Variable(name, _) if name == "self" => {
                 TokenStream::new()
             }
-            Name::Items(items) => items,
+            Name::Items(items, scope) => {
+                self.variants.clear();
+                items.into_iter().chain(self.inner.remove(&scope).unwrap_or_default()).collect()
+            }
             // A constant of this name would be a pattern of another type.
             Name::Binding(name, local) => {
                 let (library, number) = (relocated(library, name.span()), local.0);
@@ -59,15 +64,12 @@ impl Witness<'_> {
                 )
             }
             Name::Associated(path, owner) => self.associated(&path, &owner),
-            Name::Operator(call, definition) => {
-                let callee = self.body.callees[call.0].clone();
-                let name = callee.name.to_token_stream();
-                let [by_rust, meant] =
-                    [&definition, &callee.definition].map(|d| self.path(d, &name));
-                let by_rust = self.bind(&by_rust).into_token_stream();
-                self.same_function(&by_rust, &meant, callee.name.span())
+            Name::Wide(path, bits) => self.same_value(&path, &quote!(#bits), &path),
+            Name::Variant(written, ty, variant) => {
+                self.variant(written, &ty, variant).unwrap_or_default()
             }
             // Unlike `value.field`, a pattern does not follow `Deref`.
+            Name::Field(owner, _) if !self.has_name(&owner) => TokenStream::new(),
             Name::Field(owner, member) => {
                 let owner = self.rust_type(&owner);
                 quote!(let #owner { #member: _, .. };)
@@ -79,6 +81,34 @@ impl Witness<'_> {
                 quote_spanned!(at(name.span())=> { use #library::macros::*; use #name as _; })
             }
         }
+    }
+
+    /// The other variants leave only this one for the path to be, if the pattern is to cover all.
+    fn variant(&mut self, written: TokenStream, ty: &Ty, variant: usize) -> Option<TokenStream> {
+        let (ty, span) = (self.resolve(ty), span_of(&written));
+        let (id, _) = ty.adt()?;
+        let (variants, path) = (self.program.variants(id).ok()?, self.program.adt_path(id));
+        let is_open = has_attribute(&self.program.adts[id.0].syntax.get().attrs, "non_exhaustive");
+        let is_path = syn::parse2::<syn::Path>(written.clone()).is_ok();
+        if is_open
+            || !is_path
+            || !self.has_name(&ty)
+            || !self.variants.insert((written.to_string(), ty.clone()))
+        {
+            return None;
+        }
+        let fields = match variants[variant].style {
+            Style::Named => quote!({ .. }),
+            Style::Tuple => quote!((..)),
+            Style::Unit => quote!(),
+        };
+        let others =
+            variants.iter().enumerate().filter(|(at, _)| *at != variant).map(|(_, it)| &it.name);
+        let (expected, path) = (self.expected(&ty, span), relocated(&path, span));
+        let value = self.call("of_type", quote!(#expected), span);
+        Some(
+            quote_spanned!(at(span)=> match #value { #written #fields #(| #path::#others { .. })* => {} }),
+        )
     }
 
     fn same_value(
@@ -100,7 +130,7 @@ impl Witness<'_> {
     fn parameter(&mut self, written: &TokenStream, ty: Scalar, index: usize) -> TokenStream {
         let (holder, ty) =
             (format_ident!("__Parameter{}", self.bound), self.rust_type(&Ty::Scalar(ty)));
-        let (name, written) = (&self.generics[index].name, without_braces(written));
+        let (name, written) = (&self.generics.params[index].name, without_braces(written));
         self.preamble.extend(quote!(struct #holder<const __VALUE: #ty>;));
         self.same_function(
             &quote!(#holder::<{ #written }>),
@@ -117,8 +147,11 @@ impl Witness<'_> {
         };
         prefix.segments.pop_punct();
         let is_of_all = matches!(&*name.to_string(), "ZERO" | "ONE" | "MIN" | "MAX");
-        let of_trait =
-            self.program.library_trait(if is_of_all { "Scalar" } else { "Float" }, []).path;
+        let of_trait = self.program.trait_path(self.program.lang_trait(if is_of_all {
+            "Scalar"
+        } else {
+            "Float"
+        }));
         if let Ty::Scalar(scalar) = owner {
             let via = (!is_std_constant(*scalar, &name.to_string())).then(|| quote!(as #of_trait));
             let meant = quote!(<#ty>::to_bits(<#ty #via>::#name));

@@ -48,3 +48,18 @@ pub fn table_bytes<T: Pod>(table: &'static T, size: usize) -> &'static [u8] {
     assert!(size_of::<T>() == size, "a constant table is not of the type that the kernel expects");
     bytemuck::bytes_of(table)
 }
+
+/// Whether a kernel's type argument is one that it was compiled for, which has no lifetimes.
+pub fn is_same_type<Given: ?Sized, Compiled: ?Sized + 'static>() -> bool {
+    typeid::of::<Given>() == std::any::TypeId::of::<Compiled>()
+}
+
+/// Refuses the type arguments of a kernel that is generic over a trait.
+#[cold]
+pub fn no_instance(kernel: &str, given: &[&str], compiled: &str) -> ! {
+    panic!(
+        "the kernel `{kernel}` is compiled for {compiled}, and not for {}; implement the trait in a \
+         `#[kernels]` module, and for a generic type declare an alias there",
+        given.join(" with ")
+    )
+}

@@ -23,6 +23,26 @@ impl Words<'_> {
     pub fn list<T>(&mut self, mut element: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.take::<usize>().min(MAX_NUMBERS)).map(|_| element(self)).collect()
     }
+
+    /// Takes a `char`.
+    pub fn character(&mut self) -> char {
+        char::from_u32(self.take()).unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+
+    /// Takes the two halves of an integer of 128 bits.
+    pub fn wide(&mut self) -> u128 {
+        u128::from(self.take::<u64>()) | u128::from(self.take::<u64>()) << 64
+    }
+
+    /// Takes a string.
+    pub fn text(&mut self) -> Text {
+        String::from_utf8_lossy(&self.list(Self::take::<u8>)).into_owned()
+    }
+}
+
+/// The variant that an enum's tag names.
+pub fn variant<T, const N: usize>(tag: u32, all: [T; N]) -> T {
+    all.into_iter().nth((tag as usize).min(N - 1)).expect("an enum with a value has a variant")
 }
 
 /// A struct, from the bytes of each of its fields.

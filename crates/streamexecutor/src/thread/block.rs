@@ -1,6 +1,44 @@
 //! Calls that all the threads of a block make together.
 
-use super::{Scalar, outside_a_kernel};
+use super::{Double2, Float2, Float4, Scalar, outside_a_kernel};
+
+/// What [`block_sum`], [`block_exclusive_sum`], [`block_min`], [`block_max`] and
+/// [`block_broadcast`] take: a [`Scalar`], a [`Float2`], [`Float4`] or [`Double2`], or an array of
+/// any `Collective` type.
+///
+/// They work element by element, so each element gets the result of a call for it alone. This trait
+/// is sealed.
+///
+/// ```
+/// use streamexecutor::thread::{Collective, Float4, block_sum};
+///
+/// fn total<T: Collective>(value: T) -> T {
+///     block_sum(value)
+/// }
+/// let _ = (total::<u32>, total::<Float4>, total::<[f32; 3]>, total::<[[Float4; 2]; 2]>);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "a block cannot combine or broadcast a `{Self}`",
+    note = "it takes a `Scalar`, a `Float2`, `Float4` or `Double2`, or an array of these"
+)]
+pub trait Collective: Copy + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Scalar> Collective for T {}
+impl Collective for Float2 {}
+impl Collective for Float4 {}
+impl Collective for Double2 {}
+impl<T: Collective, const N: usize> Collective for [T; N] {}
+
+impl<T: Scalar> sealed::Sealed for T {}
+impl sealed::Sealed for Float2 {}
+impl sealed::Sealed for Float4 {}
+impl sealed::Sealed for Double2 {}
+impl<T: Collective, const N: usize> sealed::Sealed for [T; N] {}
 
 /// Waits for every thread of the block. What they wrote before it, they can all read after it.
 ///
@@ -19,7 +57,7 @@ pub fn sync_threads() {
 /// 4, 2 and 1, skipping absent threads. The groups' results are combined by the same tree.
 #[doc(alias = "work_group_reduce_add")]
 #[track_caller]
-pub fn block_sum<T: Scalar>(value: T) -> T {
+pub fn block_sum<T: Collective>(value: T) -> T {
     let _ = value;
     outside_a_kernel("block_sum")
 }
@@ -27,7 +65,7 @@ pub fn block_sum<T: Scalar>(value: T) -> T {
 /// The least `value` in the block, combined in the order of [`block_sum`].
 #[doc(alias = "work_group_reduce_min")]
 #[track_caller]
-pub fn block_min<T: Scalar>(value: T) -> T {
+pub fn block_min<T: Collective>(value: T) -> T {
     let _ = value;
     outside_a_kernel("block_min")
 }
@@ -35,7 +73,7 @@ pub fn block_min<T: Scalar>(value: T) -> T {
 /// The greatest `value` in the block, combined in the order of [`block_sum`].
 #[doc(alias = "work_group_reduce_max")]
 #[track_caller]
-pub fn block_max<T: Scalar>(value: T) -> T {
+pub fn block_max<T: Collective>(value: T) -> T {
     let _ = value;
     outside_a_kernel("block_max")
 }
@@ -47,7 +85,7 @@ pub fn block_max<T: Scalar>(value: T) -> T {
 /// `P[g] + 0` if `l` is 0, where `P[0]` is 0 and `P[g + 1]` is `P[g]` plus group `g`'s `I[31]`.
 #[doc(alias = "work_group_scan_exclusive_add")]
 #[track_caller]
-pub fn block_exclusive_sum<T: Scalar>(value: T) -> T {
+pub fn block_exclusive_sum<T: Collective>(value: T) -> T {
     let _ = value;
     outside_a_kernel("block_exclusive_sum")
 }
@@ -57,7 +95,7 @@ pub fn block_exclusive_sum<T: Scalar>(value: T) -> T {
 /// `thread` must be the same for the whole block. The launch faults if there is no such thread.
 #[doc(alias = "work_group_broadcast")]
 #[track_caller]
-pub fn block_broadcast<T: Scalar>(value: T, thread: usize) -> T {
+pub fn block_broadcast<T: Collective>(value: T, thread: usize) -> T {
     let _ = (value, thread);
     outside_a_kernel("block_broadcast")
 }

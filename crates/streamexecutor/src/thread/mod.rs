@@ -20,8 +20,8 @@ pub use atomic::{
     atomic_swap, atomic_xor,
 };
 pub use block::{
-    block_all, block_any, block_broadcast, block_exclusive_sum, block_max, block_min, block_sum,
-    sync_threads,
+    Collective, block_all, block_any, block_broadcast, block_exclusive_sum, block_max, block_min,
+    block_sum, sync_threads,
 };
 pub use index::{Dim3, block_dim, block_idx, global_idx, grid_dim, thread_idx};
 pub use scalar::{Float, FloatStorage, Scalar};

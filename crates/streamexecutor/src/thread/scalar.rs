@@ -8,7 +8,8 @@ use sealed::{Arithmetic, Real, Wide};
 /// An integer of up to 64 bits, `f32` or `f64`.
 ///
 /// A `T: Scalar` has `+ - * / %` with their assignments, comparisons, and the methods `min`, `max`,
-/// `clamp` and `abs` (which wraps, and leaves an unsigned integer as it is).
+/// `clamp` and `abs` (which wraps, and leaves an unsigned integer as it is). An iterator of `T` or
+/// `&T` has `sum` and `product`.
 ///
 /// ```
 /// use streamexecutor::Scalar;
@@ -54,6 +55,41 @@ pub trait Float: Scalar + Real {
     const EPSILON: Self;
     /// The least positive normal value.
     const MIN_POSITIVE: Self;
+
+    /// The error function.
+    ///
+    /// The standard library has an unstable method of this name, so outside a `#[kernels]` module
+    /// rustc warns of `x.erf()` on an `f32` or `f64`. It does not warn of `Float::erf(x)`.
+    ///
+    /// ```
+    /// use streamexecutor::{Float, Scalar};
+    ///
+    /// fn gelu<T: Float>(x: T) -> T {
+    ///     let scaled = x * std::f64::consts::FRAC_1_SQRT_2.cast::<T>();
+    ///     0.5_f32.cast::<T>() * x * (T::ONE + scaled.erf())
+    /// }
+    /// assert!((gelu(1.0_f32) - 0.841_344_7).abs() < 1e-6);
+    /// assert_eq!(Float::erf(f64::NEG_INFINITY), -1.0);
+    /// ```
+    #[doc(alias = "erff")]
+    #[inline]
+    fn erf(self) -> Self {
+        libm::erf(self.cast()).cast()
+    }
+
+    /// `1 - erf(self)`, which stays accurate where [`erf`](Self::erf) is close to 1.
+    ///
+    /// ```
+    /// use streamexecutor::Float;
+    ///
+    /// assert_eq!(1.0 - Float::erf(5.0_f32), 0.0);
+    /// assert_eq!(Float::erfc(5.0_f32), 1.537_459_8e-12);
+    /// ```
+    #[doc(alias = "erfcf")]
+    #[inline]
+    fn erfc(self) -> Self {
+        libm::erfc(self.cast()).cast()
+    }
 }
 
 /// `f32`, [`f16`](struct@f16) or [`bf16`]: a format that is stored as it is and computed as `f32`.
@@ -77,6 +113,7 @@ pub trait FloatStorage: Lane + std::fmt::Debug + std::fmt::Display + Default {
 /// reaches them, but no import does, so `i.min(j)` on a `usize` does not become ambiguous.
 pub(crate) mod sealed {
     use std::fmt::{Debug, Display, LowerExp};
+    use std::iter::{Product, Sum};
     use std::ops::{
         Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
     };
@@ -108,6 +145,10 @@ pub(crate) mod sealed {
         + MulAssign
         + DivAssign
         + RemAssign
+        + Sum
+        + Product
+        + for<'a> Sum<&'a Self>
+        + for<'a> Product<&'a Self>
     {
         #[doc(hidden)]
         fn widen(self) -> Wide;
@@ -254,5 +295,14 @@ mod tests {
         // Going through `f64` would round twice and land on the even neighbour below.
         let just_above_a_tie = (1_u64 << 60) + (1 << 36) + 1;
         assert_eq!(just_above_a_tie.cast::<f32>(), just_above_a_tie as f32);
+    }
+
+    #[test]
+    fn a_scalar_bound_gives_sums_and_products() {
+        fn totals<T: Scalar>(x: [T; 3]) -> [T; 4] {
+            [x.iter().sum(), x.into_iter().sum(), x.iter().product(), x.into_iter().product()]
+        }
+        assert_eq!(totals([2_u8, 3, 4]), [9, 9, 24, 24]);
+        assert_eq!(totals([0.5, -3.0, 4.0]), [1.5, 1.5, -6.0, -6.0]);
     }
 }

@@ -1,5 +1,6 @@
 //! Short vectors, aligned so that a device moves each in one access.
 
+use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use bytemuck::{Pod, Zeroable};
@@ -8,7 +9,8 @@ macro_rules! vector {
     ($(#[$attribute:meta])* $name:ident: $element:ident $($field:ident)*) => {
         $(#[$attribute])*
         ///
-        /// `+ - * /` work element by element, also with a scalar on either side.
+        /// `+ - * /` work element by element, also with a scalar on either side. An iterator's `sum`
+        /// adds in order, starting from `splat(0.0)`.
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
         pub struct $name {
             $(
@@ -44,6 +46,20 @@ macro_rules! vector {
             #[inline]
             fn neg(self) -> Self {
                 Self { $($field: -self.$field),* }
+            }
+        }
+
+        impl Sum for $name {
+            #[inline]
+            fn sum<I: Iterator<Item = Self>>(vectors: I) -> Self {
+                vectors.fold(Self::splat(0.0), Add::add)
+            }
+        }
+
+        impl<'a> Sum<&'a Self> for $name {
+            #[inline]
+            fn sum<I: Iterator<Item = &'a Self>>(vectors: I) -> Self {
+                vectors.copied().sum()
             }
         }
 
@@ -125,4 +141,16 @@ vector! {
     #[doc(alias = "double2")]
     #[repr(C, align(16))]
     Double2: f64 x y
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Double2, Float2};
+
+    #[test]
+    fn a_sum_adds_in_order_from_positive_zero() {
+        let vectors = [Float2::new(1.0, 1e9), Float2::new(1e9, -1e9), Float2::new(-1e9, 1.0)];
+        assert_eq!(vectors.iter().sum::<Float2>(), Float2::new(0.0, 1.0));
+        assert!([Double2::splat(-0.0)].into_iter().sum::<Double2>().x.is_sign_positive());
+    }
 }

@@ -24,7 +24,7 @@ mod trusting {
     #[kernel(block = 4)]
     pub fn meddle(out: &mut [u32]) {
         let mut count = 0;
-        debug_assert!(out.iter().map(|x| x + 1).sum::<u32>() == 0);
+        debug_assert!(out.to_vec().pop().is_none());
         debug_assert!({
             count += 1;
             false

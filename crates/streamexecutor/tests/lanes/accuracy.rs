@@ -1,10 +1,14 @@
 //! The error bounds of the transcendental functions.
 //!
 //! `f32` is measured against std's `f64`, and `f64` against std, which has an error of its own.
+//! The `libm` crate stands in for std where that has no stable function.
 //! `STREAMEXECUTOR_SAMPLES` sets the number of random arguments of each kind, for a longer run.
+
+#![allow(unstable_name_collisions, reason = "`erf` and `erfc` are those of `Float`")]
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
+use streamexecutor::Float;
 use streamexecutor::codegen::lanes::{Simd, V, scalar};
 
 use crate::{Random, Sample, Supported, lanes_of, on_each_isa};
@@ -114,6 +118,7 @@ fn f32_functions_keep_their_bounds() {
         ln() 2.0, log2() 3.0, log10() 3.0, ln_1p() 2.0, cbrt() 2.0, powf(y) 2.0,
         sin() 2.0, cos() 2.0, tan() 4.0,
         asin() 3.0, acos() 2.0, atan() 3.0, atan2(y) 3.0, hypot(y) 1.0,
+        erf() 2.0, erfc() 4.0,
     }
 }
 
@@ -124,6 +129,7 @@ fn f64_functions_keep_their_bounds() {
         ln() 2.0, log2() 3.0, log10() 3.0, ln_1p() 2.0, cbrt() 2.0, powf(y) 4.0,
         sin() 2.0, cos() 2.0, tan() 4.0,
         asin() 3.0, acos() 2.0, atan() 3.0, atan2(y) 3.0, hypot(y) 2.0,
+        erf() 2.0, erfc() 5.0,
     }
 }
 
@@ -138,6 +144,8 @@ fn round_arguments_give_round_results() {
             [eight.powf(three), eight.cbrt(), eight.mul(eight).tanh()].map(V::first),
             [512.0, 2.0, 1.0]
         );
+        let results = [zero.erf(), eight.erf(), zero.erfc(), eight.neg().erfc()];
+        assert_eq!(results.map(V::first), [0.0, 1.0, 1.0, 2.0]);
     }
     on_each_isa!(run());
 }

@@ -1,15 +1,17 @@
 //! The kernel compiler reads Rust as rustc does, and refuses the rest with a useful message.
 //!
 //! Most tests run a helper both in a kernel and as ordinary Rust. The conformance suite covers what
-//! depends on the device, so these use only the host.
+//! depends on the device, so most of these use only the host.
 
 #![forbid(unsafe_code)]
 #![deny(warnings)]
 
 mod hygiene;
 mod imports;
+mod macros;
 mod methods;
 mod semantics;
+mod signatures;
 
 use std::fmt::Debug;
 

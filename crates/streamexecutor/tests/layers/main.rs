@@ -28,7 +28,7 @@ fn the_runtime_imports_one_way() {
 
 #[test]
 fn the_macros_import_one_way() {
-    let order = &["expand", "emit", "lower", "witness", "check", "resolve"];
+    let order = &["expand", "emit", "lower", "witness", "check", "solve", "resolve"];
     assert_kept("streamexecutor-macros", &Layers { order, back_ends: &[] });
 }
 

@@ -9,6 +9,7 @@
 mod coercions;
 mod control;
 mod dispatch;
+mod everyday;
 mod guards;
 mod harness;
 mod iterators;

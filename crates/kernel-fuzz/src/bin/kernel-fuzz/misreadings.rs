@@ -19,21 +19,21 @@ struct Misreading {
 const NO_WITNESS: Patch = Patch {
     name: "no-witness",
     file: "expand/mod.rs",
-    right: "witness::module(&mut program, bodies)",
-    wrong: "TokenStream::new()",
+    right: "witness::modules(&mut program, bodies)",
+    wrong: "Vec::new()",
 };
 
 const TWO_METHODS: &str = "struct P(u32); impl P { fn f(&mut self) -> u32 { 1 } fn g(self) -> u32 { 2 } } \
     trait A { fn f(&self) -> u32; fn g(self) -> u32; } \
     impl A for P { fn f(&self) -> u32 { 3 } fn g(self) -> u32 { 4 } }";
 
-const MISREADINGS: [Misreading; 13] = [
+const MISREADINGS: [Misreading; 14] = [
     Misreading {
         patch: Patch {
             name: "outer-item",
             file: "resolve/paths.rs",
-            right: "self.bound_in(id, &path, namespace, search)",
-            wrong: "self.bound_in(id, &path, namespace, search).filter(|_| !self.is_block(id))",
+            right: "self.member(id, scope, first, own, search)",
+            wrong: "self.member(id, scope, first, own, search).filter(|_| !self.is_local(id))",
         },
         samples: &[
             ("fn f() -> u32 { 1 } fn g() -> u32 { 2 }", "use self::g as f; f()"),
@@ -54,7 +54,7 @@ const MISREADINGS: [Misreading; 13] = [
         patch: Patch {
             name: "hidden-parameter",
             file: "resolve/paths.rs",
-            right: "self.hides(env.scope, function, name, namespace)",
+            right: "self.hides(env.scope, env.generics.scope, name, namespace)",
             wrong: "false",
         },
         samples: &[("fn f<const N: u32>() -> u32 { const N: u32 = 2; N }", "f::<1>()")],
@@ -63,7 +63,7 @@ const MISREADINGS: [Misreading; 13] = [
         patch: Patch {
             name: "constant-binds",
             file: "check/patterns.rs",
-            right: "capital || declared()",
+            right: "context.refutable || capital",
             wrong: "capital",
         },
         samples: &[("const three: u32 = 3;", "match 4 { three => 1, _ => 2 }")],
@@ -83,8 +83,17 @@ const MISREADINGS: [Misreading; 13] = [
     },
     Misreading {
         patch: Patch {
+            name: "skipped-discriminant",
+            file: "resolve/adts.rs",
+            right: "offset + 1",
+            wrong: "offset + 2",
+        },
+        samples: &[("enum E { A = 3, B }", "E::B as u32")],
+    },
+    Misreading {
+        patch: Patch {
             name: "default-integer",
-            file: "check/infer.rs",
+            file: "solve/table.rs",
             right: "Scalar::I32",
             wrong: "Scalar::I64",
         },
@@ -93,7 +102,7 @@ const MISREADINGS: [Misreading; 13] = [
     Misreading {
         patch: Patch {
             name: "default-float",
-            file: "check/infer.rs",
+            file: "solve/table.rs",
             right: "Scalar::F64",
             wrong: "Scalar::F32",
         },
@@ -103,8 +112,8 @@ const MISREADINGS: [Misreading; 13] = [
         patch: Patch {
             name: "block-under-cast",
             file: "check/control.rs",
-            right: "hint.filter(|_| has_value)",
-            wrong: "None",
+            right: "if has_value { hint } else { Hint::None }",
+            wrong: "Hint::None",
         },
         samples: &[("", "({ 0x1_0000_0000 } as u64 >> 32) as u32")],
     },
@@ -112,26 +121,26 @@ const MISREADINGS: [Misreading; 13] = [
         patch: Patch {
             name: "probe-order",
             file: "check/methods.rs",
-            right: "[false, true]",
-            wrong: "[true, false]",
+            right: "[None, Some(false), Some(true)]",
+            wrong: "[None, Some(true), Some(false)]",
         },
         samples: &[(TWO_METHODS, "P(0).f()")],
     },
     Misreading {
         patch: Patch {
             name: "trait-before-inherent",
-            file: "check/methods.rs",
-            right: "inherent.is_empty()",
-            wrong: "inherent.is_empty() || of_traits.clone().next().is_some()",
+            file: "check/members.rs",
+            right: "self.table.class(&ty).is_some()",
+            wrong: "true",
         },
         samples: &[(TWO_METHODS, "P(0).g()"), (TWO_METHODS, "P::g(P(0))")],
     },
     Misreading {
         patch: Patch {
             name: "other-trait",
-            file: "check/calls.rs",
-            right: "of_trait.id == *id",
-            wrong: "of_trait.id != *id",
+            file: "check/members.rs",
+            right: "own.id == wanted.id",
+            wrong: "own.id != wanted.id",
         },
         samples: &[(
             "struct P(u32); trait A { fn f() -> u32; } trait B { fn f() -> u32; } \
@@ -142,30 +151,23 @@ const MISREADINGS: [Misreading; 13] = [
     Misreading {
         patch: Patch {
             name: "first-impl",
-            file: "check/choice.rs",
-            right: "&candidates[..]",
-            wrong: "&candidates[..1]",
+            file: "solve/mod.rs",
+            right: "left.len() > 1 && self.has_variables(goal)",
+            wrong: "left.len() > 2 && self.has_variables(goal)",
         },
-        samples: &[
-            (
-                "struct P(u32); \
+        samples: &[(
+            "struct P(u32); \
                  impl std::ops::Mul<f32> for P { type Output = u32; fn mul(self, _: f32) -> u32 { 1 } } \
                  impl std::ops::Mul<f64> for P { type Output = u32; fn mul(self, _: f64) -> u32 { 2 } }",
-                "P(0) * 0.5",
-            ),
-            (
-                "struct P(u32); impl From<&mut u32> for P { fn from(_: &mut u32) -> P { P(1) } } \
-                 impl From<&u32> for P { fn from(_: &u32) -> P { P(2) } }",
-                "P::from(&0_u32).0",
-            ),
-        ],
+            "P(0) * 0.5",
+        )],
     },
     Misreading {
         patch: Patch {
             name: "imagined-builtin",
-            file: "check/builtins.rs",
-            right: "ONLY_SIGNED.contains(&name)",
-            wrong: "false",
+            file: "check/members.rs",
+            right: "self.program.is_inherent(id)",
+            wrong: "self.program.lang_name(id).is_some()",
         },
         samples: &[(
             "trait A { fn abs(self) -> u32; } impl A for u32 { fn abs(self) -> u32 { 7 } }",

@@ -54,9 +54,8 @@ fn float(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
         "ln" => (1, "log"),
         "ln_1p" => (1, "log1p"),
         "sqrt" | "floor" | "ceil" | "trunc" | "round" | "exp" | "exp2" | "log2" | "log10"
-        | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "sinh" | "cosh" | "tanh" | "cbrt" => {
-            (1, op)
-        }
+        | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "sinh" | "cosh" | "tanh" | "cbrt"
+        | "erf" | "erfc" => (1, op),
         "rem" => (2, "fmod"),
         "min" => (2, "fmin"),
         "max" => (2, "fmax"),

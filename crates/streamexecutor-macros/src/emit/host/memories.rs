@@ -59,7 +59,10 @@ impl Host<'_> {
                     quote!(let #name = #start; ::core::ptr::copy_nonoverlapping(#arg.ptr, #name, #size);)
                 }
                 Space::Param => quote!(let #name = #arg.ptr;),
-                Space::Table(Table::Known(_)) => unreachable!("only rustc knows a table"),
+                Space::Table(Table::Known(bytes)) => {
+                    let bytes = proc_macro2::Literal::byte_string(&bytes.0);
+                    quote!(let #name = #bytes.as_ptr();)
+                }
                 Space::Table(Table::Symbolic(table)) => {
                     let bytes = self.rust.table_bytes(*table, &memory.layout);
                     quote!(let #name = #bytes.as_ptr();)

@@ -2,6 +2,7 @@
 
 mod host;
 mod loops;
+mod prelude;
 mod robustness;
 mod snapshots;
 mod validator;

@@ -23,24 +23,51 @@ mod kernels {
         if n == 0 { 1 } else { n * factorial(n - 1) }
     }
 
-    pub fn never_called(n: u128) -> u128 {
-        n
+    pub fn never_called(n: *const u32) -> bool {
+        n.is_null()
+    }
+
+    struct Guard(u32);
+
+    impl Drop for Guard {
+        fn drop(&mut self) {}
     }
 
     #[kernel]
-    pub fn closure(x: &mut [f32]) {
-        let double = |v: f32| v * 2.0;
+    pub fn padded(_x: &[Padded]) {}
+
+    #[kernel]
+    pub fn flagged(_x: Flagged) {}
+
+    #[kernel]
+    pub fn dropping(x: &mut [u32]) {
+        x[0] = Guard(1).0;
+    }
+
+    #[kernel]
+    pub fn dynamic(x: &mut [f32]) {
+        let double: &dyn Fn(f32) -> f32 = &|v| v * 2.0;
         x[0] = double(x[1]);
     }
 
     #[kernel]
-    pub fn adapter(x: &mut [f32]) {
-        x[0] = x.iter().sum();
+    pub fn collecting(x: &mut [f32]) {
+        x[0] = x.iter().copied().collect::<Vec<_>>()[1];
     }
 
     #[kernel]
-    pub fn option(x: &mut [u32]) {
-        x[0] = x[1].checked_add(1).unwrap_or(0);
+    pub fn boxing(x: &mut [u32]) {
+        x[0] = *Box::new(1);
+    }
+
+    #[kernel]
+    pub fn waiting() {
+        let _later = async {};
+    }
+
+    #[kernel]
+    pub fn parsing(x: &mut [u32]) {
+        x[0] = "1".parse().unwrap_or(0);
     }
 
     #[kernel]
@@ -66,9 +93,8 @@ mod kernels {
     }
 
     #[kernel]
-    pub fn chosen_slice(x: &mut [f32], y: &mut [f32], flip: bool) {
-        let target = if flip { x } else { y };
-        target[0] = 1.0;
+    pub fn barrier_in_a_filter(x: &[f32]) {
+        x.iter().filter(|&&v| v > thread_idx().x as f32).for_each(|_| sync_threads());
     }
 
     #[kernel]
@@ -86,18 +112,6 @@ mod kernels {
     #[kernel]
     pub fn private_atomic(mut n: u32) {
         atomic_add(&mut n, 1);
-    }
-
-    #[kernel]
-    pub fn half_arithmetic(x: &mut [f16]) {
-        x[0] = x[1] + x[2];
-    }
-
-    #[kernel]
-    pub fn conditional(x: &mut [u32]) {
-        let n = x[0];
-        assert!([#[cfg(false)] 1, n][0] > 0);
-        x[0] = 1;
     }
 
     #[kernel]
@@ -134,5 +148,5 @@ fn not_a_module() {}
 fn main() {
     use streamexecutor::{InOut, KernelDef};
 
-    let _: KernelDef<(InOut<f32>,)> = kernels::closure();
+    let _: KernelDef<(InOut<f32>,)> = kernels::dynamic();
 }

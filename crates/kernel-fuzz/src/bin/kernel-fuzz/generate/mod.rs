@@ -7,6 +7,7 @@
 mod boundaries;
 mod control;
 mod cooperation;
+mod everyday;
 mod expressions;
 mod indices;
 mod intervals;
@@ -17,7 +18,7 @@ mod turns;
 mod types;
 
 use fastrand::Rng;
-use kernel_fuzz::inputs::{FIRST_SHAPES_SEED, MAX_THREADS, random_block};
+use kernel_fuzz::inputs::{FIRST_EVERYDAY_SEED, MAX_THREADS, SHAPES_SEEDS, random_block};
 
 use control::Scope;
 use cooperation::Exchange;
@@ -120,7 +121,7 @@ pub fn program(seed: u64) -> Program {
     let rank = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
     let block = rng.bool().then(|| random_block(&mut rng, rank));
     let block = match seed {
-        FIRST_SHAPES_SEED.. => shapes::block(&mut rng, rank),
+        _ if SHAPES_SEEDS.contains(&seed) => shapes::block(&mut rng, rank),
         _ if PAIRS.contains(&seed) => Some([2, 1, 1]),
         _ => block,
     };
@@ -131,7 +132,7 @@ pub fn program(seed: u64) -> Program {
         statements_left: rng.usize(STATEMENTS),
         risks_left: if rng.u32(..100) < RISKY { 2 } else { 0 },
         cooperates: rng.u32(..100) < COOPERATIVE || PAIRS.contains(&seed),
-        probes_language: (language::FIRST_SEED..FIRST_SHAPES_SEED).contains(&seed),
+        probes_language: (language::FIRST_SEED..SHAPES_SEEDS.start).contains(&seed),
         only_computes: false,
         rank,
         block,
@@ -153,7 +154,9 @@ impl Generator {
         ));
         self.function.scopes.push(Scope::function(false));
         self.prologue();
-        if seed >= FIRST_SHAPES_SEED {
+        if seed >= FIRST_EVERYDAY_SEED {
+            self.everyday();
+        } else if SHAPES_SEEDS.contains(&seed) {
             self.shapes();
         } else {
             self.random_body();

@@ -5,6 +5,7 @@
 //! A lane's result never depends on its neighbours. Instruction sets may differ
 //! in the last bits.
 
+mod error_function;
 mod exponential;
 mod logarithm;
 mod power;
@@ -46,5 +47,6 @@ impl<T: Lane, S: Simd> V<T, S> {
         sin() in trigonometry, cos() in trigonometry, tan() in trigonometry,
         asin() in trigonometry, acos() in trigonometry, atan() in trigonometry,
         atan2(x) in trigonometry,
+        erf() in error_function, erfc() in error_function,
     }
 }

@@ -12,7 +12,7 @@ struct Chain {
     digest: String,
     is_double_ended: bool,
     has_len: bool,
-    /// Whether `copied` may follow. After `take`, the compiler refuses some of its uses.
+    /// Whether `copied` may follow.
     may_copy: bool,
 }
 
