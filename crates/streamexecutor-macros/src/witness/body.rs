@@ -110,7 +110,7 @@ impl Copy<'_, '_> {
         });
         // The borrow checker passes over what cannot be reached, but it enters each closure afresh.
         let (library, body) = (&self.witness.library, &closure.body);
-        *closure.body = Expr::Verbatim(quote!({ #library::stop(); #own #body }));
+        *closure.body = Expr::Verbatim(quote!({ #library::stop(); #own (#body) }));
     }
 }
 

@@ -117,6 +117,7 @@ rules! {
             total += 1000;
             copied() + total
         }
+        "expr.closure.syntax" { (|n| if a < n { a } else { n } * 3)(b) }
         "type.fn-pointer" {
             let table: [fn(u32, u32) -> u32; 3] = [u32::wrapping_sub, u32::max, |x, y| x * y];
             table[b as usize % 3](a, b)

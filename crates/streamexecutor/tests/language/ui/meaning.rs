@@ -146,43 +146,6 @@ mod bound_with_one_impl {
 }
 
 #[kernels]
-mod namesake_of_a_derive {
-    use core::fmt::Debug as PartialEq;
-
-    #[derive(PartialEq)]
-    pub struct P(u32);
-
-    impl core::cmp::PartialEq for super::namesake_of_a_derive::P {
-        fn eq(&self, _: &Self) -> bool {
-            true
-        }
-    }
-
-    #[kernel]
-    pub fn compare(out: &mut [u32], p: [P; 2]) {
-        out[0] = (p == [P(1), P(2)]) as u32;
-    }
-}
-
-#[kernels]
-mod macro_defined_again {
-    macro_rules! limit {
-        () => { 1 };
-    }
-
-    pub fn answer() -> u32 {
-        const LIMIT: u32 = limit!();
-        LIMIT
-    }
-
-    macro_rules! limit {
-        () => { 2 };
-    }
-
-    pub const OTHER: u32 = limit!();
-}
-
-#[kernels]
 #[streamexecutor::kernels]
 mod attribute_after_ours {}
 

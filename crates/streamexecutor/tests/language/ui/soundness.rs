@@ -28,6 +28,9 @@ mod hidden_padding {
         pub bytes: [u8; LEN],
         pub value: u32,
     }
+
+    #[kernel]
+    pub fn keep(_x: &[Padded]) {}
 }
 
 #[streamexecutor::kernels]
