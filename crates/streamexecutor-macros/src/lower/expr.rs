@@ -216,9 +216,14 @@ impl Lowering<'_> {
     }
 
     fn index(&mut self, expr: &Expr, base: &Expr, index: &Expr, mutable: bool) -> Flow<Object> {
-        let (place, key) = (self.place(base, mutable)?, self.value(index)?);
-        self.locate(&expr.at);
         let (head, by) = (self.frame().body.table.head(&base.ty), self.concrete(&index.ty)?);
+        let place = match by == USIZE {
+            true => self.place(base, mutable)?,
+            // `Index` borrows its operand, which may so be promoted.
+            false => self.borrow(base, mutable).and_then(|it| self.deref(&it))?,
+        };
+        let key = self.value(index)?;
+        self.locate(&expr.at);
         let reference = match head.element() {
             Some(_) if by == USIZE => {
                 let (array, index) = (self.as_array(&place)?, self.scalar(&key)?);

@@ -183,6 +183,14 @@ rules! {
             }
             log + rest.len() as u32
         }
+        "destructors.scope.const-promotion" {
+            let (mut latest, mut log): (&[u32], _) = (&[], 0);
+            for len in 0..b as usize % 4 {
+                note(&mut log, digest(latest));
+                latest = &[3, 1, 4][..len];
+            }
+            log
+        }
         "reordering" {
             let mut list: [u32; 23] = std::array::from_fn(|i| (i as u32 * (a + 3) + b) % 17);
             list[b as usize..].sort_unstable_by(|x, y| y.cmp(x));
