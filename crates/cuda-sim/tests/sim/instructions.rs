@@ -31,6 +31,8 @@ fn integer_arithmetic_wraps_saturates_and_carries() {
         ("abs.s32 %r0, -9", 9),
         ("sad.s32 %r0, -2, 3, 10", 15),
         ("min.u16 %h0, -1, 2", 2),
+        ("dp2a.lo.u32.u32 %r0, 0xffff0002, 0x09090103, 1", 65542),
+        ("dp2a.hi.s32.u32 %r0, 0xffff0002, 0xff030909, 1", -248_i32 as u32 as u64),
         ("dp4a.s32.u32 %r0, 0xff020304, 0xff010101, 1", -245_i32 as u32 as u64),
         ("add.cc.u32 %r1, -1, 1; addc.u32 %r0, 5, 0", 6),
         ("sub.cc.u64 %d1, 0, 1; subc.u64 %d0, 5, 0", 4),

@@ -33,6 +33,16 @@ fn signed_24(value: u64) -> i64 {
     (value << 40) as i64 >> 40
 }
 
+/// `dp2a`: the halves of `a` times the low bytes of `b`. `signed` is as for [`dot_product`].
+fn dot_product_of_halves(a: u64, b: u64, c: u64, signed: u64) -> u64 {
+    let term = |i: u64| {
+        let (half, byte) = ((a >> (16 * i)) as u16, (b >> (8 * i)) as u8);
+        let half = if signed & 1 != 0 { i64::from(half as i16) } else { half.into() };
+        half * if signed & 2 != 0 { i64::from(byte as i8) } else { byte.into() }
+    };
+    c.wrapping_add((term(0) + term(1)) as u64)
+}
+
 /// `dp4a`. Bits 0 and 1 of `signed` say whether the bytes of `a` and `b` are.
 fn dot_product(a: u64, b: u64, sum: u64, signed: u64) -> u64 {
     let byte = |word: u64, index: u64, signed: bool| {
@@ -81,14 +91,22 @@ impl<'a> Builder<'a, '_> {
 
     /// The instructions that add something to their third source.
     fn accumulate(&mut self, it: &mut Instruction<'a>, ty: Type) -> Result {
-        if !matches!(it.name, "mad" | "mad24" | "sad" | "dp4a") {
+        if !matches!(it.name, "mad" | "mad24" | "sad" | "dp4a" | "dp2a") {
             return Err("the instruction is unknown".into());
         }
         let (to, [a, b, c, _]) = self.operands(it, ty, 3)?;
-        if it.name == "dp4a" {
+        if it.name.starts_with("dp") {
             let is_signed = |ty| u64::from(ty == Type::Signed(32));
             let signed = self.constant(is_signed(ty) | is_signed(it.ty()?) << 1);
-            self.wide(to, [a, b, c, signed], dot_product);
+            if it.name == "dp4a" {
+                self.wide(to, [a, b, c, signed], dot_product);
+            } else {
+                let b = match it.one_of(&["lo", "hi"]).ok_or("it needs `.lo` or `.hi`")? {
+                    "hi" => self.compute([b, ZERO], |b, _| b >> 16),
+                    _ => b,
+                };
+                self.wide(to, [a, b, c, signed], dot_product_of_halves);
+            }
         } else if it.name == "mad" && it.flag("lo") {
             self.wide(to, [a, b, c, ZERO], |a, b, c, _| a.wrapping_mul(b).wrapping_add(c));
         } else {
