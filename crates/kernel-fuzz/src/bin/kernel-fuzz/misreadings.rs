@@ -83,10 +83,10 @@ const MISREADINGS: [Misreading; 14] = [
     },
     Misreading {
         patch: Patch {
-            name: "skipped-discriminant",
+            name: "ignored-discriminant",
             file: "resolve/adts.rs",
-            right: "offset + 1",
-            wrong: "offset + 2",
+            right: "self.const_argument(&env, written, ty)?",
+            wrong: "Ty::Known(0)",
         },
         samples: &[("enum E { A = 3, B }", "E::B as u32")],
     },
