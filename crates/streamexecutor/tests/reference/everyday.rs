@@ -261,3 +261,27 @@ mapping! {
 fn the_library_faults_where_rusts_panics() {
     assert_agrees(panics::map, panics::results, &pairs(&[0, 1, 2, 3, 4]));
 }
+
+rules! {
+    fn effects_run_as_often_as_in_the_standard_library(a, b) {
+        items {
+            struct Counted(u32);
+
+            impl Clone for Counted {
+                fn clone(&self) -> Self { Counted(self.0 + 1) }
+            }
+
+            fn twin<T: Clone>(original: &T) -> T { original.clone() }
+        }
+        "a generic clone" { twin(&Counted(a)).0 }
+        "fill" { let mut list = [Counted(0); 3]; list.fill(Counted(a)); list[b as usize % 3].0 }
+        "cloned" { [Counted(a), Counted(b), Counted(5)].iter().cloned().skip(b as usize % 2).fold(0, |all, it| all * 16 + it.0) }
+        "what is left behind `take`" {
+            let (list, mut log) = ([a, 1, 2, 3, 4, b], 0);
+            let mut rest = list.iter();
+            for item in rest.by_ref().take(a as usize).copied().rev().skip(b as usize) { note(&mut log, item); }
+            for &item in rest { note(&mut log, item + 100); }
+            log
+        }
+    }
+}

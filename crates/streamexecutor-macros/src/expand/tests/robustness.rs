@@ -121,8 +121,9 @@ fn types_cannot_grow_without_bound() {
 
 #[test]
 fn what_depends_on_the_standard_librarys_insides_is_refused() {
-    let odd = "struct P(u32); impl Clone for P { fn clone(&self) -> P { P(self.0 + 1) } }";
-    for body in ["[P(a); 2].clone();", "(P(a), 1).clone();"] {
+    let odd = "struct P(u32); impl Clone for P { fn clone(&self) -> P { P(self.0 + 1) } }
+        struct Q(P);";
+    for body in ["[P(a); 2].clone();", "(P(a), 1).clone();", "Q(P(a)).clone();"] {
         assert_refused(odd, body, "does more than copy");
     }
 }
@@ -205,7 +206,7 @@ fn mutate(tokens: TokenStream, random: &mut Random) -> TokenStream {
 /// `STREAMEXECUTOR_MUTATIONS` sets the number of mutants.
 #[test]
 fn mutated_tokens_give_code_or_an_error() {
-    let count = std::env::var("STREAMEXECUTOR_MUTATIONS").map_or(200, |n| n.parse().unwrap());
+    let count = std::env::var("STREAMEXECUTOR_MUTATIONS").map_or(300, |n| n.parse().unwrap());
     let (mut accepted, mut messages) = (0, std::collections::HashSet::new());
     for seed in 1..=count {
         let mut random = Random(0x9E37_79B9_7F4A_7C15_u64.wrapping_mul(seed));
