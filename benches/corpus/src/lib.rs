@@ -2,13 +2,14 @@
 //! and times them in turns.
 
 pub mod check;
+pub mod counts;
 pub mod inputs;
 pub mod ispc;
 pub mod report;
 pub mod side;
 pub mod workload;
 
-pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// What a kernel's file needs to describe its workload.
 pub mod prelude {

@@ -3,12 +3,14 @@
 #[cfg(feature = "blocks")]
 mod blocks;
 mod kernels;
+mod patterns;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use corpus::counts::{self, ARCHITECTURES, Counter, Pair};
 use corpus::ispc::Ispc;
 use corpus::report::{self, Row};
 use corpus::side::{self, OnDevice, Side};
@@ -17,6 +19,7 @@ use corpus::{Result, check};
 use streamexecutor::Device;
 
 use crate::kernels::{CORPUS, Entry};
+use crate::patterns::{BENCH, PATTERNS};
 
 /// Times everyday GPU kernels against their twins in C and ISPC, and compares their results.
 #[derive(Parser)]
@@ -36,14 +39,26 @@ struct Options {
     /// Timed runs of each side
     #[arg(long, value_name = "N", default_value = "11")]
     runs: NonZeroUsize,
-    /// Use tiny sizes, for a check or an emulator
+    /// Launches in each run, for a GPU that finishes one sooner than a wait for it returns
+#[arg(long, value_name = "N", default_value = "1", conflicts_with = "ispc")]
+launches: NonZeroUsize,
+/// Use tiny sizes, for a check or an emulator
     #[arg(long)]
     small: bool,
     /// Instead, time blocks chosen at launch against the same blocks fixed
     #[cfg(feature = "blocks")]
     #[arg(long, conflicts_with_all = ["vs", "ispc", "same_as", "names"])]
     blocks: bool,
-    /// The kernels to run [default: all]
+    /// Instead, count instructions for NVIDIA's GPUs, with this program and the NVRTC in STREAMEXECUTOR_NVRTC
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["vs", "ispc", "same_as"])]
+    nvdisasm: Option<PathBuf>,
+    /// Count every kernel as if it had `fast_math`
+    #[arg(long, requires = "nvdisasm")]
+    fast_math: bool,
+    /// Save what is counted in this folder
+    #[arg(long, value_name = "FOLDER", requires = "nvdisasm")]
+    keep: Option<PathBuf>,
+    /// The kernels to run [default: the corpus, and for CUDA also the patterns]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
 }
@@ -54,6 +69,7 @@ struct Bench {
     ispc: Option<Ispc>,
     same_as: Option<Device>,
     runs: usize,
+launches: usize,
     size: Size,
 }
 
@@ -69,6 +85,7 @@ impl Bench {
             ispc: options.ispc.as_deref().map(Ispc::new).transpose()?,
             same_as: options.same_as.as_deref().map(Device::open).transpose()?,
             runs: options.runs.get(),
+launches: options.launches.get(),
             size: if options.small { Size::Small } else { Size::Full },
         })
     }
@@ -92,8 +109,9 @@ impl Bench {
 
     fn measure(&self, entry: &Entry) -> Result<Row> {
         let (name, workload) = (entry.name, &(entry.workload)(self.size));
-        let mut rust = OnDevice::rust(workload, &self.device)?;
+        let mut rust = OnDevice::rust(workload, &self.device)?.repeated(self.launches);
         let c = self.vs.as_ref().map(|device| OnDevice::c(workload, device, name, entry.c));
+let c = c.map(|side| side.map(|side| side.repeated(self.launches)));
         let ispc = self.ispc.as_ref().zip(workload.ispc.as_ref());
         let ispc = ispc.map(|(ispc, twin)| ispc.load(workload, name, twin));
         let (mut c, mut ispc) = (c.transpose()?, ispc.transpose()?);
@@ -118,18 +136,40 @@ impl Bench {
     }
 }
 
+fn all() -> impl Iterator<Item = &'static Entry> {
+    CORPUS.iter().chain(BENCH).chain(PATTERNS)
+}
+
 fn find(name: &str) -> Result<&'static Entry> {
-    CORPUS.iter().find(|entry| entry.name == name).ok_or_else(|| {
-        let names: Vec<_> = CORPUS.iter().map(|entry| entry.name).collect();
+    all().find(|entry| entry.name == name).ok_or_else(|| {
+        let names: Vec<_> = all().map(|entry| entry.name).collect();
         format!("there is no kernel `{name}`; there are {}", names.join(", ")).into()
     })
 }
 
+fn count(entries: &[&Entry], counter: &Counter, options: &Options) -> Result {
+    let pair = |entry: &&Entry| {
+        let workload = (entry.workload)(if options.small { Size::Small } else { Size::Full });
+        let mut kernel = workload.kernel.ir();
+        kernel.fast_math |= options.fast_math;
+        let (name, c, fast_math) =
+            (entry.name.into(), side::twin_source(entry.c), kernel.fast_math);
+        Pair { name, rust: counts::source(kernel, &workload), c, fast_math }
+    };
+    let pairs = Vec::from_iter(entries.iter().map(pair));
+    println!("Each pair of columns is the Rust and then the C. These are counts, not times.");
+    ARCHITECTURES.into_iter().try_for_each(|architecture| counter.print(&pairs, architecture))
+}
+
 fn run(options: &Options) -> Result {
     let entries: Vec<&Entry> = match options.names.as_slice() {
+        [] if options.nvdisasm.is_some() || options.device.starts_with("cuda") => all().collect(),
         [] => CORPUS.iter().collect(),
         names => names.iter().map(|name| find(name)).collect::<Result<_>>()?,
     };
+    if let Some(nvdisasm) = &options.nvdisasm {
+        return count(&entries, &Counter::new(nvdisasm, options.keep.as_deref())?, options);
+    }
     let bench = Bench::new(options)?;
     #[cfg(feature = "blocks")]
     if options.blocks {

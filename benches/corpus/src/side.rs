@@ -35,6 +35,11 @@ pub fn initial_bytes(arguments: &[Argument]) -> impl Iterator<Item = Vec<u8>> {
     })
 }
 
+/// A twin, with the macros that it is written in.
+pub fn twin_source(source: &str) -> String {
+    format!("{}#line 1\n{source}", include_str!("twin.h"))
+}
+
 /// The Rust kernel or its C twin, on a device.
 pub struct OnDevice<'a> {
     label: String,
@@ -42,6 +47,7 @@ pub struct OnDevice<'a> {
     launch: Launch,
     stream: Stream,
     memory: Vec<DeviceMemory<u8>>,
+launches: usize,
 }
 
 impl<'a> OnDevice<'a> {
@@ -49,14 +55,26 @@ impl<'a> OnDevice<'a> {
         Self::new(workload, device, "Rust", workload.load(device, None)?)
     }
 
-    /// Gives it another name in messages.
+    /// Makes each run so many launches, unless one would change what the next starts from.
+pub fn repeated(self, launches: usize) -> Self {
+ let updates = self.workload.arguments.iter().any(|it| matches!(it.role, Role::Updated(_)));
+ Self { launches: if updates { 1 } else { launches }, ..self }
+}
+
+/// Gives it another name in messages.
     pub fn labelled(self, label: &str) -> Self {
         Self { label: label.into(), ..self }
     }
 
     pub fn c(workload: &'a Workload, device: &Device, name: &str, source: &str) -> Result<Self> {
-        let text = format!("{}#line 1\n{source}", include_str!("twin.h"));
-        let spec = KernelSpec::new(name).opencl(&text).cuda(&text).cuda_options(["--fmad=false"]);
+        let text = twin_source(source);
+        let spec = KernelSpec::new(name).opencl(&text).cuda(&text);
+        let spec = match workload.kernel.ir().fast_math {
+            true => {
+                spec.cuda_options(["--use_fast_math"]).opencl_options(["-cl-fast-relaxed-math"])
+            }
+            false => spec.cuda_options(["--fmad=false"]),
+        };
         let load = |spec: &KernelSpec| workload.load(device, Some(spec));
         // A driver offers its own collectives only in OpenCL C 3, which not every driver has.
         let launch = if source.contains("COLLECTIVES") {
@@ -81,6 +99,7 @@ impl<'a> OnDevice<'a> {
             launch,
             stream: device.create_stream()?,
             memory: memory.collect::<Result<_>>()?,
+launches: 1,
         })
     }
 }
@@ -99,7 +118,7 @@ impl Side for OnDevice<'_> {
     }
 
     fn run(&mut self) -> Result {
-        (self.launch)(&self.stream, self.workload, &mut self.memory)?;
+        for _ in 0..self.launches { (self.launch)(&self.stream, self.workload, &mut self.memory)?; }
         Ok(self.stream.synchronize()?)
     }
 }

@@ -1,12 +1,15 @@
 // Lets one twin build as OpenCL C and as CUDA C. The harness puts it before each.
 // Neither may fuse a product with a sum unless the twin says `fma`: CUDA is given --fmad=false.
+// The twin of a `fast_math` kernel gets --use_fast_math or -cl-fast-relaxed-math instead.
 //
 // KERNEL starts a kernel whose block is chosen at launch, and KERNEL_OF(x, y) one that fixes it.
 // A kernel that calls block_sum or block_max starts with COLLECTIVES(threads), a power of two.
 
 #ifdef __OPENCL_VERSION__
 
+#ifndef __FAST_RELAXED_MATH__
 #pragma OPENCL FP_CONTRACT OFF
+#endif
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -76,6 +79,27 @@ HELPER ulong rotate(ulong x, ulong n) { return x << n | x >> (64 - n); }
 #define block_sum work_group_reduce_add
 #define block_max work_group_reduce_max
 
+#elif !defined(__OPENCL_VERSION__)
+#define COLLECTIVES(threads) SHARED float warps[(threads) / 32]
+#define block_sum(value) reduce_warps(warps, value, false)
+#define block_max(value) reduce_warps(warps, value, true)
+
+HELPER float reduce_lanes(float value, int lanes, bool is_max) {
+    for (int gap = lanes / 2; gap > 0; gap /= 2) {
+        float other = __shfl_xor_sync(~0u, value, gap);
+        value = is_max ? fmax(value, other) : value + other;
+    }
+    return value;
+}
+
+template <int N> HELPER float reduce_warps(float (&warps)[N], float value, bool is_max) {
+    value = reduce_lanes(value, 32, is_max);
+    if (thread_x % 32 == 0) warps[thread_x / 32] = value;
+    sync_threads();
+    value = reduce_lanes(warps[thread_x % N], N, is_max);
+    sync_threads();
+    return value;
+}
 #else
 
 #define COLLECTIVES(threads) SHARED float tree[threads]

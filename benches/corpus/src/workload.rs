@@ -4,6 +4,7 @@ use std::any::Any;
 
 use streamexecutor::backend::ir;
 use streamexecutor::bytemuck::{self, Pod};
+use streamexecutor::half::f16;
 use streamexecutor::{
     Arg, Device, DeviceMemory, DeviceSlice, DeviceSliceMut, Dims, Float2, Float4, In, InOut,
     KernelDef, KernelSpec, Param, Stream,
@@ -51,6 +52,8 @@ macro_rules! elements {
 elements!(u8, i8, u16, i16, u32, i32, u64, i64, usize => Number::Integer { bytes: size_of::<Self>() });
 elements!(f32, Float2, Float4 => Number::F32);
 elements!(f64 => Number::F64);
+// Two sides must give the same bits.
+elements!(f16 => Number::Integer { bytes: 2 });
 
 impl<T: Element, const N: usize> Element for [T; N] {
     const NUMBER: Number = T::NUMBER;
@@ -71,11 +74,13 @@ pub enum Role {
 pub struct Argument {
     pub role: Role,
     pub bytes: Vec<u8>,
+    /// The number of elements.
+    pub len: usize,
 }
 
 impl Argument {
     fn new<T: Pod>(role: Role, values: &[T]) -> Self {
-        Self { role, bytes: bytemuck::cast_slice(values).to_vec() }
+        Self { role, bytes: bytemuck::cast_slice(values).to_vec(), len: values.len() }
     }
 
     /// The kind of number in it, if it is a result.
@@ -136,7 +141,11 @@ impl<T: Element> Input<InOut<T>> for Out {
     type Bound<'a> = DeviceSliceMut<'a, T>;
 
     fn erase(self) -> Argument {
-        Argument { role: Role::Written(T::NUMBER), bytes: vec![0; self.0 * size_of::<T>()] }
+        Argument {
+            role: Role::Written(T::NUMBER),
+            bytes: vec![0; self.0 * size_of::<T>()],
+            len: self.0,
+        }
     }
 
     fn bind<'a>(_: &Argument, memory: &'a mut DeviceMemory<u8>) -> Result<Self::Bound<'a>> {
@@ -271,5 +280,28 @@ impl Workload {
     pub fn outliers(mut self, share: f64) -> Self {
         self.tolerance.outliers = share;
         self
+    }
+}
+
+impl ir::lean::Launch for Workload {
+    fn grid(&self) -> [usize; 3] {
+        self.dims.grid_and_block().expect("a twin needs its block to be given").0
+    }
+
+    fn block(&self) -> [usize; 3] {
+        self.dims.grid_and_block().expect("a twin needs its block to be given").1
+    }
+
+    fn len_of(&self, argument: usize) -> usize {
+        self.arguments[argument].len
+    }
+
+    fn bytes_of(&self, argument: usize) -> &[u8] {
+        &self.arguments[argument].bytes
+    }
+
+    /// Each slice is a whole allocation.
+    fn address_of(&self, _: usize) -> usize {
+        0
     }
 }

@@ -21,7 +21,10 @@ pub const SHAPES_SEEDS: Range<u64> = 2_000_000..FIRST_EVERYDAY_SEED;
 /// The seeds from here up are in everyday Rust, with enums, closures, iterators and traits.
 pub const FIRST_EVERYDAY_SEED: u64 = 3_000_000;
 
-/// How many elements of an output each thread of those two families may own.
+/// The seeds from here up have warp calls and fences instead.
+pub const FIRST_WARP_SEED: u64 = 4_000_000;
+
+/// How many elements of an output each thread of those three families may own.
 pub const OWNED: usize = 8;
 
 /// Elements before and after each output that the kernel is not given.
@@ -126,7 +129,7 @@ impl Inputs {
         let has_rows = has_shapes || case.seed >= FIRST_EVERYDAY_SEED;
         let owned = if has_rows { OWNED } else { 2 } * total + 2 * GUARD;
         let tallies = 6 * TALLY_GROUP + 2 * GUARD;
-        Self {
+        let mut inputs = Self {
             grid,
             block,
             p: Params {
@@ -164,7 +167,12 @@ impl Inputs {
                 tally: v.many(tallies, |v| v.0.i32(..)),
                 totals: v.many(tallies, |v| v.0.u64(..)),
             },
+        };
+        if case.seed >= FIRST_WARP_SEED {
+            // It counts tickets.
+            inputs.outputs.hashes[GUARD + 2 * total] = 0;
         }
+        inputs
     }
 
     pub fn threads(&self) -> usize {

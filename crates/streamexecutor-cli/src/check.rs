@@ -19,6 +19,14 @@ pub struct Options {
     /// Leave out the cases whose names contain this, such as huge:: or racy::; may be repeated
     #[arg(long, value_name = "FILTER")]
     skip: Vec<String>,
+    /// Only every Nth case from the Kth on, so that N processes can share the work
+    #[arg(long, value_name = "K/N", default_value = "1/1", value_parser = parse_part)]
+    part: (usize, usize),
+}
+
+fn parse_part(text: &str) -> std::result::Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
+    numbers.filter(|(k, n)| (1..=*n).contains(k)).ok_or("give K/N with K from 1 to N, such as 2/8")
 }
 
 impl Options {
@@ -30,7 +38,9 @@ impl Options {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result {
-    let cases: Vec<&Case> = cases().filter(|case| options.selects(case)).collect();
+    let (first, step) = options.part;
+    let cases = cases().filter(|case| options.selects(case));
+    let cases: Vec<&Case> = cases.skip(first - 1).step_by(step).collect();
     if cases.is_empty() {
         return Err("no case matches; names look like memory::unequal_lengths_are_refused".into());
     }

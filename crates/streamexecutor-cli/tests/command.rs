@@ -53,6 +53,7 @@ fn a_bad_request_gets_one_line_and_fails() {
         (&["check", "--device", "abacus"][..], "abacus"),
         (&["check", "--device", "cuda:0"], "/no/such/libcuda.so"),
         (&["check", "no_such_case"], "no case"),
+        (&["check", "--part", "3/2"], "K from 1 to N"),
         (&["bench", "no_such_kernel"], "saxpy"),
     ] {
         let output = run(args);

@@ -83,6 +83,20 @@ impl Dims {
         Self { block: Some(sealed::Extent::xyz(threads)), ..self }
     }
 
+    /// The blocks of the grid and the threads of a block, if [`block`](Self::block) has given one with any.
+    pub fn grid_and_block(self) -> Option<([usize; 3], [usize; 3])> {
+        self.block.filter(|block| !block.contains(&0)).map(|block| (self.blocks(block), block))
+    }
+
+    #[inline]
+    fn blocks(self, block: [usize; 3]) -> [usize; 3] {
+        let along = |axis: usize| match (self.counts_threads, block[axis]) {
+            (false, _) | (true, 1) => self.extent[axis],
+            (true, threads) => self.extent[axis].div_ceil(threads),
+        };
+        [along(0), along(1), along(2)]
+    }
+
     /// The grid and the block for a kernel on a device. The grid may be empty.
     #[inline]
     pub(crate) fn resolve(
@@ -109,11 +123,7 @@ impl Dims {
                 device.max_block
             ));
         };
-        let blocks = |axis: usize| match (self.counts_threads, block[axis]) {
-            (false, _) | (true, 1) => self.extent[axis],
-            (true, threads) => self.extent[axis].div_ceil(threads),
-        };
-        let grid = [blocks(0), blocks(1), blocks(2)];
+        let grid = self.blocks(block);
         if grid.contains(&0) {
             return Ok(([0; 3], block));
         }

@@ -12,11 +12,11 @@ pub struct Entry {
     pub workload: fn(Size) -> Workload,
 }
 
-macro_rules! corpus {
-    ($($name:ident)*) => {
+macro_rules! entries {
+    ($list:ident: $($name:ident)*) => {
         $(mod $name;)*
 
-        pub const CORPUS: &[Entry] = &[$(Entry {
+        pub const $list: &[Entry] = &[$(Entry {
             name: stringify!($name),
             c: include_str!(concat!(stringify!($name), ".c")),
             workload: $name::workload,
@@ -24,7 +24,10 @@ macro_rules! corpus {
     };
 }
 
-corpus! {
+pub(crate) use entries;
+
+entries! {
+    CORPUS:
     gemm_4x4
     gemm_8x8
     flash_attention

@@ -1,11 +1,7 @@
 //! What is left of a kernel in NVIDIA's machine code. `ptxas` optimises again after NVRTC, and the
 //! stand-in, which runs PTX, never sees the result.
 
-use std::ffi::{CString, c_char, c_int, c_void};
-use std::process::Command;
-use std::{fs, ptr};
-
-use libloading::Library;
+use machine_code::{Build, Tools};
 use streamexecutor::{Dialect, InOut, KernelDef, Result, kernels};
 
 use crate::harness::{NVDISASM, NVRTC, NVRTC_13, path_in};
@@ -208,49 +204,18 @@ mod reads {
     }
 }
 
-/// Compiles as the back end does, and gives the instructions and labels.
-fn disassemble(source: &str, target: u32) -> Vec<String> {
-    fs::write("kernel.cubin", compile(source, target)).unwrap();
-    let mut nvdisasm = Command::new(path_in(NVDISASM));
-    let output = nvdisasm.args(["--print-code", "kernel.cubin"]).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    let text = String::from_utf8(output.stdout).unwrap();
-    let lines = text.lines().map(|line| line.split_once("*/").map_or(line, |parts| parts.1).trim());
-    lines.filter(|line| line.ends_with([':', ';'])).map(String::from).collect()
+/// Compiles as the back end does.
+fn build(source: &str, target: u32) -> Build {
+    let tools = Tools::new(&path_in(NVRTC), &path_in(NVDISASM)).unwrap();
+    let entry = source.split(" rust_").nth(1).unwrap().split('(').next().unwrap();
+    tools.build(source, &format!("rust_{entry}"), target, "--fmad=false").unwrap()
 }
 
-fn compile(source: &str, target: u32) -> Vec<u8> {
-    type Program = *mut c_void;
-    type Texts = *const *const c_char;
-    let (source, path) = (CString::new(source).unwrap(), path_in(NVRTC));
-    let target = CString::new(format!("--gpu-architecture=sm_{target}")).unwrap();
-    let options = [c"--fmad=false".as_ptr(), target.as_ptr()];
-    let siblings = fs::read_dir(path.parent().unwrap()).unwrap().map(|entry| entry.unwrap().path());
-    // SAFETY: these are NVRTC's libraries and the signatures of `nvrtc.h`, and each buffer has the
-    // size that it asks for. The libraries stay open.
-    unsafe {
-        // NVRTC opens this one by its bare name.
-        let builtins = siblings.filter(|path| path.to_string_lossy().contains("builtins.so"));
-        builtins.for_each(|path| std::mem::forget(Library::new(path).unwrap()));
-        let nvrtc = Box::leak(Box::new(Library::new(path).unwrap()));
-        macro_rules! call {
-            ($name:literal($($argument:expr => $ty:ty),*)) => {{
-                let function = nvrtc.get::<unsafe extern "C" fn($($ty),*) -> c_int>($name).unwrap();
-                assert_eq!(function($($argument),*), 0, $name);
-            }};
-        }
-        let (mut program, mut len) = (ptr::null_mut(), 0);
-        call!("nvrtcCreateProgram"(
-            &mut program => *mut Program, source.as_ptr() => *const c_char,
-            ptr::null() => *const c_char, 0 => c_int, ptr::null() => Texts, ptr::null() => Texts
-        ));
-        call!("nvrtcCompileProgram"(program => Program, 2 => c_int, options.as_ptr() => Texts));
-        call!("nvrtcGetCUBINSize"(program => Program, &mut len => *mut usize));
-        let mut cubin = vec![0; len];
-        call!("nvrtcGetCUBIN"(program => Program, cubin.as_mut_ptr() => *mut u8));
-        call!("nvrtcDestroyProgram"(&mut program => *mut Program));
-        cubin
-    }
+/// The instructions and labels.
+fn disassemble(source: &str, target: u32) -> Vec<String> {
+    let text = build(source, target).listing;
+    let lines = text.lines().map(|line| line.split_once("*/").map_or(line, |parts| parts.1).trim());
+    lines.filter(|line| line.ends_with([':', ';'])).map(String::from).collect()
 }
 
 /// Whether the length of the first slice is read, alone or together with its address.

@@ -2,23 +2,19 @@
 
 #![allow(missing_docs, reason = "each has the meaning of its namesake there")]
 
-use std::any::Any;
 use std::array;
 use std::cell::UnsafeCell;
 use std::mem::replace;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
 use std::panic::Location;
-use std::pin::Pin;
 use std::ptr::NonNull;
 use std::rc::Rc;
-use std::task::{Context, Poll};
 
 use streamexecutor::bytemuck::Pod;
 
 use super::{BLOCK, Block, Memory};
 
-/// Collectives combine this many threads first.
-const GROUP: usize = 32;
+pub const WARP: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Dim3 {
@@ -50,6 +46,14 @@ pub fn global_idx() -> Dim3 {
             (position(block.number, block.grid), position(block.thread, block.size));
         array::from_fn(|axis| outer[axis] * block.size[axis] + inner[axis])
     })
+}
+
+pub fn lane_idx() -> usize {
+    BLOCK.with_borrow(|block| block.thread % WARP)
+}
+
+pub fn warp_idx() -> usize {
+    BLOCK.with_borrow(|block| block.thread / WARP)
 }
 
 pub fn block_dim() -> Dim3 {
@@ -109,107 +113,21 @@ atomics! {
     atomic_xor: BitXor = T::bitxor;
 }
 
+pub fn atomic_load<T: Copy>(source: &T) -> T {
+    *source
+}
+
+pub fn atomic_store<T>(target: &mut T, value: T) {
+    *target = value;
+}
+
+/// The threads take turns on one real thread, so all is in order already.
+pub fn fence() {}
+
 pub fn atomic_swap<T>(target: &mut T, value: T) -> T {
     replace(target, value)
 }
 
 pub fn atomic_compare_exchange<T: Number>(target: &mut T, current: T, new: T) -> T {
     replace(target, if *target == current { new } else { *target })
-}
-
-/// Pending the first time that it is polled.
-pub struct Barrier<T> {
-    has_waited: bool,
-    result: fn() -> T,
-}
-
-impl<T> Future for Barrier<T> {
-    type Output = T;
-
-    fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<T> {
-        if replace(&mut self.has_waited, true) {
-            Poll::Ready((self.result)())
-        } else {
-            Poll::Pending
-        }
-    }
-}
-
-pub fn sync_threads() -> Barrier<()> {
-    Barrier { has_waited: false, result: || () }
-}
-
-/// `combine` turns what each thread gave into what each gets.
-fn collective<T: Copy + 'static>(value: T, combine: &dyn Fn(&mut [T])) -> Barrier<T> {
-    fn values<T: 'static>(list: &mut Option<Box<dyn Any>>) -> &mut Vec<T> {
-        let list = list.get_or_insert_with(|| Box::new(Vec::<T>::new()));
-        list.downcast_mut().expect("all threads are at one collective")
-    }
-    BLOCK.with_borrow_mut(|block| {
-        let offered = values(&mut block.offered);
-        offered.push(value);
-        if offered.len() == block.size.iter().product() {
-            combine(offered);
-            block.combined = block.offered.take();
-        }
-    });
-    let result = || BLOCK.with_borrow_mut(|block| values(&mut block.combined)[block.thread]);
-    Barrier { has_waited: false, result }
-}
-
-fn reduce<T: Copy + 'static>(value: T, op: fn(T, T) -> T) -> Barrier<T> {
-    let tree = |values: &mut [T]| {
-        for half in [16, 8, 4, 2, 1] {
-            for i in 0..half.min(values.len().saturating_sub(half)) {
-                values[i] = op(values[i], values[i + half]);
-            }
-        }
-        values[0]
-    };
-    collective(value, &|values| {
-        let mut groups: Vec<_> = values.chunks_mut(GROUP).map(tree).collect();
-        values.fill(tree(&mut groups));
-    })
-}
-
-pub fn block_sum<T: Number>(value: T) -> Barrier<T> {
-    reduce(value, T::plus)
-}
-
-pub fn block_min<T: Number>(value: T) -> Barrier<T> {
-    reduce(value, T::least)
-}
-
-pub fn block_max<T: Number>(value: T) -> Barrier<T> {
-    reduce(value, T::most)
-}
-
-pub fn block_any(condition: bool) -> Barrier<bool> {
-    reduce(condition, bool::bitor)
-}
-
-pub fn block_all(condition: bool) -> Barrier<bool> {
-    reduce(condition, bool::bitand)
-}
-
-pub fn block_exclusive_sum<T: Number>(value: T) -> Barrier<T> {
-    collective(value, &|values| {
-        let mut before = T::default();
-        for group in values.chunks_mut(GROUP) {
-            for back in [1, 2, 4, 8, 16] {
-                (back..group.len()).rev().for_each(|i| group[i] = group[i].plus(group[i - back]));
-            }
-            group.rotate_right(1);
-            let total = std::mem::take(&mut group[0]);
-            group.iter_mut().for_each(|value| *value = before.plus(*value));
-            before = before.plus(total);
-        }
-    })
-}
-
-#[track_caller]
-pub fn block_broadcast<T: Number>(value: T, thread: usize) -> Barrier<T> {
-    let threads: usize = BLOCK.with_borrow(|block| block.size.iter().product());
-    assert!(thread < threads, "no thread {thread} among {threads}");
-    collective(value, &|values| values.fill(values[thread]))
 }

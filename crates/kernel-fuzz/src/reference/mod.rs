@@ -1,9 +1,10 @@
 //! Runs a kernel as ordinary Rust, without the kernel compiler.
 //!
 //! The reference is the kernel's text as an `async fn` that awaits each barrier. Polling every
-//! thread of a block once therefore runs one phase. A fault is a panic.
+//! thread of a warp once therefore runs it to its next barrier or warp call. A fault is a panic.
 
 mod intrinsics;
+mod meetings;
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -15,6 +16,7 @@ use std::rc::Rc;
 use std::task::{Context, Waker};
 
 pub use intrinsics::*;
+pub use meetings::*;
 
 use crate::inputs::{GUARD, Inputs, Outputs};
 use crate::records::{Params, Record};
@@ -89,9 +91,10 @@ struct Block {
     thread: usize,
     /// Its `shared` arrays, by the line that declares them.
     shared: HashMap<u32, Rc<dyn Any>>,
-    /// A `Vec<T>` each: what the threads have given to a collective, and what the last one gave back.
-    offered: Option<Box<dyn Any>>,
-    combined: Option<Box<dyn Any>>,
+    /// That of the block, and that of the warp whose turn it is.
+    meetings: [Meeting; 2],
+    /// Whether that warp is at a call of its own.
+    warp_goes_on: bool,
 }
 
 thread_local! {
@@ -159,10 +162,26 @@ pub(crate) fn run(case: &Case, inputs: &Inputs) -> Result<Outputs, Vec<Fault>> {
 
 /// Runs phases until the threads end or one of them faults. Returns whether they kept together.
 fn run_block(mut threads: Vec<Thread>) -> bool {
-    let mut context = Context::from_waker(Waker::noop());
     loop {
         let (mut waiting, mut faulted) = (0, false);
-        for (number, thread) in threads.iter_mut().enumerate() {
+        for (warp, lanes) in threads.chunks_mut(WARP).enumerate() {
+            let pending = run_warp(WARP * warp, lanes);
+            waiting += pending.unwrap_or(0);
+            faulted |= pending.is_none();
+        }
+        if waiting < threads.len() {
+            return faulted || waiting == 0;
+        }
+    }
+}
+
+/// Runs a warp to the block's next barrier, and tells how many wait there unless one has faulted.
+fn run_warp(first: usize, lanes: &mut [Thread]) -> Option<usize> {
+    let mut context = Context::from_waker(Waker::noop());
+    BLOCK.with_borrow_mut(|block| block.meetings[1] = Meeting::default());
+    loop {
+        let (mut waiting, mut faulted) = (0, false);
+        for (number, thread) in (first..).zip(&mut *lanes) {
             BLOCK.with_borrow_mut(|block| block.thread = number);
             RUNNING.set([block_idx(), thread_idx()].map(|Dim3 { x, y, z }| [x, y, z]));
             match panic::catch_unwind(AssertUnwindSafe(|| thread.as_mut().poll(&mut context))) {
@@ -170,8 +189,8 @@ fn run_block(mut threads: Vec<Thread>) -> bool {
                 Err(_) => faulted = true,
             }
         }
-        if waiting < threads.len() {
-            return faulted || waiting == 0;
+        if !BLOCK.with_borrow_mut(|block| std::mem::take(&mut block.warp_goes_on)) || faulted {
+            return (!faulted).then_some(waiting);
         }
     }
 }

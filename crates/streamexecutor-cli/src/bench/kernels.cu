@@ -1,18 +1,18 @@
 // kernels.cl in CUDA C. It is built with --fmad=false, as that file turns contraction off.
 typedef unsigned long long u64;
 
-__device__ inline u64 global_x() { return (u64)blockIdx.x * blockDim.x + threadIdx.x; }
-__device__ inline u64 global_y() { return (u64)blockIdx.y * blockDim.y + threadIdx.y; }
+__device__ inline u64 wide_x() { return (u64)blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ inline u64 wide_y() { return (u64)blockIdx.y * blockDim.y + threadIdx.y; }
 
 extern "C" __global__ void saxpy(float a, float* __restrict__ x, const float* __restrict__ y, u64 n) {
-    u64 i = global_x();
+    u64 i = wide_x();
     if (i < n) x[i] = fmaf(a, x[i], y[i]);
 }
 
 extern "C" __global__ void reduce(float* __restrict__ sums, const float* __restrict__ x) {
     __shared__ float tile[256];
     unsigned t = threadIdx.x;
-    tile[t] = x[global_x()];
+    tile[t] = x[wide_x()];
     __syncthreads();
     for (unsigned stride = 128; stride > 0; stride /= 2) {
         if (t < stride) tile[t] += tile[t + stride];
@@ -25,7 +25,7 @@ extern "C" __global__ void matmul(float* __restrict__ c, const float* __restrict
                                   const float* __restrict__ b, u64 n) {
     __shared__ float tile_a[16][16], tile_b[16][16];
     unsigned x = threadIdx.x, y = threadIdx.y;
-    u64 col = global_x(), row = global_y();
+    u64 col = wide_x(), row = wide_y();
     float sum = 0;
     for (u64 start = 0; start < n; start += 16) {
         tile_a[y][x] = a[row * n + start + x];
@@ -48,7 +48,7 @@ extern "C" __global__ void transpose(float* __restrict__ out, const float* __res
 }
 
 extern "C" __global__ void mandelbrot(unsigned* __restrict__ out, u64 n, unsigned limit) {
-    u64 col = global_x(), row = global_y();
+    u64 col = wide_x(), row = wide_y();
     float step = 3.0f / n, re = -2.0f + (int)col * step, im = -1.5f + (int)row * step;
     float x = 0, y = 0;
     unsigned count = 0;
@@ -62,7 +62,7 @@ extern "C" __global__ void mandelbrot(unsigned* __restrict__ out, u64 n, unsigne
 }
 
 extern "C" __global__ void stencil(float* __restrict__ out, const float* __restrict__ in, u64 n) {
-    u64 col = global_x(), row = global_y(), i = row * n + col;
+    u64 col = wide_x(), row = wide_y(), i = row * n + col;
     if (col > 0 && row > 0 && col < n - 1 && row < n - 1)
         out[i] = 0.25f * (in[i - 1] + in[i + 1] + in[i - n] + in[i + n]);
 }
@@ -73,13 +73,13 @@ extern "C" __global__ void histogram(unsigned* __restrict__ bins,
     unsigned t = threadIdx.x;
     counts[t] = 0;
     __syncthreads();
-    for (u64 i = global_x(); i < n; i += (u64)gridDim.x * blockDim.x) atomicAdd(&counts[bytes[i]], 1u);
+    for (u64 i = wide_x(); i < n; i += (u64)gridDim.x * blockDim.x) atomicAdd(&counts[bytes[i]], 1u);
     __syncthreads();
     atomicAdd(&bins[t], counts[t]);
 }
 
 extern "C" __global__ void nbody(float4* __restrict__ pull, const float4* __restrict__ bodies, u64 n) {
-    float4 me = bodies[global_x()];
+    float4 me = bodies[wide_x()];
     float ax = 0, ay = 0, az = 0;
     for (u64 j = 0; j < n; j++) {
         float4 other = bodies[j];
@@ -90,11 +90,11 @@ extern "C" __global__ void nbody(float4* __restrict__ pull, const float4* __rest
         ay = fmaf(dy, scale, ay);
         az = fmaf(dz, scale, az);
     }
-    pull[global_x()] = make_float4(ax, ay, az, 0);
+    pull[wide_x()] = make_float4(ax, ay, az, 0);
 }
 
 extern "C" __global__ void activation(float* __restrict__ out, const float* __restrict__ x, u64 n) {
-    u64 i = global_x();
+    u64 i = wide_x();
     if (i < n) out[i] = x[i] * tanhf(logf(1.0f + expf(x[i])));
 }
 

@@ -57,7 +57,7 @@ mod block {
 
 type Add<T> = fn(T, T) -> T;
 
-fn tree<T: Copy>(group: &[T], add: Add<T>) -> T {
+pub(super) fn tree<T: Copy>(group: &[T], add: Add<T>) -> T {
     let mut values = group.to_vec();
     for offset in [16, 8, 4, 2, 1] {
         for i in offset..values.len() {
@@ -68,7 +68,7 @@ fn tree<T: Copy>(group: &[T], add: Add<T>) -> T {
     values[0]
 }
 
-fn exclusive_sums<T: Scalar>(values: &[T], add: Add<T>) -> Vec<T> {
+pub(super) fn exclusive_sums<T: Scalar>(values: &[T], add: Add<T>) -> Vec<T> {
     let (mut sums, mut earlier_groups) = (Vec::new(), T::ZERO);
     for group in values.chunks(32) {
         let mut scan = group.to_vec();
@@ -119,7 +119,7 @@ fn collectives<T: Scalar>(
 }
 
 /// Of so many magnitudes that sums in any other order round differently.
-fn uneven(bits: u32) -> f64 {
+pub(super) fn uneven(bits: u32) -> f64 {
     f64::from(bits as i32) / 3.0 * 0.5f64.powi((bits % 16) as i32)
 }
 

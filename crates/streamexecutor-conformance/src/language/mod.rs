@@ -12,6 +12,8 @@ mod checks;
 mod collectives;
 mod control;
 mod ending;
+mod fast_math;
+mod fences;
 mod floats;
 mod folding;
 mod imports;
@@ -23,6 +25,7 @@ mod placement;
 mod strips;
 mod transcendentals;
 mod undefined;
+mod warps;
 mod widening;
 
 use std::fmt::Debug;
@@ -50,7 +53,10 @@ pub(crate) const PARTS: &[Part] = &[
     axes::PART,
     barriers::PART,
     collectives::PART,
+    warps::PART,
     atomics::PART,
+    fences::PART,
+    fast_math::PART,
     checks::PART,
     messages::PART,
     undefined::PART,

@@ -2,16 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::kernel::{Kernel, Node, Value, walk};
+use crate::kernel::{Kernel, Node, Stmt, Value, walk};
 
 /// The flow of data, not of control.
 pub struct Dependence(HashMap<Node, Vec<Node>>);
 
 impl Dependence {
     pub fn of(kernel: &Kernel) -> Self {
+        Self::within(&kernel.body, kernel, |_| true)
+    }
+
+    /// By those of the statements that pass the test.
+    pub fn within(stmts: &[Stmt], kernel: &Kernel, counts: impl Fn(&Stmt) -> bool) -> Self {
         let mut inputs = HashMap::<_, Vec<_>>::new();
-        walk(&kernel.body, &mut |stmt| {
-            if let Some(node) = Node::written_by(stmt, kernel) {
+        walk(stmts, &mut |stmt| {
+            if let Some(node) = Node::written_by(stmt, kernel).filter(|_| counts(stmt)) {
                 inputs.entry(node).or_default().extend(Node::read_by(stmt, kernel));
             }
         });

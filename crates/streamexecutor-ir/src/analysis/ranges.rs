@@ -7,8 +7,8 @@ use super::facts::{Fact, implied};
 use super::scoped::Scoped;
 use crate::interval::Interval;
 use crate::kernel::{
-    BinaryOp, Builtin, Check, CompareOp, Expr, Kernel, MAX_BLOCK_THREADS, Scalar, Stmt, UnaryOp,
-    Value, Var,
+    BinaryOp, Builtin, Check, CompareOp, Expr, Kernel, MAX_BLOCK_THREADS, Pick, Scalar, Stmt,
+    UnaryOp, Value, Var, WARP, WarpOp,
 };
 
 /// After this many passes the analysis stops trying to bound variables.
@@ -23,6 +23,8 @@ pub struct Findings {
     pub constants: HashMap<Value, i128>,
     /// For each check, in the order of a walk, whether it always holds.
     pub checks: Vec<bool>,
+    /// The results of the shuffles whose lane is sure to exist.
+    pub present: HashSet<Value>,
     /// The interval of each integer, where it is defined.
     pub values: Vec<Option<Interval>>,
 }
@@ -146,6 +148,11 @@ impl<'a> Ranges<'a> {
             // Nothing is learnt from a check that stays: a thread that fails one still runs the
             // block's uniform code, to keep up with its barriers.
             Stmt::Check(check, ..) => self.found.checks.push(self.holds(*check)),
+            Stmt::Warp { result, op: WarpOp::Shuffle(Pick::Lane, lane), .. }
+                if self.range(*lane).1 < self.kernel.fewest_lanes().into() =>
+            {
+                self.found.present.insert(*result);
+            }
             Stmt::If(condition, then, otherwise) => {
                 self.list(then, Some((*condition, true)));
                 self.list(otherwise, Some((*condition, false)));
@@ -241,6 +248,14 @@ impl<'a> Ranges<'a> {
                 Some(len) => Interval::exactly(len.into()),
                 None => Interval(1, MAX_BLOCK_THREADS as i128),
             },
+            Expr::Builtin(builtin @ (Builtin::LaneIdx | Builtin::WarpIdx), _) => {
+                let threads = self.kernel.known_threads().map_or(MAX_BLOCK_THREADS, |n| n as usize);
+                Interval::indices(if builtin == Builtin::LaneIdx {
+                    threads.min(WARP)
+                } else {
+                    threads.div_ceil(WARP)
+                })
+            }
             Expr::Builtin(Builtin::GridDim, _) => Interval(1, u64::MAX.into()),
             Expr::Read(var) => {
                 self.read.insert(var.0);

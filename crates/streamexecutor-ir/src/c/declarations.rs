@@ -1,8 +1,11 @@
 //! Structs, tables, the signature, and what is declared for the whole function.
 
+use super::Dialect;
+use super::prelude::Number;
 use super::writer::Writer;
 use crate::kernel::{
-    Kernel, Layout, Len, MAX_BLOCK_THREADS, Mem, Node, Record, Scalar, Space, Stmt, names, walk,
+    Kernel, Layout, Len, MAX_BLOCK_THREADS, Mem, Node, Record, Scalar, Space, Stmt, WARP, any_stmt,
+    names, walk,
 };
 
 /// Every struct in the kernel's memories, each after those in its fields.
@@ -100,9 +103,10 @@ impl Writer<'_> {
         let (mut params, mut bindings, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
         for &mem in &self.kernel.params {
             let (name, memory) = (names::of_memory(self.kernel, mem), &self.kernel.memories[mem.0]);
-            // `restrict` would let the compiler keep values in registers across a barrier, and so
-            // miss what other threads wrote.
-            let is_exchanged = self.analysed.has_barriers && !self.kernel.is_read_only(mem);
+            // `restrict` would let the compiler keep values in registers across a barrier or a fence,
+            // and so miss what other threads wrote.
+            let is_exchanged = any_stmt(&self.kernel.body, &Stmt::orders_accesses)
+                && !self.kernel.is_read_only(mem);
             let restrict = if is_exchanged { "" } else { self.syntax.restrict };
             let restricted = self.pointer(mem, &format!("{restrict} {name}"));
             let mut bind = |start: String| {
@@ -155,11 +159,21 @@ impl Writer<'_> {
             bindings.insert(0, "SE_UNFOLD_GRID;".into());
             "u32 se_tag SE_GRID_PARAM"
         };
+        if self.has_warps && self.dialect == Dialect::OpenCl {
+            self.line("__attribute__((intel_reqd_sub_group_size(32)))");
+        }
         self.line(format!("{} {entry}(", (self.syntax.kernel)(block)));
         params.iter().for_each(|param| self.line(format!("    {param},")));
         let tables = if table_bindings.is_empty() { "" } else { " SE_TABLE_PARAM" };
         self.line(format!("    {}, {last}{tables}) {{", self.syntax.fault_params));
         bindings.iter().chain(&table_bindings).for_each(|binding| self.line(binding));
+        for &mem in &self.analysed.hints.aligned {
+            let name = names::of_memory(self.kernel, mem);
+            self.line(format!(
+                "{name} = ({})__builtin_assume_aligned({name}, 16);",
+                self.pointer(mem, "")
+            ));
+        }
     }
 
     /// Defines the tables, and gives the lines that find them in a buffer instead.
@@ -197,7 +211,8 @@ impl Writer<'_> {
             Layout::Scalar(ty) => {
                 let bits = ty.read(bytes);
                 *bytes = &bytes[layout.byte_size()..];
-                return self.literal(*ty, bits);
+                return Number::named(ty.rust_name())
+                    .map_or(bits.to_string(), |number| number.literal(bits, self.dialect));
             }
             Layout::Array(_, Len::Known(0)) => vec!["0".into()],
             Layout::Array(element, len) => {
@@ -231,7 +246,8 @@ impl Writer<'_> {
         let shared = self.syntax.shared;
         for (number, memory) in self.kernel.memories.iter().enumerate() {
             if matches!(memory.space, Space::Shared) && !matches!(memory.layout, Layout::Slice(_)) {
-                self.line(format!("{shared}{};", self.array_declaration(Mem(number))));
+                let align = self.dialect.pick("__align__(16) ", "");
+                self.line(format!("{shared}{align}{};", self.array_declaration(Mem(number))));
             }
         }
         let mut widest = None;
@@ -240,14 +256,19 @@ impl Writer<'_> {
                 widest = widest.max(self.kernel.type_of(*result).byte_size());
             }
         });
-        if let Some(widest) = widest {
+        if widest.is_some() && self.has_warps {
+            self.line(format!("{shared}u64 se_scratch[{}];", MAX_BLOCK_THREADS / WARP + 1));
+        } else if let Some(widest) = widest {
             let fixed = self.kernel.block.map(|block| block.map(Len::known).iter().product());
             let threads = fixed.unwrap_or(MAX_BLOCK_THREADS as u64);
-            self.line(format!("{shared}u64 se_scratch[SE_SCRATCH({threads}, {widest})];"));
+            self.line(format!("{shared}u64 se_scratch[{}];", (threads * widest).div_ceil(8)));
         } else if !self.hazards.watched_loops.is_empty() {
             self.line(format!("{shared}u64 se_scratch[1];"));
         }
         self.enter();
+        if self.kernel.body.iter().any(Stmt::has_warp_call) {
+            self.line("bool se_lost = false;");
+        }
         if self.hazards.has_deaths {
             self.declare_carried(Scalar::Bool, "se_dead");
         }

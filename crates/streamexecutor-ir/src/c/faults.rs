@@ -4,10 +4,11 @@
 //! checks that its exit implies. So a loop that may never end reads the gate now and then, which
 //! is an effect, and is also how it learns of a fault.
 
+use super::Dialect;
 use super::hazards::TURNS_PER_VOTE;
 use super::writer::Writer;
 use crate::analysis::{FEW_TURNS, Item, Turns};
-use crate::kernel::{Label, Mem, Space, Stmt, names};
+use crate::kernel::{Label, Mem, Space, Stmt, any_stmt, names};
 
 /// A read of the gate goes past the caches that are near, on a GPU. Fewer end a faulted launch sooner.
 const TURNS_PER_READ: u32 = 1024;
@@ -23,9 +24,25 @@ impl Writer<'_> {
         let byte = format!("{}u8*", self.syntax.shared_pointer);
         let name = |mem: &Mem| names::of_memory(self.kernel, *mem);
         let own = Vec::from_iter(own.iter().map(|mem| format!("&{}", name(mem))));
+        // A compiler that sees all uses of a shared array may take what nobody wrote for an undefined
+        // value, and the code that uses it for unreachable. A use that it cannot see into prevents that.
+        let mut uses = String::new();
+        for start in &own {
+            match self.dialect {
+                Dialect::Cuda => self.line(format!("asm volatile(\"\" :: \"l\"({start}));")),
+                Dialect::OpenCl => uses += &format!("(void)*(volatile {byte}){start}; "),
+            }
+        }
+        if any_stmt(&self.kernel.body, &|stmt| *stmt == Stmt::Gate) {
+            let read = if self.hazards.can_fault { "se_glance" } else { "se_first_glance" };
+            return self.line(format!("const u32 se_closed = {read}({gate});"));
+        }
         // The gate may close while the block starts. All of it must then make the same choice.
         let is_closed = match (self.hazards.can_fault, self.analysed.has_barriers) {
             (false, _) => format!("se_starts_closed({gate})"),
+            (true, false) if self.kernel.body.iter().any(Stmt::has_warp_call) => {
+                format!("se_warp_any(se_seems_closed({gate}))")
+            }
             (true, false) => format!("se_seems_closed({gate})"),
             (true, true) if self.syntax.barrier_votes => {
                 format!("__syncthreads_or(se_seems_closed({gate}))")
@@ -40,14 +57,14 @@ impl Writer<'_> {
                 format!("se_block_stops({gate}, ({byte}){room})")
             }
         };
-        // A compiler that sees all uses of a shared array may take what nobody wrote for an undefined
-        // value, and the code that uses it for unreachable. One `volatile` use prevents that.
-        let uses = own.iter().map(|start| format!("(void)*(volatile {byte}){start}; "));
-        self.line(format!("if ({is_closed}) {{ {}return; }}", String::from_iter(uses)));
+        self.line(format!("if ({is_closed}) {{ {uses}return; }}"));
     }
 
     /// What a thread does once it has faulted, or has seen that another has.
     pub fn give_up(&self) -> String {
+        if let Some(stretch) = self.stretch {
+            return format!("se_lost = true; goto se_stretch{stretch};");
+        }
         match self.region {
             // A check in the skeleton fails for the whole block at once.
             None => "return;".into(),
@@ -61,12 +78,21 @@ impl Writer<'_> {
 
     /// A loop that each thread goes round by itself.
     pub fn own_loop(&mut self, label: Label, body: &[Stmt], is_uniform: bool) {
-        let turn_body = |this: &mut Self| {
+        self.watched_loop(label, "", |this| {
             if !is_uniform && this.syntax.suits_pocl {
                 this.line("SE_DIVERGENT_LOOP;");
             }
             this.list(body);
-        };
+        });
+    }
+
+    /// A loop that reads the gate if it may never end. `vote` names a function that makes threads agree on it.
+    pub fn watched_loop(&mut self, label: Label, vote: &str, turn_body: impl FnOnce(&mut Self)) {
+        if self.analysed.hints.rare.contains(&label) {
+            self.line("#pragma unroll 1");
+        } else if self.analysed.hints.deferring.contains(&label) {
+            self.line("#pragma unroll 8");
+        }
         if self.analysed.turns(label) != Turns::Unknown {
             return self.labelled("for (;;) {", label, turn_body);
         }
@@ -75,7 +101,10 @@ impl Writer<'_> {
             this.line(format!("for (u32 {turn} = 0; {turn} < {TURNS_PER_READ}; {turn}++) {{"));
             turn_body(this);
             this.line("}");
-            this.line(format!("if (se_is_closed({gate})) {{ {} }}", this.give_up()));
+            let is_closed = format!("se_is_closed({gate})");
+            let is_closed =
+                if vote.is_empty() { is_closed } else { format!("{vote}({is_closed})") };
+            this.line(format!("if ({is_closed}) {{ {} }}", this.give_up()));
         });
     }
 

@@ -41,6 +41,7 @@ const WORD: (usize, usize) = (8, 8);
 impl Footprint {
     /// That of a specialised kernel.
     pub fn of(analysed: &Analysed) -> Self {
+        let analysed = &*super::without_warps(analysed);
         let kernel = &analysed.kernel;
         let params = kernel.params.iter().map(|mem| {
             let memory = &kernel.memories[mem.0];

@@ -123,9 +123,9 @@ impl<'a> Hazards<'a> {
         });
     }
 
-    /// Whether the region's code has a jump to its end.
-    pub fn may_be_left(&self, region: &Region) -> bool {
-        any_stmt(&region.body, &|stmt| match stmt {
+    /// Whether a thread may give up in these statements.
+    pub fn may_be_left(&self, stmts: &[Stmt]) -> bool {
+        any_stmt(stmts, &|stmt| match stmt {
             Stmt::Loop(label, _) => self.analysed.turns(*label) == Turns::Unknown,
             _ => matches!(stmt, Stmt::Check(..)),
         })
@@ -133,7 +133,7 @@ impl<'a> Hazards<'a> {
 
     /// Whether a thread may die in it.
     pub fn kills(&self, region: &Region) -> bool {
-        self.can_fault && self.may_be_left(region)
+        self.can_fault && self.may_be_left(&region.body)
     }
 
     /// Whether the compiler has to be kept from reading the place twice, or from assuming that
@@ -187,6 +187,6 @@ fn comes_from_other_threads(stmt: &Stmt, kernel: &Kernel) -> bool {
         Stmt::Let(_, Expr::Load(place)) => {
             !kernel.is_read_only(place.mem) && !kernel.is_private(place.mem)
         }
-        _ => matches!(stmt, Stmt::Atomic { .. } | Stmt::Collective { .. }),
+        _ => matches!(stmt, Stmt::Atomic { .. } | Stmt::Collective { .. } | Stmt::Warp { .. }),
     }
 }

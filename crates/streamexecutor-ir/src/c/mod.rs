@@ -47,12 +47,17 @@ mod prelude;
 mod statements;
 mod syntax;
 mod values;
+mod warps;
 mod writer;
 
 pub use footprint::{Footprint, Passed};
 
+use std::borrow::Cow;
+
 use crate::analysis::Analysed;
-use crate::kernel::names;
+use crate::kernel::{Stmt, WARP, any_stmt, names};
+use crate::passes::Pipeline;
+use prelude::Target;
 
 /// A language that kernels are translated to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +81,8 @@ pub struct Source {
     pub needs_f64: bool,
     /// Whether it has 64-bit atomics (`cl_khr_int64_base_atomics`).
     pub needs_atomics64: bool,
+    /// Whether it has a fence. For a GPU, OpenCL C has one only from version 2.0.
+    pub needs_fence: bool,
     /// Whether it has a check, or a loop that watches the gate.
     pub can_fault: bool,
 }
@@ -86,9 +93,36 @@ pub struct Source {
 ///
 /// If it has not been specialised.
 pub fn write(analysed: &Analysed, dialect: Dialect) -> Source {
-    assert!(!analysed.kernel.is_generic(), "only an instance of a kernel can be written as C");
-    let entry = format!("rust_{}", names::plain(&analysed.kernel.name, "kernel"));
-    prelude::around(&writer::function(analysed, dialect, &entry), dialect, entry)
+    match dialect {
+        Dialect::Cuda => write_for(analysed, dialect, true),
+        Dialect::OpenCl => write_for(&without_warps(analysed), dialect, false),
+    }
+}
+
+/// OpenCL C for a device that has `cl_intel_subgroups`, and can be told to make them 32 threads.
+///
+/// There is none unless the kernel has warp calls, and fixes a block whose rows are whole warps:
+/// OpenCL leaves open how others are cut into sub-groups.
+pub fn write_for_sub_groups(analysed: &Analysed) -> Option<Source> {
+    let kernel = &analysed.kernel;
+    let fits = kernel.known_block(0).is_some_and(|x| x.is_multiple_of(WARP as u64));
+    (fits && any_stmt(&kernel.body, &Stmt::is_warp_call))
+        .then(|| write_for(analysed, Dialect::OpenCl, true))
+}
+
+fn write_for(analysed: &Analysed, dialect: Dialect, has_warps: bool) -> Source {
+    let kernel = &analysed.kernel;
+    assert!(!kernel.is_generic(), "only an instance of a kernel can be written as C");
+    let entry = format!("rust_{}", names::plain(&kernel.name, "kernel"));
+    let target = Target { dialect, has_warps, kernel };
+    prelude::around(&writer::function(analysed, target, &entry), target, entry)
+}
+
+fn without_warps(analysed: &Analysed) -> Cow<'_, Analysed> {
+    match any_stmt(&analysed.kernel.body, &Stmt::is_warp_call) {
+        true => Cow::Owned(Pipeline::default().emulate_warps(analysed)),
+        false => Cow::Borrowed(analysed),
+    }
 }
 
 impl Dialect {

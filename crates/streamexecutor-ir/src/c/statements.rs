@@ -2,13 +2,23 @@
 
 use super::writer::Writer;
 use crate::kernel::{
-    AtomicOp, Check, Expr, Label, Layout, Node, SiteId, Space, Step, Stmt, Value, any_stmt, names,
+    AtomicOp, Check, Expr, Label, Layout, Node, Scalar, SiteId, Space, Step, Stmt, Value, any_stmt,
+    names,
 };
 
 impl Writer<'_> {
     pub fn list(&mut self, stmts: &[Stmt]) {
         let (leads_out, mut is_marked) = (self.leads_out(stmts), false);
-        for stmt in stmts {
+        let mut at = 0;
+        while let Some(stmt) = stmts.get(at) {
+            if self.pair_of_halves(&stmts[at..]).is_some() {
+                at += 2;
+                continue;
+            }
+            if *stmt == Stmt::Gate {
+                self.keep_loads_ahead(&stmts[..at], stmts.get(at + 1));
+            }
+            at += 1;
             let has_access =
                 || any_stmt(std::slice::from_ref(stmt), &|stmt| stmt.place().is_some());
             if leads_out && !is_marked && has_access() {
@@ -21,8 +31,44 @@ impl Writer<'_> {
         }
     }
 
-    fn is_carried(&self, node: Node) -> bool {
-        self.schedule.carried.contains(&node)
+    /// Writes the first two statements as one, if they are the same operation on `f16`s.
+    fn pair_of_halves(&mut self, stmts: &[Stmt]) -> Option<()> {
+        let [Stmt::Let(x, Expr::Binary(op, a, b)), Stmt::Let(y, Expr::Binary(same, c, d)), ..] =
+            *stmts
+        else {
+            return None;
+        };
+        let are_halves = [x, y].iter().all(|value| self.kernel.type_of(*value) == Scalar::F16);
+        (are_halves && op == same && ![c, d].contains(&x)).then_some(())?;
+        let (both, [a, b, c, d]) =
+            (format!("se_both{}", x.0), [a, b, c, d].map(|half| self.value(half)));
+        self.line(format!("const u32 {both} = se_{}_f16x2({a}, {c}, {b}, {d});", op.name()));
+        self.define(x, format!("se_low_f16x2({both})"));
+        self.define(y, format!("se_high_f16x2({both})"));
+        Some(())
+    }
+
+    /// A compiler would move loads behind the test of the gate, where they would wait for it.
+    fn keep_loads_ahead(&mut self, before: &[Stmt], next: Option<&Stmt>) {
+        let loaded = before.iter().filter_map(|stmt| match *stmt {
+            Stmt::Let(value, Expr::Load(ref place))
+                if matches!(self.kernel.space_of(place.mem), Space::Global { .. }) =>
+            {
+                Some(value)
+            }
+            _ => None,
+        });
+        let needed = match next {
+            Some(&Stmt::Store(_, value)) => vec![value],
+            _ => loaded.collect(),
+        };
+        for value in needed {
+            self.line(format!("SE_NEED({});", self.value(value)));
+        }
+    }
+
+    pub fn is_carried(&self, node: Node) -> bool {
+        self.schedule.carried.contains(&node) || self.hoisted.contains(&node)
     }
 
     pub fn define(&mut self, value: Value, text: String) {
@@ -80,6 +126,13 @@ impl Writer<'_> {
                 }
                 self.line(format!("goto end{};", label.0))
             }
+            Stmt::SyncWarp(_) => self.line("SE_SYNC_WARP;"),
+            Stmt::Warp { result, op, operand, .. } => self.warp_call(result, op, operand),
+            Stmt::Fence => self.line("SE_FENCE;"),
+            Stmt::Gate => self.line(format!(
+                "if (se_closed) {{ {}return; }}",
+                if self.hazards.can_fault { "*(volatile u32*)se_gate = se_closed; " } else { "" }
+            )),
             Stmt::Barrier(_) | Stmt::Collective { .. } => {
                 unreachable!("barriers are in the skeleton")
             }
@@ -120,10 +173,22 @@ impl Writer<'_> {
         }
     }
 
+    /// Compares in 32 bits where that tells the same. A negative index is beyond a small length either way.
+    fn against_length(&self, index: Value, op: &str, len: Value) -> String {
+        let small = &self.analysed.hints.small;
+        let is_widened = matches!(self.analysed.definitions[index.0], Some(Expr::Cast(a)) if self.kernel.type_of(a).int_bits().is_some_and(|bits| bits <= 32));
+        let cut = if (is_widened || small.contains(&index)) && small.contains(&len) {
+            "(u32)"
+        } else {
+            ""
+        };
+        format!("{cut}{} {op} {cut}{}", self.value(index), self.value(len))
+    }
+
     fn check(&mut self, check: Check, site: SiteId, shown: &[Value]) {
         let (failed, bounds) = match check {
-            Check::Below(a, b) => (format!("{} >= {}", self.value(a), self.value(b)), Some((a, b))),
-            Check::AtMost(a, b) => (format!("{} > {}", self.value(a), self.value(b)), Some((a, b))),
+            Check::Below(a, b) => (self.against_length(a, ">=", b), Some((a, b))),
+            Check::AtMost(a, b) => (self.against_length(a, ">", b), Some((a, b))),
             Check::NonZero(b) => (self.call("is_zero_divisor", &[b]), None),
             Check::NoOverflow(a, b) => (self.call("division_overflows", &[a, b]), None),
             Check::True(condition) => (format!("!{}", self.value(condition)), None),

@@ -28,7 +28,8 @@ pub struct Syntax {
     pub gate: &'static str,
     pub fault_args: &'static str,
     pub kernel: fn(Option<[u64; 3]>) -> String,
-    pub builtin: fn(Builtin, usize) -> String,
+    /// Is given the block's size along the axis, if that is fixed.
+    pub builtin: fn(Builtin, usize, Option<u64>) -> String,
 }
 
 pub const CUDA: Syntax = Syntax {
@@ -50,16 +51,19 @@ pub const CUDA: Syntax = Syntax {
         let bounds = block.map(|[x, y, z]| format!("__launch_bounds__({x} * {y} * {z})"));
         format!("extern \"C\" __global__ void {}", bounds.as_deref().unwrap_or("SE_FOLDED_BOUNDS"))
     },
-    builtin: |builtin, axis| {
+    builtin: |builtin, axis, size| {
         let axis = ["x", "y", "z"][axis];
         match builtin {
             Builtin::GlobalIdx => {
-                format!("(usize)blockIdx.{axis} * blockDim.{axis} + threadIdx.{axis}")
+                let size = size.map_or(format!("blockDim.{axis}"), |size| size.to_string());
+                format!("(usize)blockIdx.{axis} * {size} + threadIdx.{axis}")
             }
             Builtin::ThreadIdx => format!("threadIdx.{axis}"),
             Builtin::BlockIdx => format!("blockIdx.{axis}"),
             Builtin::BlockDim => format!("blockDim.{axis}"),
             Builtin::GridDim => format!("gridDim.{axis}"),
+            Builtin::LaneIdx => "se_lane()".into(),
+            Builtin::WarpIdx => "se_thread() / 32".into(),
         }
     },
 };
@@ -84,13 +88,15 @@ pub const OPENCL: Syntax = Syntax {
             block.map(|[x, y, z]| format!(" __attribute__((reqd_work_group_size({x}, {y}, {z})))"));
         format!("kernel{} void", size.unwrap_or_default())
     },
-    builtin: |builtin, axis| {
+    builtin: |builtin, axis, _| {
         let query = match builtin {
             Builtin::GlobalIdx => return format!("SE_GLOBAL_ID({axis})"),
             Builtin::ThreadIdx => "local_id",
             Builtin::BlockIdx => "group_id",
             Builtin::BlockDim => "local_size",
             Builtin::GridDim => "num_groups",
+            Builtin::LaneIdx => return "se_lane()".into(),
+            Builtin::WarpIdx => return "se_thread() / 32".into(),
         };
         format!("get_{query}({axis})")
     },

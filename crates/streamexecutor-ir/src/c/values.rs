@@ -1,5 +1,6 @@
 //! Expressions and places.
 
+use super::Dialect;
 use super::prelude::Number;
 use super::writer::Writer;
 use crate::kernel::{
@@ -14,6 +15,7 @@ impl Writer<'_> {
 
     pub fn literal(&self, ty: Scalar, bits: u64) -> String {
         match Number::named(ty.rust_name()) {
+            Some(number) if self.dialect == Dialect::Cuda => number.expression(bits),
             Some(number) => number.literal(bits, self.dialect),
             None => bits.to_string(),
         }
@@ -80,19 +82,40 @@ impl Writer<'_> {
             {
                 len.to_string()
             }
-            Expr::Builtin(builtin, axis) => (self.syntax.builtin)(builtin, axis),
+            Expr::Builtin(builtin, axis) => {
+                (self.syntax.builtin)(builtin, axis, self.kernel.known_block(axis))
+            }
             Expr::Len(mem) => format!("{}_len", names::of_memory(self.kernel, mem)),
             Expr::Read(var) => self.name(Node::Var(var)),
             Expr::Load(ref place) if self.hazards.is_volatile(value, place, self.kernel) => {
                 format!("*(volatile {}{c_type}*)&{}", self.address_space(place), self.place(place))
             }
             Expr::Load(ref place) => self.place(place),
+            Expr::LoadIf(condition, ref place) => {
+                let space = match self.kernel.space_of(place.mem) {
+                    Space::Global { writable: false } | Space::Table(_) => "constant",
+                    Space::Global { .. } => "global",
+                    _ => "shared",
+                };
+                format!("se_if_{space}_{c_type}({}, &{})", self.value(condition), self.place(place))
+            }
             Expr::Unary(UnaryOp::Not, a) if ty == Scalar::Bool => format!("!{}", self.value(a)),
             Expr::Unary(op, a) => self.call(op.name(), &[a]),
+            Expr::Binary(BinaryOp::Sub, most, least)
+                if let [Some(Expr::Binary(BinaryOp::Max, a, b)), Some(least)] =
+                    [most, least].map(|it| self.analysed.definitions[it.0].clone())
+                    && least == Expr::Binary(BinaryOp::Min, a, b)
+                    && self.dialect == Dialect::Cuda
+                    && ty.int_bits().is_some_and(|bits| bits <= 32) =>
+            {
+                self.call("abs_diff", &[a, b])
+            }
             Expr::Binary(op, a, b) => {
                 // C's own operators serve where they neither overflow nor promote to a signed type.
                 // Those of `f32` go by the prelude, which has Rusticl to mind.
-                let wraps = ty == Scalar::F64 || ty.is_unsigned() && ty.int_bits() >= Some(32);
+                let wraps = self.analysed.hints.exact.contains(&value)
+                    || ty == Scalar::F64
+                    || ty.is_unsigned() && ty.int_bits() >= Some(32);
                 match op {
                     BinaryOp::Add if wraps => infix(a, "+", b),
                     BinaryOp::Sub if wraps => infix(a, "-", b),

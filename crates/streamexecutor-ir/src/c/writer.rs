@@ -7,14 +7,17 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::hazards::Hazards;
+use super::prelude::Target;
 use super::syntax::{self, Syntax};
 use super::{Dialect, declarations, exits};
 use crate::analysis::{Analysed, Item, Region, Schedule};
-use crate::kernel::{CollectiveOp, Kernel, Label, Node, Record, Stmt, Value, any_stmt, names};
+use crate::kernel::{
+    CollectiveOp, Kernel, Label, Node, Record, Stmt, Value, WarpOp, any_stmt, names,
+};
 
 /// The kernel's function and what it declares. The prelude defines the `se_*` names in it.
-pub fn function(analysed: &Analysed, dialect: Dialect, entry: &str) -> String {
-    let kernel = &analysed.kernel;
+pub fn function(analysed: &Analysed, target: Target<'_>, entry: &str) -> String {
+    let Target { kernel, dialect, has_warps } = target;
     let schedule = &Schedule::of(analysed, None);
     let hazards = &Hazards::of(analysed, schedule);
     let mut writer = Writer {
@@ -22,6 +25,10 @@ pub fn function(analysed: &Analysed, dialect: Dialect, entry: &str) -> String {
         kernel,
         schedule,
         dialect,
+        has_warps,
+        stretch: None,
+        stretches: 0,
+        hoisted: HashSet::new(),
         syntax: dialect.pick(&syntax::CUDA, &syntax::OPENCL),
         records: declarations::records(kernel),
         hazards,
@@ -46,6 +53,13 @@ pub struct Writer<'a> {
     pub kernel: &'a Kernel,
     pub schedule: &'a Schedule,
     pub dialect: Dialect,
+    /// Whether the device has warps of its own.
+    pub has_warps: bool,
+    /// The number of the stretch between warp calls that is being written, if a fault in it must not leave the warp.
+    pub stretch: Option<usize>,
+    pub stretches: usize,
+    /// What is declared in front of the stretch that defines it.
+    pub hoisted: HashSet<Node>,
     pub syntax: &'a Syntax,
     pub records: Vec<&'a Record>,
     pub hazards: &'a Hazards<'a>,
@@ -109,6 +123,7 @@ impl Writer<'_> {
             match item {
                 Item::Region(_) => self.start_region(std::mem::take(&mut follows_branch)),
                 Item::Block(..) => follows_branch = true,
+                Item::Warps(_) | Item::Exchange(_) => {}
                 Item::Barrier => (self.is_scattered, follows_branch) = (false, false),
                 Item::Collective { .. } => (self.is_scattered, follows_branch) = (false, true),
                 Item::Uniform(stmt) if !self.may_jump(stmt) => {}
@@ -143,6 +158,7 @@ impl Writer<'_> {
                     self.line("SE_BARRIER;")
                 }
                 Item::Barrier => self.line(self.syntax.barrier),
+                Item::Warps(_) | Item::Exchange(_) => unreachable!("only the host has these"),
                 Item::Collective { result, op } => self.collective(*result, *op),
             }
         }
@@ -187,7 +203,7 @@ impl Writer<'_> {
 
     fn region(&mut self, region: &Region) {
         if !self.analysed.has_barriers {
-            return self.list(&region.body);
+            return self.work(&region.body);
         }
         self.is_scattered = true;
         self.regions += 1;
@@ -201,15 +217,18 @@ impl Writer<'_> {
         if self.syntax.suits_pocl && any_stmt(&region.body, &is_divergent_loop) {
             self.line("SE_AFTER_BARRIER;");
         }
+        if self.may_be_dead && region.body.iter().any(Stmt::has_warp_call) {
+            self.line("se_dead = se_warp_any(se_dead);");
+        }
         self.line(if self.may_be_dead { "if (!se_dead) {" } else { "{" });
         self.region = Some(number);
-        self.list(&region.body);
+        self.work(&region.body);
         self.region = None;
         if let Some(value) = region.publishes {
             self.line(format!("se_operand{number} = {};", self.value(value)));
         }
         self.line("}");
-        if self.hazards.may_be_left(region) {
+        if self.hazards.may_be_left(&region.body) {
             self.line(format!("se_region{number}:;"));
             if self.has_marked_loop(&region.body) {
                 self.mark_exit();
@@ -220,11 +239,17 @@ impl Writer<'_> {
 
     fn collective(&mut self, result: Value, op: CollectiveOp) {
         let from = match op {
-            CollectiveOp::Broadcast(from) => format!(", {}", self.value(from)),
+            CollectiveOp::Broadcast(from) | CollectiveOp::Warps(WarpOp::Shuffle(_, from)) => {
+                format!(", {}", self.value(from))
+            }
             _ => String::new(),
         };
         let (name, ty, operand) = (op.name(), self.type_of(result), self.regions);
-        self.define(result, format!("se_block_{name}_{ty}(se_scratch, se_operand{operand}{from})"));
+        let group = if matches!(op, CollectiveOp::Warps(_)) { "warps" } else { "block" };
+        self.define(
+            result,
+            format!("se_{group}_{name}_{ty}(se_scratch, se_operand{operand}{from})"),
+        );
         if self.may_be_dead && self.hazards.steers_skeleton(result) {
             self.stop_if_any("se_dead");
         } else if self.may_be_dead && self.hazards.spreads_death {

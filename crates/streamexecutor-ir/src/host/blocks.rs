@@ -4,7 +4,9 @@
 
 use super::Optimised;
 use crate::analysis::WIDEST_GANG;
-use crate::kernel::{BinaryOp, Builtin, Expr, Kernel, Scalar, Space, Stmt, Value, any_stmt};
+use crate::kernel::{
+    AtomicOp, BinaryOp, Builtin, Expr, Kernel, Scalar, Space, Stmt, Value, any_stmt,
+};
 
 /// More make longer runs in memory, and lose what a tile's rows have in common.
 const MERGED_WIDTH: usize = 256;
@@ -59,7 +61,12 @@ impl Optimised {
     pub fn merges_blocks(&self) -> bool {
         let kernel = &self.analysed.kernel;
         let tells_blocks_apart = |stmt: &Stmt| {
-            matches!(stmt, Stmt::Let(_, Expr::Builtin(Builtin::BlockIdx | Builtin::ThreadIdx, 0)))
+            // One block may wait for another, which it could not do from the same gang.
+            matches!(stmt, Stmt::Fence | Stmt::Atomic { op: AtomicOp::Load, .. })
+                || matches!(
+                    stmt,
+                    Stmt::Let(_, Expr::Builtin(Builtin::BlockIdx | Builtin::ThreadIdx, 0))
+                )
                 || stmt
                     .place()
                     .is_some_and(|place| matches!(kernel.space_of(place.mem), Space::Shared))
@@ -67,6 +74,7 @@ impl Optimised {
         let is_ragged = |width: u64| width > 1 && !width.is_multiple_of(WIDEST_GANG);
         (kernel.block.is_none() || kernel.known_block(0).is_some_and(is_ragged))
             && !self.analysed.has_barriers
+            && !kernel.has_warps()
             && !any_stmt(&kernel.body, &tells_blocks_apart)
     }
 

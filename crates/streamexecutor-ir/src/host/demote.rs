@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use std::slice;
 
 use super::lockstep;
-use crate::analysis::Dependence;
-use crate::kernel::{CollectiveOp, Expr, Kernel, Label, Node, Stmt, Value, any_stmt, walk};
+use crate::analysis::steering;
+use crate::kernel::{Expr, Kernel, Node, Stmt, any_stmt, walk};
 
 /// The indexed loads, and the variables that barrier-free branches and loops set, that have no
 /// bearing on which barriers are reached.
@@ -17,16 +17,7 @@ pub fn of(kernel: &Kernel) -> HashSet<Node> {
     if !any_stmt(&kernel.body, &Stmt::is_barrier) {
         return HashSet::new();
     }
-    let dependence = Dependence::of(kernel);
-    let mut steering = Steering::default();
-    loop {
-        let before = (steering.needed.len(), steering.labels.len());
-        steering.list(&kernel.body);
-        steering.needed = dependence.sources(steering.roots.iter().copied());
-        if before == (steering.needed.len(), steering.labels.len()) {
-            break;
-        }
-    }
+    let needed = steering(kernel, Stmt::is_barrier);
     let (mut demoted, in_step) = (HashSet::new(), lockstep::loops(kernel));
     walk(&kernel.body, &mut |stmt| match stmt {
         Stmt::Let(value, Expr::Load(place)) if place.indices().count() > 0 => {
@@ -42,44 +33,6 @@ pub fn of(kernel: &Kernel) -> HashSet<Node> {
         }
         _ => {}
     });
-    demoted.retain(|node| !steering.needed.contains(node));
+    demoted.retain(|node| !needed.contains(node));
     demoted
-}
-
-#[derive(Default)]
-struct Steering {
-    /// The conditions on the way to a barrier, or to an assignment that one depends on.
-    roots: HashSet<Value>,
-    /// The blocks and loops around either.
-    labels: HashSet<Label>,
-    needed: HashSet<Node>,
-}
-
-impl Steering {
-    /// Whether the block depends on which threads get here.
-    fn list(&mut self, stmts: &[Stmt]) -> bool {
-        stmts.iter().fold(false, |matters, stmt| matters | self.stmt(stmt))
-    }
-
-    fn stmt(&mut self, stmt: &Stmt) -> bool {
-        match *stmt {
-            Stmt::If(condition, ref then, ref otherwise) => {
-                let matters = self.list(then) | self.list(otherwise);
-                self.roots.extend(matters.then_some(condition));
-                matters
-            }
-            Stmt::Block(label, ref body) | Stmt::Loop(label, ref body) => {
-                let matters = self.list(body);
-                self.labels.extend(matters.then_some(label));
-                matters
-            }
-            Stmt::Break(label) => self.labels.contains(&label),
-            Stmt::Set(var, _) => self.needed.contains(&Node::Var(var)),
-            Stmt::Collective { op: CollectiveOp::Broadcast(from), .. } => {
-                self.roots.insert(from);
-                true
-            }
-            _ => stmt.is_barrier(),
-        }
-    }
 }

@@ -7,7 +7,7 @@ use crate::kernel::{Space, Stmt, any_stmt};
 
 impl Optimised {
     /// Whether it scatters to a slice, has atomics at scattered places, or gathers in a loop that
-    /// lanes leave at different times. One that prints or has a collective never counts.
+    /// lanes leave at different times. One that prints or has a collective or warps never counts.
     pub(super) fn is_irregular(&self) -> bool {
         let (kernel, uniformity) = (&self.analysed.kernel, &self.analysed.uniformity);
         let is_scattered = |stmt: &Stmt| {
@@ -24,6 +24,7 @@ impl Optimised {
             _ => false,
         };
         kernel.log.is_none()
+            && !kernel.has_warps()
             && !any_stmt(&kernel.body, &|stmt| matches!(stmt, Stmt::Collective { .. }))
             && any_stmt(&kernel.body, &is_slow)
     }

@@ -1,41 +1,34 @@
 //! The passes and analyses that only the host's code needs. The macro runs them.
 
 mod blocks;
-mod cancel;
-mod copy;
-mod count;
 mod demote;
 mod flatten;
 mod guesses;
 mod hoist;
 mod irregular;
 mod join;
-mod linear;
 mod lockstep;
 mod motion;
 mod narrow;
 mod pairs;
-mod polynomial;
-mod promote;
 mod repeat;
 mod reuse;
 mod rounds;
 mod strips;
 mod transpose;
 mod unmask;
-mod unroll;
 
-pub use copy::cost;
+pub use crate::analysis::linear::GENERIC_BYTES;
+pub use crate::passes::copy::cost;
 pub use guesses::{Guess, Guesses, Premise};
-pub use linear::GENERIC_BYTES;
 pub use motion::FAR;
 pub use strips::{Member, Strip};
 
 use std::collections::HashSet;
 
-use crate::analysis::{Analysed, Dependence, Level, Refusal, Schedule, Uniformity};
+use crate::analysis::{Analysed, Dependence, Level, Refusal, Schedule, Uniformity, linear};
 use crate::kernel::{Kernel, Mem, Node, Stmt, Value, any_stmt};
-use crate::passes::Pipeline;
+use crate::passes::{Pipeline, cancel, count, promote, shuffles, unroll};
 
 /// A kernel as the host runs it.
 pub struct Optimised {
@@ -63,7 +56,7 @@ impl Optimised {
     pub fn is_exact(&self) -> bool {
         let is_inexact =
             |stmt: &Stmt| matches!(stmt, Stmt::Let(_, expr) if expr.is_transcendental());
-        !any_stmt(&self.analysed.kernel.body, &is_inexact)
+        !self.analysed.kernel.fast_math && !any_stmt(&self.analysed.kernel.body, &is_inexact)
     }
 
     /// Whether regions use a thread's array where it is kept between them. One whose length only
@@ -97,6 +90,9 @@ impl Pipeline<'_> {
     /// that has been analysed is not refused.
     pub fn for_host(&mut self, analysed: Analysed) -> Result<Forms, Refusal> {
         let mut kernel = analysed.kernel;
+        if kernel.has_warps() {
+            self.run("shuffles", &mut kernel, shuffles::by_lane);
+        }
         self.run("blocks", &mut kernel, blocks::run);
         self.run("cancel", &mut kernel, cancel::run);
         self.optimise(&mut kernel);
@@ -104,7 +100,8 @@ impl Pipeline<'_> {
         self.run("count", &mut kernel, |kernel| count::run(kernel, &uniformity));
         // What is left to a loop's end is now a difference of counters.
         self.run("cancel", &mut kernel, cancel::run);
-        self.run("unroll", &mut kernel, unroll::run);
+        let in_step = lockstep::loops(&kernel);
+        self.run("unroll", &mut kernel, |kernel| unroll::run(kernel, in_step));
         self.optimise(&mut kernel);
         self.run("promote", &mut kernel, promote::run);
         self.optimise(&mut kernel);

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Optimised;
-use super::linear::{Sum, Sums};
 use crate::analysis::Analysed;
+use crate::analysis::linear::{Sum, Sums};
 use crate::kernel::{BinaryOp, Builtin, Expr, Node, Space, Stmt, Value, walk};
 
 /// A stride of this many elements leaves the cache lines that a prefetcher follows. A step that is
@@ -19,7 +19,7 @@ impl Optimised {
         let tells_rows_apart = |node: &Node| {
             matches!(node, Node::Value(value) if matches!(
                 self.analysed.definitions[value.0],
-                Some(Expr::Builtin(Builtin::ThreadIdx | Builtin::GlobalIdx, 1..))
+                Some(Expr::Builtin(Builtin::ThreadIdx | Builtin::GlobalIdx, 1..) | Expr::Builtin(Builtin::WarpIdx | Builtin::LaneIdx, _))
             ))
         };
         !self.dependence.sources([index]).iter().any(tells_rows_apart)

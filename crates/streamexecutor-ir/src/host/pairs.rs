@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Optimised;
-use super::linear::GENERIC_BYTES;
 use crate::analysis::Level;
+use crate::analysis::linear::GENERIC_BYTES;
 use crate::kernel::{Expr, Node, Scalar, Stmt, any_stmt, walk};
 
 /// The most vectors that a loop may carry from turn to turn. Twice as many, and a few to work with,
@@ -21,7 +21,7 @@ impl Optimised {
         let body = &self.analysed.kernel.body;
         let is_crowded = |stmt: &Stmt| match stmt {
             Stmt::Loop(_, body) => {
-                !any_stmt(body, &Stmt::is_barrier) && self.carried_vectors(body) > MOST_CARRIED
+                !any_stmt(body, &Stmt::is_meeting) && self.carried_vectors(body) > MOST_CARRIED
             }
             _ => false,
         };

@@ -4,10 +4,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Optimised;
-use super::copy::{Renaming, cost};
-use super::linear::Precision;
 use super::strips::STRIP_BYTES;
+use crate::analysis::linear::Precision;
 use crate::kernel::{Expr, Kernel, Stmt, Value, Var, any_stmt, walk, walk_mut};
+use crate::passes::copy::{Renaming, cost};
 
 /// The most that the repeated body may [`cost`].
 const BUDGET: usize = 480;
@@ -27,7 +27,7 @@ pub fn run(kernel: &mut Kernel, optimised: &Optimised) {
 
 fn copies(body: &[Stmt], optimised: &Optimised) -> Option<u64> {
     let (kernel, sums) = (&optimised.analysed.kernel, optimised.sums());
-    let is_in_the_way = |stmt: &Stmt| stmt.is_barrier() || matches!(stmt, Stmt::Loop(..));
+    let is_in_the_way = |stmt: &Stmt| stmt.is_meeting() || matches!(stmt, Stmt::Loop(..));
     if any_stmt(body, &is_in_the_way) || matches!(body.last(), Some(Stmt::Break(_))) {
         return None;
     }

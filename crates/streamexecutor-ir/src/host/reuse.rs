@@ -24,7 +24,7 @@ pub fn run(kernel: &mut Kernel, optimised: &Optimised) {
     kernel.body = body;
 }
 
-/// Without a barrier or an atomic in between, another thread's store would be a race.
+/// Without a barrier, a fence or an atomic in between, another thread's store would be a race.
 fn forward(stmts: &mut [Stmt], mut known: Known, kernel: &Kernel) {
     for stmt in stmts {
         match stmt {
@@ -44,7 +44,8 @@ fn forward(stmts: &mut [Stmt], mut known: Known, kernel: &Kernel) {
         }
         walk(std::slice::from_ref(stmt), &mut |stmt| match stmt {
             Stmt::Store(place, _) => known.retain(|key, _| key.0 != place.mem),
-            Stmt::Atomic { .. } | Stmt::Barrier(_) | Stmt::Collective { .. } => known.clear(),
+            Stmt::Atomic { .. } => known.clear(),
+            _ if stmt.orders_accesses() => known.clear(),
             _ => {}
         });
         if let Stmt::Store(place, value) = stmt {

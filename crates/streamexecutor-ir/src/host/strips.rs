@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::slice;
 
 use super::Optimised;
-use super::linear::{GENERIC_BYTES, Sums, known_size};
-use crate::kernel::{Expr, Mem, Place, Step, Stmt, Value, escapes, walk};
+use crate::analysis::linear::{GENERIC_BYTES, Sums, known_size};
+use crate::kernel::{Expr, Mem, Place, Step, Stmt, Value, any_stmt, escapes, walk};
 
 /// The longest strip.
 pub const STRIP_BYTES: u64 = 16;
@@ -126,6 +126,11 @@ impl Finder<'_> {
                     self.close(place.mem, None, !matches!(stmt, Stmt::Let(..)));
                 }
             });
+            if any_stmt(slice::from_ref(stmt), &Stmt::orders_accesses) {
+                for mem in Vec::from_iter(self.open.keys().copied()) {
+                    self.close(mem, None, true);
+                }
+            }
             // A thread that leaves here has made the stores before.
             if !escapes(slice::from_ref(stmt)).is_empty() {
                 for mem in Vec::from_iter(self.open.keys().copied()) {

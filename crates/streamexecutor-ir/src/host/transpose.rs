@@ -18,6 +18,7 @@ pub fn of(kernel: &Kernel) -> Option<Kernel> {
         matches!(stmt, Stmt::Let(_, Expr::Builtin(Builtin::ThreadIdx | Builtin::GlobalIdx, 1)))
     };
     let has_order = kernel.log.is_some()
+        || kernel.has_warps()
         || any_stmt(&kernel.body, &|stmt| matches!(stmt, Stmt::Collective { .. }));
     if has_order || kernel.known_block(1) == Some(1) || !any_stmt(&kernel.body, &asks_for_y) {
         return None;

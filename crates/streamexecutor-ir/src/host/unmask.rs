@@ -40,7 +40,7 @@ fn list(stmts: Vec<Stmt>, is_masked: bool, kernel: &mut Kernel, found: &Uniformi
 }
 
 fn is_innermost(body: &[Stmt]) -> bool {
-    !any_stmt(body, &|stmt| matches!(stmt, Stmt::Loop(..)))
+    !any_stmt(body, &|stmt| stmt.is_warp_call() || matches!(stmt, Stmt::Loop(..)))
 }
 
 /// Makes the loop use a fresh variable for each outer one that it sets under a mask.

@@ -1,10 +1,10 @@
 //! Loads, stores and atomics, with what they may not do.
 
-use super::arithmetic;
 use super::machine::{Flow, Machine, Store, Suspicion};
 use super::races::Kind;
 use super::rows::{Row, Unwritten};
-use crate::kernel::{AtomicOp, Layout, Place, Scalar, SiteKind, Step, Value};
+use crate::arithmetic;
+use crate::kernel::{AtomicOp, Layout, Place, Scalar, SiteKind, Space, Step, Value};
 
 /// A place for each thread.
 struct Address {
@@ -95,8 +95,9 @@ impl Machine<'_> {
             }
         }
         if store.history.is_some() {
-            // Two threads' reads of one place stand for all.
-            let sample = if is_uniform { &active[..active.len().min(2)] } else { active };
+            // The first and the last thread's reads of one place stand for all.
+            let ends = [active[0], active[active.len() - 1]];
+            let sample = if is_uniform { &ends } else { active };
             address
                 .of(sample)
                 .try_for_each(|(thread, at)| self.note(place, at, Kind::Read, thread))?;
@@ -158,16 +159,36 @@ impl Machine<'_> {
         }
         self.mark_unwritten(place, &address, out, active);
         for (thread, offset) in address.of(active) {
-            self.note(place, offset, Kind::Atomic, thread)?;
+            self.note(
+                place,
+                offset,
+                if op == AtomicOp::Load { Kind::AtomicRead } else { Kind::Atomic },
+                thread,
+            )?;
             let old = address.ty.read(&self.stores[place.mem.0].bytes.get()[offset..]);
             let bits_of = |value| self.row(value).get(thread);
             let new = arithmetic::atomic(op, address.ty, old, bits_of(operand), bits_of);
+            let stores = match op {
+                AtomicOp::Load => false,
+                AtomicOp::CompareExchange(expected) => bits_of(expected) == old,
+                _ => true,
+            };
+            if let Some(fences) = &mut self.order.fences {
+                let is_shared = *self.kernel.space_of(place.mem) == Space::Shared;
+                fences.atomic(op, stores, (place.mem, offset), is_shared, thread);
+            }
             self.changes += u64::from(new != old);
-            self.stores[place.mem.0].write(offset, address.size, new, true);
+            if op != AtomicOp::Load {
+                self.stores[place.mem.0].write(offset, address.size, new, true);
+            }
             out.columns()[thread] = old;
         }
         // A swap is only a store, unless its result is used.
-        if op == AtomicOp::Swap { Ok(()) } else { self.use_row(out, active) }
+        if matches!(op, AtomicOp::Swap | AtomicOp::Store) {
+            Ok(())
+        } else {
+            self.use_row(out, active)
+        }
     }
 
     #[inline]
@@ -176,7 +197,7 @@ impl Machine<'_> {
         else {
             return Ok(());
         };
-        history.note(offset >> *place_shift, kind, thread, place.site, self.clock).map_err(
+        history.note(offset >> *place_shift, kind, thread, place.site, &mut self.order).map_err(
             |earlier| {
                 // It explains why that memory was found unwritten, or unchanging.
                 self.suspicion.take_if(|suspicion| suspicion.mem == place.mem);

@@ -4,7 +4,7 @@ use super::Stop;
 use super::machine::{Machine, position};
 use super::races::{Earlier, Kind};
 use super::rows::Unwritten;
-use crate::kernel::{FaultRecord, Layout, Mem, Place, SiteId, Space};
+use crate::kernel::{FaultRecord, Layout, Mem, Place, SiteId, Space, WARP};
 
 impl Machine<'_> {
     #[cold]
@@ -31,12 +31,19 @@ impl Machine<'_> {
             Kind::Read => "reads it",
             Kind::Change | Kind::Repeat => "writes it",
             Kind::Atomic => "updates it atomically",
+            Kind::AtomicRead => "reads it atomically",
         };
         let other_block = position(earlier.block, self.grid);
         let first = self.deed(earlier.thread, other_block, verb(earlier.kind), earlier.site);
         let second = self.deed(thread, self.block_idx, verb(kind), place.site);
         let remedy = match other_block == self.block_idx {
+            true if self.kernel.has_warps() && earlier.thread / WARP == thread / WARP => {
+                "no `sync_warp()` or `sync_threads()` lies between them"
+            }
             true => "no `sync_threads()` lies between them",
+            false if self.order.fences.is_some() => {
+                "it takes a `fence()` and then an atomic after the first, and an atomic that sees that one and then a `fence()` before the second"
+            }
             false => "nothing orders the blocks of a launch",
         };
         let element = self.element(place.mem, offset);
@@ -60,7 +67,7 @@ impl Machine<'_> {
         let deed = self.deed(thread, self.block_idx, "keeps reading it", place.site);
         let finding = format!(
             "endless wait for a change in `{name}`: {deed}; a thread may wait for another only at \
-             a barrier"
+             a barrier, or for a block that started earlier"
         );
         self.stop(place.site, thread, Some(finding))
     }
@@ -70,6 +77,14 @@ impl Machine<'_> {
         let deed = self.deed(active[0], self.block_idx, "waits", site);
         let finding =
             format!("only {} of {} threads reach a barrier: {deed}", active.len(), self.threads);
+        self.stop(site, active[0], Some(finding))
+    }
+
+    #[cold]
+    pub fn stranded_lanes(&self, site: SiteId, active: &[usize]) -> Box<Stop> {
+        let (deed, lanes) =
+            (self.deed(active[0], self.block_idx, "waits", site), self.lanes(active[0]));
+        let finding = format!("only {} of {lanes} lanes reach a warp call: {deed}", active.len());
         self.stop(site, active[0], Some(finding))
     }
 

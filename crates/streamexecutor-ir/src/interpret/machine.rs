@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
 
-use super::races::{Clock, History};
+use super::fences::Fences;
+use super::order::Order;
+use super::races::History;
 use super::rows::{Assignment, Row, Unwritten};
 use super::{Argument, Stop, Written};
-use crate::kernel::{Kernel, Layout, MAX_BLOCK_THREADS, Mem, Memory, Space, Value};
+use crate::kernel::{Kernel, Layout, MAX_BLOCK_THREADS, Mem, Memory, Space, Stmt, Value, any_stmt};
 
 pub type Flow<T = ()> = Result<T, Box<Stop>>;
 
@@ -23,7 +25,7 @@ pub struct Machine<'a> {
     /// Each thread's position in its block.
     pub positions: Vec<[usize; 3]>,
     pub block_idx: [usize; 3],
-    pub clock: Clock,
+    pub order: Order,
     pub rows: Vec<Row>,
     pub stores: Vec<Store<'a>>,
     /// The elements of private arrays that hold an unwritten value, by their byte offsets.
@@ -172,6 +174,7 @@ impl<'a> Machine<'a> {
         assert_eq!(arguments.len(), kernel.params.len(), "the number of arguments is wrong");
         let mut arguments: HashMap<_, _> = kernel.params.iter().copied().zip(arguments).collect();
         let store = |(number, memory)| Store::new(memory, arguments.remove(&Mem(number)), threads);
+        let has_fence = any_stmt(&kernel.body, &|stmt| *stmt == Stmt::Fence);
         Self {
             kernel,
             assignment,
@@ -180,7 +183,7 @@ impl<'a> Machine<'a> {
             threads,
             positions: (0..threads).map(|thread| position(thread, block)).collect(),
             block_idx: [0; 3],
-            clock: Clock::new(grid.iter().product()),
+            order: Order::new(grid.iter().product(), has_fence.then(|| Fences::new(threads))),
             rows: vec![Row { bits: vec![0; threads], ..Row::default() }; assignment.count],
             stores: kernel.memories.iter().enumerate().map(store).collect(),
             unwritten_elements: HashMap::new(),
@@ -200,7 +203,7 @@ impl<'a> Machine<'a> {
 
     fn run_block(&mut self, number: usize) -> Flow {
         self.block_idx = position(number, self.grid);
-        self.clock.start_block(number);
+        self.order.start_block(number);
         self.has_stuck_threads = false;
         for store in &mut self.stores {
             if let Marks::Own(words) = &mut store.marks {

@@ -5,15 +5,17 @@
 //! statement is looked at once for all of them. What is found does not depend on that order.
 
 mod access;
-pub(crate) mod arithmetic;
+
 mod collective;
+mod fences;
 mod findings;
-mod halves;
 mod machine;
+mod order;
 mod polling;
 mod races;
 mod rows;
 mod statements;
+mod warps;
 mod written;
 
 pub use written::Written;

@@ -1,11 +1,13 @@
 //! Finds accesses to one place that nothing orders.
 //!
-//! Two accesses are ordered if one thread makes both, or if a barrier of their block lies between
-//! them. Blocks run one at a time. So of all the earlier accesses of one kind, two are enough to
-//! tell whether any is unordered with a later one: one from an earlier block, or else those of two
-//! threads since the last barrier. What is kept therefore does not grow with the launch.
+//! Blocks run one at a time. So of all the earlier accesses of one kind, two are enough to tell
+//! whether any is unordered with a later one: one from an earlier block, or else those of two warps,
+//! or else of two threads. What is kept therefore does not grow with the launch. Fences can order
+//! those two and not a third, whose race is then missed.
 
-use crate::kernel::{MAX_BLOCK_THREADS, SiteId};
+use super::fences::Time;
+use super::order::Order;
+use crate::kernel::{MAX_BLOCK_THREADS, SiteId, WARP};
 
 /// The places that get room together, when the first of them is touched.
 const PAGE: usize = 256;
@@ -18,6 +20,7 @@ pub enum Kind {
     /// One that leaves the same bits. It does not race with the stores that put them there.
     Repeat,
     Atomic,
+    AtomicRead,
 }
 
 /// An earlier access.
@@ -28,37 +31,10 @@ pub struct Earlier {
     pub site: SiteId,
 }
 
-/// The block that runs, and the barriers that it has passed, in one number.
-#[derive(Clone, Copy)]
-pub struct Clock {
-    now: u64,
-    /// Those that the blocks' numbers leave free. No run gets to the 2^40th block.
-    barrier_bits: u32,
-}
-
-impl Clock {
-    pub fn new(blocks: usize) -> Self {
-        Self { now: 0, barrier_bits: (blocks as u64 | 1).leading_zeros().max(24) }
-    }
-
-    pub fn start_block(&mut self, block: usize) {
-        self.now = (block as u64) << self.barrier_bits;
-    }
-
-    pub fn pass_barrier(&mut self) {
-        let barriers = (1 << self.barrier_bits) - 1;
-        self.now = self.now & !barriers | self.now.wrapping_add(1) & barriers;
-    }
-
-    fn is_this_block(self, time: u64) -> bool {
-        (time ^ self.now) >> self.barrier_bits == 0
-    }
-}
-
-/// Up to two accesses of one time, by different threads. Each is its site and thread, plus one.
+/// Up to two accesses that nothing orders. Each is its site and thread, plus one, or else zero.
 #[derive(Clone, Copy, Default)]
 struct Sample {
-    time: u64,
+    times: [Time; 2],
     accesses: [u32; 2],
 }
 
@@ -72,8 +48,8 @@ struct Samples(Vec<Option<Box<[Sample; PAGE]>>>);
 
 impl Samples {
     #[inline]
-    fn get(&self, place: usize) -> Option<Sample> {
-        let sample = self.0.get(place / PAGE)?.as_ref()?[place % PAGE];
+    fn get(&self, place: usize) -> Option<&Sample> {
+        let sample = &self.0.get(place / PAGE)?.as_ref()?[place % PAGE];
         (sample.accesses[0] != 0).then_some(sample)
     }
 
@@ -98,6 +74,7 @@ pub struct History {
     /// The last stores of other bits.
     replaced: Samples,
     atomics: Samples,
+    atomic_reads: Samples,
 }
 
 impl History {
@@ -113,54 +90,63 @@ impl History {
         kind: Kind,
         thread: usize,
         site: SiteId,
-        clock: Clock,
+        order: &mut Order,
     ) -> Result<(), Earlier> {
-        let is_per_block = self.is_per_block;
-        let is_ordered = |sample: Sample| match clock.is_this_block(sample.time) {
-            true => sample.time != clock.now,
-            false => is_per_block,
+        let (is_per_block, now) = (self.is_per_block, order.now);
+        let is_open = |order: &mut Order, sample: &Sample, slot: usize| {
+            let (time, access) = (sample.times[slot], sample.accesses[slot]);
+            let is_elsewhere = is_per_block && order.block_of(time) != order.block_of(now);
+            access != 0 && !is_elsewhere && !order.precedes(time, thread_of(access), thread)
         };
-        let check = |samples: &Samples, kind| {
-            let Some(sample) = samples.get(place).filter(|sample| !is_ordered(*sample)) else {
+        let mut check = |samples: &Samples, kind| {
+            let Some(sample) = samples.get(place) else { return Ok(()) };
+            let Some(slot) = (0..2).find(|slot| is_open(order, sample, *slot)) else {
                 return Ok(());
             };
-            let is_another = |access: &u32| {
-                *access != 0 && (sample.time != clock.now || thread_of(*access) != thread)
-            };
-            sample.accesses.into_iter().find(is_another).map_or(Ok(()), |access| {
-                let (block, thread) =
-                    ((sample.time >> clock.barrier_bits) as usize, thread_of(access));
-                Err(Earlier {
-                    kind,
-                    block,
-                    thread,
-                    site: SiteId((access - 1) as usize / MAX_BLOCK_THREADS),
-                })
-            })
+            let (block, access) = (order.block_of(sample.times[slot]), sample.accesses[slot]);
+            let site = SiteId((access - 1) as usize / MAX_BLOCK_THREADS);
+            Err(Earlier { kind, block, thread: thread_of(access), site })
         };
         // First, because after an atomic a store of what an earlier one stored counts as a change.
-        if kind != Kind::Atomic {
+        if !matches!(kind, Kind::Atomic | Kind::AtomicRead) {
             check(&self.atomics, Kind::Atomic)?;
         }
         check(if kind == Kind::Repeat { &self.replaced } else { &self.stores }, Kind::Change)?;
-        if kind != Kind::Read {
+        if !matches!(kind, Kind::Read | Kind::AtomicRead) {
             check(&self.reads, Kind::Read)?;
+        }
+        if matches!(kind, Kind::Change | Kind::Repeat) {
+            check(&self.atomic_reads, Kind::AtomicRead)?;
         }
 
         let sample = match kind {
             Kind::Read => self.reads.get_mut(place),
             Kind::Atomic => self.atomics.get_mut(place),
+            Kind::AtomicRead => self.atomic_reads.get_mut(place),
             Kind::Change | Kind::Repeat => self.stores.get_mut(place),
         };
         let access = (site.0 * MAX_BLOCK_THREADS + thread + 1) as u32;
-        let alone = Sample { time: clock.now, accesses: [access, 0] };
+        let alone = Sample { times: [now; 2], accesses: [access, 0] };
         if sample.accesses[0] != 0 && kind == Kind::Change {
             *self.replaced.get_mut(place) = std::mem::replace(sample, alone);
-        } else if sample.accesses[0] == 0 || is_ordered(*sample) {
-            *sample = alone;
-        } else if sample.time == clock.now && thread_of(sample.accesses[0]) != thread {
-            sample.accesses[1] = access;
+            return Ok(());
         }
+        // This access stands for those that come before it.
+        let kept = match [0, 1].map(|slot| is_open(order, sample, slot)) {
+            [false, false] => {
+                *sample = alone;
+                return Ok(());
+            }
+            [true, true]
+                if sample.times[0] >= order.barrier
+                    && thread_of(sample.accesses[0]) / WARP == thread / WARP =>
+            {
+                1
+            }
+            [first, _] => usize::from(!first),
+        };
+        *sample =
+            Sample { times: [sample.times[kept], now], accesses: [sample.accesses[kept], access] };
         Ok(())
     }
 }

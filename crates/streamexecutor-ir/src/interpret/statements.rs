@@ -2,11 +2,12 @@
 
 use std::mem;
 
+use super::collective;
 use super::machine::{Flow, Machine, Threads};
 use super::rows::{Row, Unwritten};
-use super::{arithmetic, collective};
+use crate::arithmetic;
 use crate::kernel::{
-    BinaryOp, Builtin, Check, CollectiveOp, Expr, Label, Scalar, SiteId, Stmt, Value, Var,
+    BinaryOp, Builtin, Check, CollectiveOp, Expr, Label, Scalar, SiteId, Stmt, Value, Var, WARP,
 };
 
 impl Machine<'_> {
@@ -35,6 +36,10 @@ impl Machine<'_> {
                     self.in_debug = outer;
                 }
                 _ if self.has_stuck_threads && stmt.is_barrier() => active.clear(),
+                _ if self.has_stuck_threads && stmt.is_warp_call() => {
+                    self.keep_whole_warps(active);
+                    self.simple(stmt, active)?;
+                }
                 _ => self.simple(stmt, active)?,
             }
         }
@@ -47,6 +52,14 @@ impl Machine<'_> {
         match *stmt {
             Stmt::Let(value, Expr::Load(ref place)) => {
                 self.define(value, |this, row| this.load(place, row, active))
+            }
+            Stmt::Let(value, Expr::LoadIf(condition, ref place)) => {
+                let loading = Vec::from_iter(
+                    active.iter().copied().filter(|at| self.row(condition).get(*at) != 0),
+                );
+                self.define(value, |this, row| {
+                    if loading.is_empty() { Ok(()) } else { this.load(place, row, &loading) }
+                })
             }
             Stmt::Let(value, ref expr) => self.define(value, |this, row| {
                 this.evaluate(this.kernel.type_of(value), expr, row, active);
@@ -70,10 +83,21 @@ impl Machine<'_> {
                 self.define(old, |this, row| this.atomic(op, place, operand, row, active))
             }
             Stmt::Barrier(site) => self.barrier(site, active),
+            Stmt::SyncWarp(site) => self.sync_warps(site, active),
+            Stmt::Warp { result, op, operand, site } => {
+                self.define(result, |this, row| this.warp_call(op, operand, site, row, active))
+            }
+            Stmt::Fence => {
+                self.order.fence(active);
+                Ok(())
+            }
             Stmt::Collective { result, op, operand, site } => {
                 self.use_value(operand, active)?;
                 self.barrier(site, active)?;
-                self.define(result, |this, row| this.collective(op, operand, row, active))
+                self.define(result, |this, row| match op {
+                    CollectiveOp::Warps(op) => this.warp_call(op, operand, site, row, active),
+                    _ => this.collective(op, operand, row, active),
+                })
             }
             _ => Ok(()),
         }
@@ -124,7 +148,7 @@ impl Machine<'_> {
         if self.in_debug {
             return Ok(());
         }
-        self.clock.pass_barrier();
+        self.order.pass_barrier();
         self.settle_shared()
     }
 
@@ -144,6 +168,7 @@ impl Machine<'_> {
             CollectiveOp::Min => collective::reduce(values, by(BinaryOp::Min)),
             CollectiveOp::Max => collective::reduce(values, by(BinaryOp::Max)),
             CollectiveOp::Broadcast(from) => values[self.row(from).get(0) as usize],
+            CollectiveOp::Warps(_) => unreachable!("it is a warp call"),
             CollectiveOp::ExclusiveSum => {
                 collective::exclusive_sum(values, by(BinaryOp::Add));
                 return Ok(());
@@ -246,7 +271,9 @@ impl Machine<'_> {
                 let (from, a) = (type_of(a), self.row(a));
                 map!(|a| arithmetic::cast(from, ty, a))
             }
-            Expr::Constant(_) | Expr::Load(_) => unreachable!("neither is left by now"),
+            Expr::Constant(_) | Expr::Load(_) | Expr::LoadIf(..) => {
+                unreachable!("none is left by now")
+            }
         }
     }
 
@@ -257,6 +284,13 @@ impl Machine<'_> {
             Builtin::BlockIdx => (self.block_idx[axis], false),
             Builtin::BlockDim => (self.block[axis], false),
             Builtin::GridDim => (self.grid[axis], false),
+            Builtin::LaneIdx | Builtin::WarpIdx => {
+                let is_lane = builtin == Builtin::LaneIdx;
+                for (thread, column) in out.columns().iter_mut().enumerate() {
+                    *column = if is_lane { thread % WARP } else { thread / WARP } as u64;
+                }
+                return;
+            }
         };
         if !varies || self.block[axis] == 1 {
             return out.set_uniform(first as u64);

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use nanoserde::{DeBin, SerBin};
 
 pub use fault::{FaultRecord, MESSAGE_WORDS};
-pub use ops::{AtomicOp, BinaryOp, Builtin, CollectiveOp, CompareOp, UnaryOp};
+pub use ops::{AtomicOp, BinaryOp, Builtin, CollectiveOp, CompareOp, Pick, UnaryOp, WarpOp};
 pub use sites::{Site, SiteKind};
 pub use types::{Layout, Len, Record, Scalar};
 pub use validate::Invalid;
@@ -31,6 +31,9 @@ pub(crate) use visit::{retain, walk_mut};
 
 /// The most threads in a block, on any platform.
 pub const MAX_BLOCK_THREADS: usize = 1024;
+
+/// The threads in a warp, on any platform. The last warp of a block may have fewer.
+pub const WARP: usize = 32;
 
 /// An immutable scalar, defined once. Indexes [`Kernel::values`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,6 +70,10 @@ pub struct Kernel {
     pub symbols: BTreeMap<Symbol, String>,
     /// The block from `#[kernel(block = ..)]`, filled up with ones.
     pub block: Option<[Len; 3]>,
+    /// Whether it is launched only with blocks whose size along x is a multiple of [`WARP`].
+    pub is_warp_wide: bool,
+    /// Whether it gives up identical bits, as `#[kernel(fast_math)]` does.
+    pub fast_math: bool,
     /// One memory for each argument of a launch, in order.
     pub params: Vec<Mem>,
     /// The last of them, if it is the [log] that the kernel prints to.
@@ -81,6 +88,8 @@ pub struct Kernel {
     pub labels: usize,
     /// The loops of `for`, each with a variable that every turn raises without wrapping.
     pub counters: BTreeMap<Label, Var>,
+    /// In a kernel with warp calls, where the conditions of its branches are written.
+    pub conditions: BTreeMap<Value, SiteId>,
     /// The places in the source that a message may name.
     pub sites: Vec<Site>,
     /// The paths of the sites' source files.
@@ -192,6 +201,8 @@ pub enum Expr {
     Bitcast(Value),
     /// The bits of any number, zero-extended to a `u64`.
     Word(Value),
+    /// What a place holds if the `bool` is true. Otherwise any value, and the place may be out of bounds.
+    LoadIf(Value, Place),
 }
 
 /// What must hold for a thread to go on.
@@ -258,7 +269,24 @@ pub enum Stmt {
         /// Where it is called.
         site: SiteId,
     },
+    /// Waits for the rest of the warp, as a barrier does for the block.
+    SyncWarp(SiteId),
+    /// Combines a value of every lane of the warp. It orders no accesses.
+    Warp {
+        /// Is defined here.
+        result: Value,
+        /// How the values are combined.
+        op: WarpOp,
+        /// This lane's value.
+        operand: Value,
+        /// Where it is called.
+        site: SiteId,
+    },
+    /// A sequentially consistent fence over the device.
+    Fence,
     /// The checks of `debug_assert!` and `get_unchecked`, which only the interpreter makes. No
     /// break leaves the list, and it changes nothing that was declared outside it.
     Debug(Vec<Stmt>),
+    /// In a lean form for CUDA: ends the thread if an earlier launch has faulted. The others do that first.
+    Gate,
 }

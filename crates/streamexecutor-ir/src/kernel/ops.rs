@@ -21,11 +21,12 @@ macro_rules! operations {
 
 operations! {
     /// The result has the operand's type, for the bit counts too. `Not` also takes `bool`.
+    /// `InverseSqrt` is `1 / sqrt(a)`, to within a few ulps.
     UnaryOp {
         Neg "neg" Not "not" Abs "abs"
         CountOnes "count_ones" LeadingZeros "leading_zeros" TrailingZeros "trailing_zeros"
         ReverseBits "reverse_bits" SwapBytes "swap_bytes"
-        Sqrt "sqrt" Floor "floor" Ceil "ceil" Trunc "trunc" Round "round"
+        Sqrt "sqrt" InverseSqrt "inverse_sqrt" Floor "floor" Ceil "ceil" Trunc "trunc" Round "round"
         RoundTiesEven "round_ties_even"
         Exp "exp" Exp2 "exp2" ExpM1 "exp_m1" Ln "ln" Log2 "log2" Log10 "log10" Ln1p "ln_1p"
         Sin "sin" Cos "cos" Tan "tan" Asin "asin" Acos "acos" Atan "atan"
@@ -51,14 +52,15 @@ operations! {
 }
 
 operations! {
-    /// A thread's position, or a size of the launch.
+    /// A thread's position, or a size of the launch. A lane and a warp have only axis 0.
     Builtin {
         GlobalIdx "global_idx" ThreadIdx "thread_idx" BlockIdx "block_idx"
         BlockDim "block_dim" GridDim "grid_dim"
+        LaneIdx "lane_idx" WarpIdx "warp_idx"
     }
 }
 
-/// Relaxed read-modify-write operations. The bitwise ones take no floats.
+/// Relaxed atomic operations. The bitwise ones take no floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
 #[allow(missing_docs, reason = "each is the kernel function of its name")]
 pub enum AtomicOp {
@@ -72,6 +74,10 @@ pub enum AtomicOp {
     Swap,
     /// Stores the operand if the memory has the bits of this value.
     CompareExchange(super::Value),
+    /// Ignores the operand.
+    Load,
+    /// A `Swap` whose result is not used.
+    Store,
 }
 
 /// Block-wide operations on numbers. `block_any` is a `Max` of `u32`.
@@ -85,6 +91,27 @@ pub enum CollectiveOp {
     /// From the thread with this number (x fastest): a `usize` that has been checked against the
     /// block's size. The analysis refuses one that is not uniform.
     Broadcast(super::Value),
+    /// For a device without warps: the whole block meets, and each warp makes this call.
+    Warps(WarpOp),
+}
+
+/// Operations on the numbers of a warp's lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
+#[allow(missing_docs, reason = "each is the kernel function of its name")]
+pub enum WarpOp {
+    Sum,
+    Min,
+    Max,
+    ExclusiveSum,
+    /// Takes a `u32` that is 0 or 1.
+    Ballot,
+    /// The operand of the lane that a `u32` picks, or the caller's own if the warp has no such lane.
+    Shuffle(Pick, super::Value),
+}
+
+operations! {
+    /// How a shuffle's number picks a lane. `Present` is `Lane`, where that lane is sure to exist.
+    Pick { Lane "shuffle" Present "read" Xor "shuffle_xor" Up "shuffle_up" Down "shuffle_down" }
 }
 
 impl UnaryOp {
@@ -92,8 +119,26 @@ impl UnaryOp {
     pub fn is_transcendental(self) -> bool {
         use UnaryOp::*;
         [
-            Exp, Exp2, ExpM1, Ln, Log2, Log10, Ln1p, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh,
-            Tanh, Cbrt, Erf, Erfc,
+            Exp,
+            Exp2,
+            ExpM1,
+            Ln,
+            Log2,
+            Log10,
+            Ln1p,
+            Sin,
+            Cos,
+            Tan,
+            Asin,
+            Acos,
+            Atan,
+            Sinh,
+            Cosh,
+            Tanh,
+            Cbrt,
+            Erf,
+            Erfc,
+            InverseSqrt,
         ]
         .contains(&self)
     }
@@ -125,6 +170,8 @@ impl AtomicOp {
             AtomicOp::Xor => "xor",
             AtomicOp::Swap => "swap",
             AtomicOp::CompareExchange(_) => "compare_exchange",
+            AtomicOp::Load => "load",
+            AtomicOp::Store => "store",
         }
     }
 }
@@ -138,6 +185,31 @@ impl CollectiveOp {
             CollectiveOp::Max => "max",
             CollectiveOp::ExclusiveSum => "exclusive_sum",
             CollectiveOp::Broadcast(_) => "broadcast",
+            CollectiveOp::Warps(op) => op.name(),
         }
+    }
+
+    /// Whether it gives every thread of the block the same result.
+    pub fn is_uniform(self) -> bool {
+        !matches!(self, CollectiveOp::ExclusiveSum | CollectiveOp::Warps(_))
+    }
+}
+
+impl WarpOp {
+    /// Its name in the printed IR and in generated code.
+    pub fn name(self) -> &'static str {
+        match self {
+            WarpOp::Sum => "sum",
+            WarpOp::Min => "min",
+            WarpOp::Max => "max",
+            WarpOp::ExclusiveSum => "exclusive_sum",
+            WarpOp::Ballot => "ballot",
+            WarpOp::Shuffle(pick, _) => pick.name(),
+        }
+    }
+
+    /// The number that picks a shuffle's lane.
+    pub fn picker(self) -> Option<super::Value> {
+        if let WarpOp::Shuffle(_, by) = self { Some(by) } else { None }
     }
 }

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use super::{
-    AtomicOp, Check, CollectiveOp, Expr, Kernel, Layout, Len, Mem, Node, Place, Scalar, SiteId,
-    Space, Step, Stmt, Table, Value, names, walk,
+    AtomicOp, Builtin, Check, CollectiveOp, Expr, Kernel, Layout, Len, Mem, Node, Place, Scalar,
+    SiteId, Space, Step, Stmt, Table, Value, names, walk,
 };
 
 impl fmt::Display for Kernel {
@@ -40,6 +40,9 @@ impl Printer<'_> {
         write!(f, "({})", params.join(", "))?;
         if let Some(block) = kernel.block {
             write!(f, " block({})", block.map(|len| self.len(len)).join(", "))?;
+        }
+        if kernel.fast_math {
+            write!(f, " fast_math")?;
         }
         writeln!(f, " {{")?;
         for mem in (0..kernel.memories.len()).map(Mem) {
@@ -143,12 +146,15 @@ impl Printer<'_> {
             Stmt::Loop(label, _) => format!("loop '{} {{", label.0),
             Stmt::Break(label) => format!("break '{}", label.0),
             Stmt::Barrier(_) => "barrier".into(),
-            Stmt::Collective { result, op, operand, .. } => {
-                let operands = match op {
-                    CollectiveOp::Broadcast(from) => self.values(&[operand, from]),
-                    _ => self.value(operand),
-                };
-                define(result, format!("block_{} {operands}", op.name()))
+            Stmt::SyncWarp(_) => "sync_warp".into(),
+            Stmt::Fence => "fence".into(),
+            Stmt::Gate => "gate".into(),
+            Stmt::Collective { result, op, .. } => {
+                let group = if matches!(op, CollectiveOp::Warps(_)) { "warps" } else { "block" };
+                define(result, format!("{group}_{} {}", op.name(), self.values(&stmt.operands())))
+            }
+            Stmt::Warp { result, op, .. } => {
+                define(result, format!("warp_{} {}", op.name(), self.values(&stmt.operands())))
             }
             Stmt::Debug(_) => "debug {".into(),
         }
@@ -174,10 +180,16 @@ impl Printer<'_> {
         match *expr {
             Expr::Literal(bits) => literal(self.kernel.type_of(value), bits),
             Expr::Constant(symbol) => format!("`{}`", self.kernel.symbols[&symbol]),
+            Expr::Builtin(builtin @ (Builtin::LaneIdx | Builtin::WarpIdx), _) => {
+                builtin.name().into()
+            }
             Expr::Builtin(builtin, axis) => format!("{}.{}", builtin.name(), ["x", "y", "z"][axis]),
             Expr::Len(mem) => format!("len {}", names::of_memory(self.kernel, mem)),
             Expr::Read(var) => format!("read {}", names::of(self.kernel, Node::Var(var))),
             Expr::Load(ref place) => format!("load {}", self.place(place)),
+            Expr::LoadIf(condition, ref place) => {
+                format!("load {} if {}", self.place(place), self.value(condition))
+            }
             Expr::Unary(op, a) => call(op.name(), &[a]),
             Expr::Binary(op, a, b) => call(op.name(), &[a, b]),
             Expr::Compare(op, a, b) => call(op.name(), &[a, b]),

@@ -36,8 +36,10 @@ pub enum SiteKind {
     Access,
     /// A load or a store of one part of a struct or an array that is moved as a whole.
     Copy,
-    /// A barrier or a collective.
+    /// A barrier, a collective or a warp call.
     Barrier,
+    /// What decides a branch, or how long a loop runs. It may have no text.
+    Condition,
     /// A `print!` or a `println!`.
     Print,
     /// An `eprint!` or an `eprintln!`.

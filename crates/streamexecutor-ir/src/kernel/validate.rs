@@ -6,7 +6,7 @@ use std::fmt;
 use super::{
     AtomicOp, BinaryOp, Check, CollectiveOp, Expr, Kernel, Label, Layout, Len, MAX_BLOCK_THREADS,
     MESSAGE_WORDS, Mem, Memory, Node, Place, Scalar, SiteId, Space, Step, Stmt, Symbol, Table,
-    UnaryOp, Value,
+    UnaryOp, Value, WarpOp,
 };
 
 /// A rule of the IR that a kernel breaks, and where.
@@ -207,7 +207,16 @@ impl Validator<'_> {
                 require(is_new, "a label is unknown, or is used twice")?;
             }
             Stmt::Break(label) => require(self.open.contains(&label), "it is outside its label")?,
-            Stmt::Barrier(site) => self.site(site)?,
+            Stmt::Barrier(site) | Stmt::SyncWarp(site) => self.site(site)?,
+            Stmt::Warp { result, op, operand, site }
+            | Stmt::Collective { result, op: CollectiveOp::Warps(op), operand, site } => {
+                self.site(site)?;
+                let suits = is_number(ty(result))
+                    && ty(result) == ty(operand)
+                    && (op != WarpOp::Ballot || ty(result) == Scalar::U32)
+                    && op.picker().is_none_or(|by| ty(by) == Scalar::U32);
+                require(suits, "the types do not suit the warp call")?;
+            }
             Stmt::Collective { result, op, operand, site } => {
                 self.site(site)?;
                 let suits = is_number(ty(result))
@@ -215,7 +224,7 @@ impl Validator<'_> {
                     && !matches!(op, CollectiveOp::Broadcast(from) if ty(from) != Scalar::Usize);
                 require(suits, "the types do not suit the collective")?;
             }
-            Stmt::Debug(_) => {}
+            Stmt::Fence | Stmt::Gate | Stmt::Debug(_) => {}
         }
         if let Some(node) = declared {
             require(self.seen.insert(node), "it is defined twice")?;
@@ -287,6 +296,11 @@ impl Validator<'_> {
                 self.kernel.vars[var.0].ty == result
             }
             Expr::Load(ref place) => self.place(place)? == result,
+            Expr::LoadIf(condition, ref place) => {
+                self.place(place)? == result
+                    && ty(condition) == Scalar::Bool
+                    && !self.kernel.is_private(place.mem)
+            }
             Expr::Unary(op, a) => {
                 use UnaryOp::*;
                 let suits = match op {
@@ -302,7 +316,8 @@ impl Validator<'_> {
             Expr::Binary(op, a, b) => {
                 use BinaryOp::*;
                 let suits = match op {
-                    Add | Sub | Mul | Div | Rem | Min | Max => is_number(result),
+                    Add | Sub | Mul => is_number(result) || result == Scalar::F16,
+                    Div | Rem | Min | Max => is_number(result),
                     And | Or | Xor => is_bits,
                     MulHigh => result == Scalar::U32,
                     Shl | Shr | SaturatingAdd | SaturatingSub => is_integer(result),

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    AtomicOp, BinaryOp, Check, CollectiveOp, Expr, Kernel, Label, Len, Mem, Memory, Named, Place,
-    Scalar, SiteId, Space, Step, Stmt, Table, Value, Var,
+    AtomicOp, BinaryOp, Builtin, Check, CollectiveOp, Expr, Kernel, Label, Len, Mem, Memory, Named,
+    Place, Scalar, SiteId, Space, Step, Stmt, Table, Value, Var, WARP, WarpOp,
 };
 
 /// Visits every statement, outer ones first.
@@ -80,7 +80,19 @@ impl Stmt {
         match self {
             Stmt::Let(value, _)
             | Stmt::Atomic { old: value, .. }
-            | Stmt::Collective { result: value, .. } => Some(*value),
+            | Stmt::Collective { result: value, .. }
+            | Stmt::Warp { result: value, .. } => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// The same, to be changed.
+    pub fn defines_mut(&mut self) -> Option<&mut Value> {
+        match self {
+            Stmt::Let(value, _)
+            | Stmt::Atomic { old: value, .. }
+            | Stmt::Collective { result: value, .. }
+            | Stmt::Warp { result: value, .. } => Some(value),
             _ => None,
         }
     }
@@ -88,7 +100,7 @@ impl Stmt {
     /// The place that it loads from or stores to.
     pub fn place(&self) -> Option<&Place> {
         match self {
-            Stmt::Let(_, Expr::Load(place))
+            Stmt::Let(_, Expr::Load(place) | Expr::LoadIf(_, place))
             | Stmt::Store(place, _)
             | Stmt::Atomic { place, .. } => Some(place),
             _ => None,
@@ -98,6 +110,26 @@ impl Stmt {
     /// Whether the whole block meets at it.
     pub fn is_barrier(&self) -> bool {
         matches!(self, Stmt::Barrier(_) | Stmt::Collective { .. })
+    }
+
+    /// Whether the whole warp meets at it, and not the block.
+    pub fn is_warp_call(&self) -> bool {
+        matches!(self, Stmt::SyncWarp(_) | Stmt::Warp { .. })
+    }
+
+    /// Whether it is a warp call, or holds one.
+    pub fn has_warp_call(&self) -> bool {
+        any_stmt(std::slice::from_ref(self), &Stmt::is_warp_call)
+    }
+
+    /// Whether other threads take part in it.
+    pub fn is_meeting(&self) -> bool {
+        self.is_barrier() || self.is_warp_call()
+    }
+
+    /// Whether other threads' stores may have to be seen after it.
+    pub fn orders_accesses(&self) -> bool {
+        self.is_barrier() || matches!(self, Stmt::SyncWarp(_) | Stmt::Fence)
     }
 
     /// The values that it uses itself, apart from the lists inside.
@@ -114,6 +146,9 @@ impl Stmt {
         match self {
             Stmt::Let(_, expr) => match expr {
                 Expr::Load(place) => place.indices_mut(),
+                Expr::LoadIf(condition, place) => {
+                    [condition].into_iter().chain(place.indices_mut()).collect()
+                }
                 Expr::Unary(_, a) | Expr::Cast(a) | Expr::Bitcast(a) | Expr::Word(a) => vec![a],
                 Expr::Binary(_, a, b) | Expr::Compare(_, a, b) => vec![a, b],
                 Expr::MulAdd(a, b, c) | Expr::Select(a, b, c) => vec![a, b, c],
@@ -128,8 +163,13 @@ impl Stmt {
                 _,
                 shown,
             ) => [a, b].into_iter().chain(shown).collect(),
-            Stmt::Collective { operand: a, op: CollectiveOp::Broadcast(b), .. } => vec![a, b],
-            Stmt::Collective { operand, .. } => vec![operand],
+            Stmt::Collective {
+                operand: a,
+                op: CollectiveOp::Broadcast(b) | CollectiveOp::Warps(WarpOp::Shuffle(_, b)),
+                ..
+            }
+            | Stmt::Warp { operand: a, op: WarpOp::Shuffle(_, b), .. } => vec![a, b],
+            Stmt::Collective { operand, .. } | Stmt::Warp { operand, .. } => vec![operand],
             Stmt::Store(place, value) => {
                 let mut operands = place.indices_mut();
                 operands.push(value);
@@ -224,6 +264,48 @@ impl Kernel {
         }
     }
 
+    /// The threads in its block, if that is fixed and known.
+    pub fn known_threads(&self) -> Option<u64> {
+        (0..3).map(|axis| self.known_block(axis)).product()
+    }
+
+    /// The fewest lanes that one of its warps may have.
+    pub fn fewest_lanes(&self) -> u64 {
+        match self.known_threads() {
+            Some(threads) => (threads - 1) % WARP as u64 + 1,
+            None if self.is_warp_wide => WARP as u64,
+            None => 1,
+        }
+    }
+
+    /// Whether it has a warp call, or asks for a thread's lane or warp.
+    pub fn has_warps(&self) -> bool {
+        any_stmt(&self.body, &|stmt| {
+            stmt.is_warp_call()
+                || matches!(
+                    stmt,
+                    Stmt::Let(_, Expr::Builtin(Builtin::LaneIdx | Builtin::WarpIdx, _))
+                )
+        })
+    }
+
+    /// Adds the statements that count the lanes of a thread's warp, as a `usize`.
+    pub fn define_lanes(&mut self, stmts: &mut Vec<Stmt>) -> Value {
+        let is_whole = self.fewest_lanes() == WARP as u64;
+        let mut define = |expr| self.define(Scalar::Usize, expr, stmts);
+        let most = define(Expr::Literal(WARP as u64));
+        if is_whole {
+            return most;
+        }
+        let [x, y, z] = [0, 1, 2].map(|axis| define(Expr::Builtin(Builtin::BlockDim, axis)));
+        let plane = define(Expr::Binary(BinaryOp::Mul, x, y));
+        let threads = define(Expr::Binary(BinaryOp::Mul, plane, z));
+        let warp = define(Expr::Builtin(Builtin::WarpIdx, 0));
+        let before = define(Expr::Binary(BinaryOp::Mul, warp, most));
+        let left = define(Expr::Binary(BinaryOp::Sub, threads, before));
+        define(Expr::Binary(BinaryOp::Min, left, most))
+    }
+
     /// Adds a value, for a statement to define.
     pub fn fresh_value(&mut self, ty: Scalar) -> Value {
         self.values.push(Named { ty, name: None });
@@ -243,6 +325,24 @@ impl Kernel {
         Var(self.vars.len() - 1)
     }
 
+    /// Lets `change` alter each statement, inner ones first, and add others in front of it.
+    pub fn rewrite(&mut self, change: &mut impl FnMut(&mut Self, &mut Stmt, &mut Vec<Stmt>)) {
+        fn list(
+            kernel: &mut Kernel,
+            stmts: &mut Vec<Stmt>,
+            change: &mut impl FnMut(&mut Kernel, &mut Stmt, &mut Vec<Stmt>),
+        ) {
+            for mut stmt in std::mem::take(stmts) {
+                stmt.lists_mut().for_each(|inner| list(kernel, inner, change));
+                change(kernel, &mut stmt, stmts);
+                stmts.push(stmt);
+            }
+        }
+        let mut body = std::mem::take(&mut self.body);
+        list(self, &mut body, change);
+        self.body = body;
+    }
+
     /// Adds a label.
     pub fn fresh_label(&mut self) -> Label {
         self.labels += 1;
@@ -260,7 +360,7 @@ impl Kernel {
         (&self.files[site.file], site.line)
     }
 
-    /// The expression that defines each value; none for atomics and collectives.
+    /// The expression that defines each value; none for atomics, collectives and warp calls.
     pub fn definitions(&self) -> Vec<Option<Expr>> {
         let mut definitions = vec![None; self.values.len()];
         walk(&self.body, &mut |stmt| {

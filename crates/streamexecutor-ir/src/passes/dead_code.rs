@@ -21,7 +21,8 @@ pub fn run(kernel: &mut Kernel) {
 
 /// What the statement writes, if it does nothing else.
 fn only_writes(stmt: &Stmt, kernel: &Kernel) -> Option<Node> {
-    let has_effect = matches!(stmt, Stmt::Atomic { .. } | Stmt::Collective { .. });
+    let has_effect =
+        matches!(stmt, Stmt::Atomic { .. } | Stmt::Collective { .. } | Stmt::Warp { .. });
     Node::written_by(stmt, kernel).filter(|_| !has_effect)
 }
 

@@ -2,7 +2,7 @@
 
 use crate::analysis::ranges;
 use crate::interval::Interval;
-use crate::kernel::{Expr, Kernel, Stmt, retain};
+use crate::kernel::{Expr, Kernel, Pick, Stmt, WarpOp, retain};
 
 /// Returns an interval for each variable that covers all its values.
 pub fn run(kernel: &mut Kernel) -> Vec<Option<Interval>> {
@@ -12,6 +12,12 @@ pub fn run(kernel: &mut Kernel) -> Vec<Option<Interval>> {
         Stmt::Let(value, expr) if let Some(constant) = found.constants.get(value) => {
             let Interval(min, max) = Interval::of(kernel.values[value.0].ty);
             *expr = Expr::Literal((constant & (max - min)) as u64);
+            true
+        }
+        Stmt::Warp { result, op: WarpOp::Shuffle(pick, _), .. }
+            if found.present.contains(result) =>
+        {
+            *pick = Pick::Present;
             true
         }
         Stmt::Check(..) => holds.next() == Some(false),

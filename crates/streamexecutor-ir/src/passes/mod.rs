@@ -1,24 +1,31 @@
 //! The passes, one to a file, and the order in which they run.
 
-mod dead_code;
+pub(crate) mod cancel;
+pub(crate) mod copy;
+pub(crate) mod count;
+pub(crate) mod dead_code;
 mod early_exits;
+mod emulate_warps;
+mod fast_math;
 mod fold;
-mod hoist_checks;
-mod proof;
+
+pub(crate) mod polynomial;
+pub(crate) mod promote;
+pub(crate) mod shuffles;
 mod simplify;
 mod specialise;
 mod split_arrays;
 mod strip_debug;
+pub(crate) mod unroll;
 
 use std::collections::HashSet;
 
-pub use proof::{Launch, Proof};
 pub use specialise::{Instance, specialise};
 
 use crate::analysis::termination::Loops;
-use crate::analysis::{Analysed, Refusal, Uniformity};
+use crate::analysis::{Analysed, Hints, Refusal, Turns, Uniformity};
 use crate::interval::Interval;
-use crate::kernel::{Kernel, Node, Stmt, any_stmt};
+use crate::kernel::{Kernel, Len, Node, Stmt, any_stmt};
 
 /// Is given the name of each pass, and the kernel as it left it.
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Kernel);
@@ -36,7 +43,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Optimises a kernel, for one instance or for all, and refuses it if a barrier may not be
-    /// reached by the whole block.
+    /// reached by the whole block, or a warp call by the whole warp.
     ///
     /// An instance starts from what was found for all, so it is never refused unless they are.
     pub fn analyse(
@@ -57,7 +64,70 @@ impl<'a> Pipeline<'a> {
             self.run("split_arrays", &mut kernel, split_arrays::run);
             var_ranges = self.optimise(&mut kernel);
         }
+        if any_stmt(&kernel.body, &Stmt::is_warp_call) {
+            let warps = self.for_warps(&mut kernel)?;
+            self.run("early_exits", &mut kernel, |kernel| early_exits::run(kernel, &warps));
+            var_ranges = self.optimise(&mut kernel);
+        }
+        if kernel.fast_math {
+            self.run("fast_math", &mut kernel, fast_math::run);
+            var_ranges = self.optimise(&mut kernel);
+        }
         self.finish(kernel, var_ranges, &HashSet::new())
+    }
+
+    /// Finds what is the same throughout a warp, in a kernel that has been optimised.
+    fn for_warps(&mut self, kernel: &mut Kernel) -> Result<Uniformity, Refusal> {
+        Uniformity::of_warps(kernel).or_else(|_| {
+            self.run("split_arrays", kernel, split_arrays::run);
+            self.optimise(kernel);
+            Uniformity::of_warps(kernel)
+        })
+    }
+
+    /// Adds to a kernel, as it was lowered, what it takes for whole warps to reach its warp calls.
+    ///
+    /// A shuffle that decides that gets a check, since without its lane each would keep its own
+    /// value. If that is not enough and only rustc knows the block, the kernel becomes
+    /// [`is_warp_wide`](Kernel::is_warp_wide), which the caller must then enforce.
+    pub fn secure_warps(&mut self, kernel: &mut Kernel) {
+        if !any_stmt(&kernel.body, &Stmt::is_warp_call) {
+            return;
+        }
+        let mut refused = |kernel: &Kernel| {
+            let mut copy = kernel.clone();
+            strip_debug::run(&mut copy);
+            self.optimise(&mut copy);
+            self.for_warps(&mut copy).is_err().then_some(copy)
+        };
+        let Some(optimised) = refused(kernel) else { return };
+        let steering = shuffles::steering(&optimised);
+        shuffles::check(kernel, |site| steering.contains(&site));
+        kernel.is_warp_wide =
+            matches!(kernel.block, Some([Len::Symbolic(_), ..])) && refused(kernel).is_some();
+    }
+
+    /// The form of an instance in which collectives stand for its warp calls.
+    pub fn emulate_warps(&mut self, native: &Analysed) -> Analysed {
+        let mut kernel = native.kernel.clone();
+        self.run("shuffles", &mut kernel, shuffles::by_lane);
+        let analysed = Uniformity::of(&kernel, &HashSet::new()).and_then(|uniformity| {
+            self.run("emulate_warps", &mut kernel, |kernel| {
+                emulate_warps::run(kernel, &uniformity)
+            });
+            self.run("dead_code", &mut kernel, dead_code::run);
+            let var_ranges = kernel.vars.iter().map(|var| Some(Interval::of(var.ty))).collect();
+            self.finish(kernel, var_ranges, &HashSet::new())
+        });
+        let mut emulated = analysed.expect("its collectives stand where the whole block gets to");
+        // The flags hide why its loops end.
+        for (label, turns) in &mut emulated.loops.turns {
+            *turns = match native.turns(*label) {
+                Turns::Constant(_) => Turns::Finite,
+                known => known,
+            };
+        }
+        emulated
     }
 
     /// Analyses a kernel that has been optimised. What is `demoted` does not count as uniform.
@@ -75,16 +145,15 @@ impl<'a> Pipeline<'a> {
             uniformity = Uniformity::of(&kernel, demoted)?;
         }
         let definitions = kernel.definitions();
-        Ok(Analysed { kernel, uniformity, definitions, has_barriers, var_ranges, loops })
-    }
-
-    /// The form of an instance without the checks that a launch can make once for all its threads,
-    /// if there are any, and what the launch must show.
-    pub fn hoist_checks(&mut self, whole: &Analysed) -> Option<(Analysed, Proof)> {
-        let mut lean = whole.clone();
-        let proof = hoist_checks::run(&mut lean);
-        self.show("hoist_checks", &lean.kernel);
-        (!proof.goals.is_empty()).then_some((lean, proof))
+        Ok(Analysed {
+            kernel,
+            uniformity,
+            definitions,
+            has_barriers,
+            var_ranges,
+            loops,
+            hints: Hints::default(),
+        })
     }
 
     pub(crate) fn optimise(&mut self, kernel: &mut Kernel) -> Vec<Option<Interval>> {
@@ -106,7 +175,7 @@ impl<'a> Pipeline<'a> {
         result
     }
 
-    fn show(&mut self, pass: &'static str, kernel: &Kernel) {
+    pub(crate) fn show(&mut self, pass: &'static str, kernel: &Kernel) {
         if cfg!(feature = "validate-passes")
             && let Err(invalid) = kernel.validate()
         {

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::mem::{self, Discriminant};
 
 use crate::analysis::scoped::Scoped;
+use crate::arithmetic;
 use crate::kernel::{
-    BinaryOp, Builtin, Check, Expr, Kernel, Mem, Scalar, Step, Stmt, Symbol, Value, Var, walk,
+    BinaryOp, Builtin, Check, Expr, Kernel, Mem, Scalar, Step, Stmt, Symbol, UnaryOp, Value, Var,
+    walk,
 };
 
 pub fn run(kernel: &mut Kernel) {
@@ -106,12 +108,16 @@ impl Simplify<'_> {
 
     fn define(&mut self, value: Value, expr: Expr, out: &mut Vec<Stmt>) {
         let ty = self.kernel.type_of(value);
-        let expr = self.cheaper(ty, expr, out);
+        let expr =
+            self.of_floats(ty, &expr).map_or_else(|| self.cheaper(ty, expr, out), Expr::Literal);
         let key = self.key(&expr).map(|key| (ty, key));
         let known = key.as_ref().and_then(|key| self.available.get(key));
         if let Some(same) = self.identity(ty, &expr).or(known) {
             if self.kernel.values[same.0].name.is_none() {
                 self.kernel.values[same.0].name = self.kernel.values[value.0].name.clone();
+            }
+            if let Some(site) = self.kernel.conditions.remove(&value) {
+                self.kernel.conditions.entry(same).or_insert(site);
             }
             self.aliases.insert(value, same);
             return;
@@ -125,6 +131,20 @@ impl Simplify<'_> {
             self.available.insert(key, value);
         }
         out.push(Stmt::Let(value, expr));
+    }
+
+    /// The negation or the comparison of float literals, as in the assertion of `clamp(-1.0, 1.0)`.
+    fn of_floats(&self, ty: Scalar, expr: &Expr) -> Option<u64> {
+        let known = |value| {
+            self.literals.get(&value).copied().filter(|_| self.kernel.type_of(value).is_float())
+        };
+        match *expr {
+            Expr::Unary(UnaryOp::Neg, a) => Some(arithmetic::unary(UnaryOp::Neg, ty, known(a)?)),
+            Expr::Compare(op, a, b) => {
+                Some(arithmetic::compare(op, self.kernel.type_of(a), known(a)?, known(b)?).into())
+            }
+            _ => None,
+        }
     }
 
     /// Turns unsigned division by a power of two into bit operations.
@@ -175,7 +195,7 @@ impl Simplify<'_> {
             Expr::Load(ref place) if self.kernel.is_read_only(place.mem) => {
                 Key::Load(place.mem, place.path.clone())
             }
-            Expr::Load(_) | Expr::Read(_) => return None,
+            Expr::Load(_) | Expr::LoadIf(..) | Expr::Read(_) => return None,
             Expr::Unary(op, a) => operation(op.name(), [a; 3]),
             Expr::Binary(op, a, b) => operation(op.name(), [a, b, b]),
             Expr::Compare(op, a, b) => operation(op.name(), [a, b, b]),

@@ -6,6 +6,7 @@ use syn::{Error, Result, Stmt};
 use super::decisions::Name;
 use super::tree::{Arm, Exit, Expr, Kind, Mode, Pattern};
 use super::{Checker, Hint, quoting, unwrapped};
+use crate::resolve::text::text;
 use crate::resolve::ty::{BOOL, Shape, Ty};
 use crate::solve::Class;
 
@@ -97,7 +98,11 @@ impl Checker<'_> {
             condition = left;
         }
         let link = |link: &syn::Expr| {
-            let syn::Expr::Let(test) = link else { return self.expect(link, &BOOL) };
+            let syn::Expr::Let(test) = link else {
+                let mut test = self.expect(link, &BOOL)?;
+                test.at.text.get_or_insert_with(|| text(link).into());
+                return Ok(test);
+            };
             let value = self.expr(&test.expr)?;
             let pattern = self.pattern(&test.pat, &value.ty, true)?;
             Ok(value.wrap(BOOL, |value| Kind::Matches(value, pattern)))

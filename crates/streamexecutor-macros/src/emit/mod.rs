@@ -11,7 +11,7 @@ use quote::{quote, quote_spanned};
 
 use crate::ir::analysis::Refusal;
 use crate::ir::passes::Pipeline;
-use crate::ir::{Kernel, Layout, MAX_BLOCK_THREADS, Space, Stmt, walk};
+use crate::ir::{AtomicOp, Kernel, Layout, MAX_BLOCK_THREADS, Space, Stmt, WARP, walk};
 use crate::lower::Lowered;
 pub use rust::Rust;
 use rust::Size;
@@ -27,6 +27,7 @@ pub fn definition(
 ) -> syn::Result<TokenStream> {
     let Lowered { mut kernel, name: span, spans, messages, .. } = lowered;
     let instance = instance::expression(&mut kernel, rust);
+    Pipeline::default().secure_warps(&mut kernel);
     let (updated, ir) = (updated_slices(&kernel), Literal::byte_string(&kernel.encode()));
     let refused = |refusal: Refusal| syn::Error::new(spans[refusal.site.0], refusal.message);
     let analysed = Pipeline::default().analyse(kernel, None).map_err(refused)?;
@@ -104,7 +105,10 @@ fn updated_slices(kernel: &Kernel) -> Vec<usize> {
     let mut is_read_first = HashMap::new();
     walk(&kernel.body, &mut |stmt| {
         if let Some(place) = stmt.place() {
-            is_read_first.entry(place.mem).or_insert(!matches!(stmt, Stmt::Store(..)));
+            is_read_first.entry(place.mem).or_insert(!matches!(
+                stmt,
+                Stmt::Store(..) | Stmt::Atomic { op: AtomicOp::Store, .. }
+            ));
         }
     });
     let is_updated = |mem| {
@@ -143,6 +147,15 @@ fn limits(kernel: &Kernel, rust: Rust<'_>, span: Span) -> syn::Result<TokenStrea
         ),
     ];
     let mut assertions = TokenStream::new();
+    if let Some([width, ..]) = kernel.block.filter(|_| kernel.is_warp_wide) {
+        let width = rust.len(width);
+        let message = format!(
+            "whole warps reach this kernel's warp calls only if its block is a multiple of {WARP} wide"
+        );
+        let holds = quote!(__p::usize::is_multiple_of(#width, #WARP));
+        let assertion = quote_spanned!(span=> ::core::assert!(#holds, #message));
+        assertions.extend(quote!(const { #assertion };));
+    }
     for (amount, least, most, message) in limits {
         match amount {
             Size::Known(amount) if (least..=most).contains(&amount) => {}

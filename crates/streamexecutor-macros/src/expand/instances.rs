@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::Result;
 
 use crate::check::Bodies;
-use crate::ir::{Len, Scalar};
+use crate::ir::Scalar;
 use crate::resolve::ty::{Bound, Shape, Ty};
 use crate::resolve::{AdtId, FunctionId, Program, fail, limits};
 use crate::solve::{Solver, Table, Verdict};
@@ -15,7 +15,7 @@ use crate::{emit, lower};
 struct Generic<'a> {
     id: FunctionId,
     generics: &'a syn::Generics,
-    block: Option<[Len; 3]>,
+    options: lower::Options,
 }
 
 /// An expression of type `Definition`, for a function that has these generics.
@@ -24,9 +24,9 @@ pub fn definition(
     bodies: &mut Bodies,
     id: FunctionId,
     generics: &syn::Generics,
-    block: Option<[Len; 3]>,
+    options: lower::Options,
 ) -> Result<TokenStream> {
-    let (signature, kernel) = (program.signature(id)?, Generic { id, generics, block });
+    let (signature, kernel) = (program.signature(id)?, Generic { id, generics, options });
     let (params, bounds) =
         (&signature.generics.params, Solver::elaborate(program, signature.bounds.clone()));
     let (mut listed, mut declared) = (Vec::new(), Vec::new());
@@ -122,7 +122,7 @@ impl Generic<'_> {
         let gone = Vec::from_iter(
             names.iter().zip(chosen).filter(|(_, ty)| ty.is_some()).map(|(name, _)| name),
         );
-        let lowered = lower::kernel(program, bodies, self.id, self.block, chosen)?;
+        let lowered = lower::kernel(program, bodies, self.id, self.options, chosen)?;
         let (generics, assertions) = (without(self.generics, &gone), lowered.assertions.clone());
         let rust = emit::Rust { generics: &generics, symbols: &program.symbols };
         let definition = emit::definition(lowered, rust, &program.root)?;

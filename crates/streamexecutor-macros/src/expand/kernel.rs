@@ -8,6 +8,7 @@ use syn::{Error, Expr, GenericParam, ItemFn, Result, Token, Type, TypeParamBound
 use super::instances;
 use crate::check::Bodies;
 use crate::ir::{Len, MAX_BLOCK_THREADS, Scalar};
+use crate::lower::Options;
 use crate::resolve::items::FunctionSyntax;
 use crate::resolve::source::is_kernel_attribute;
 use crate::resolve::ty::{BOOL, Shape, Ty};
@@ -89,7 +90,7 @@ fn compile(
     let id = program.add_function(scope, syntax.into(), true);
     let signature = program.signature(id)?;
     let env = Env { scope, generics: signature.generics.clone() };
-    let extents = block_extents(function)?;
+    let (extents, fast_math) = options(function)?;
     let block = extents.as_ref().map(|extents| block(program, &env, extents)).transpose()?;
     let known =
         extents.iter().flatten().zip(block.iter().flatten()).filter_map(|pair| match pair {
@@ -100,7 +101,8 @@ fn compile(
             _ => None,
         });
     let known: TokenStream = known.collect();
-    let definition = instances::definition(program, bodies, id, generics, block)?;
+    let definition =
+        instances::definition(program, bodies, id, generics, Options { block, fast_math })?;
 
     let (name, names, extents) = (&sig.ident, env.generics.names(), extents.into_iter().flatten());
     let parameters = signature.inputs.iter().map(|ty| parameter(program, ty, &names)).collect();
@@ -169,16 +171,21 @@ fn trusted_generics(written: &syn::Generics, program: &mut Program) -> syn::Gene
     generics
 }
 
-/// The one to three expressions in `#[kernel(block = ..)]`.
-fn block_extents(function: &ItemFn) -> Result<Option<Vec<Expr>>> {
-    let mut extents = None;
+/// The one to three expressions in `#[kernel(block = ..)]`, and whether it says `fast_math`.
+fn options(function: &ItemFn) -> Result<(Option<Vec<Expr>>, bool)> {
+    let (mut extents, mut fast_math) = (None, false);
     for attribute in function.attrs.iter().filter(|attribute| is_kernel_attribute(attribute)) {
         if matches!(attribute.meta, syn::Meta::Path(_)) {
             continue;
         }
         attribute.parse_nested_meta(|meta| {
+            if meta.path.is_ident("fast_math") && !std::mem::replace(&mut fast_math, true) {
+                return Ok(());
+            }
             if !meta.path.is_ident("block") || extents.is_some() {
-                return Err(meta.error("expected one `block = 256` or `block = (16, 16)`"));
+                return Err(
+                    meta.error("expected `fast_math`, or one `block = 256` or `block = (16, 16)`")
+                );
             }
             extents = Some(match meta.value()?.parse()? {
                 Expr::Tuple(tuple) if !(1..=3).contains(&tuple.elems.len()) => {
@@ -190,7 +197,7 @@ fn block_extents(function: &ItemFn) -> Result<Option<Vec<Expr>>> {
             Ok(())
         })?;
     }
-    Ok(extents)
+    Ok((extents, fast_math))
 }
 
 fn block(program: &mut Program, env: &Env, extents: &[Expr]) -> Result<[Len; 3]> {

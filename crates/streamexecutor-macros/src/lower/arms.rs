@@ -92,7 +92,9 @@ impl Lowering<'_> {
             this.bind(pattern, scrutinee.current())?;
             let list = this.list(|this| this.condition(guard))?;
             // rustc protects only the parts that patterns test. A later arm may bind the others.
-            if writes_outside(&list.statements) || any_stmt(&list.statements, &Stmt::is_barrier) {
+            if writes_outside(&list.statements)
+                || any_stmt(&list.statements, &Stmt::orders_accesses)
+            {
                 scrutinee.value = None;
             }
             this.kernel.body.extend(list.statements);

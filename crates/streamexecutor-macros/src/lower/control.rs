@@ -2,7 +2,7 @@
 
 use super::object::Object;
 use super::{Flow, Lowering, Stop, debug};
-use crate::check::tree::{self, Exit, Kind};
+use crate::check::tree::{self, Exit, Kind, Origin};
 use crate::ir::{Check, Expr, Label, Stmt, Value, escapes};
 use crate::resolve::limits;
 
@@ -77,6 +77,9 @@ impl Lowering<'_> {
             _ => (self.condition(condition)?, None),
         };
         self.locate(&expr.at);
+        if !self.frame().is_builtin {
+            self.conditions.insert(test, condition.at.clone());
+        }
         let then = |this: &mut Self| {
             matched.iter().try_for_each(|(pattern, place)| this.bind(pattern, place))?;
             this.value(then)
@@ -119,6 +122,7 @@ impl Lowering<'_> {
             Some(_) => then(self),
             None => {
                 let at = self.at.clone();
+                self.conditions.entry(condition).or_insert_with(|| Origin { text: None, ..at });
                 let (yes, no) = (self.list(then)?, self.list(otherwise)?);
                 self.at = at;
                 self.join(condition, yes, no)

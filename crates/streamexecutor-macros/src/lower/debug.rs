@@ -3,7 +3,7 @@
 use super::object::Object;
 use super::{Flow, Lowering};
 use crate::check::tree::Expr;
-use crate::ir::{Check, SiteKind, Stmt, Value, any_stmt, escapes};
+use crate::ir::{AtomicOp, Check, SiteKind, Stmt, Value, any_stmt, escapes};
 
 impl Lowering<'_> {
     /// Lowers to a list of its own, unless that fails or has an effect on the code around it. With
@@ -19,8 +19,9 @@ impl Lowering<'_> {
         let has_effect = |stmt: &Stmt| match stmt {
             Stmt::Set(var, _) => var.0 < vars,
             Stmt::Store(place, _) => place.mem.0 < memories || !self.kernel.is_private(place.mem),
-            Stmt::Atomic { .. } => true,
-            _ => stmt.is_barrier() && !allows_barriers,
+            Stmt::Atomic { op, .. } => *op != AtomicOp::Load,
+            Stmt::Fence => true,
+            _ => stmt.is_meeting() && !allows_barriers,
         };
         let list = list.filter(|list| {
             !any_stmt(&list.statements, &has_effect) && escapes(&list.statements).is_empty()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Lowering;
-use crate::ir::{Expr, Kernel, Mem, Node, Place, Stmt, any_stmt, escapes};
+use crate::ir::{Expr, Kernel, Mem, Node, Place, SiteKind, Stmt, any_stmt, escapes};
 
 impl Lowering<'_> {
     pub(super) fn finish(&mut self) {
@@ -38,6 +38,13 @@ impl Lowering<'_> {
         self.kernel.body.extend(body);
         std::mem::take(&mut self.spare).into_iter().for_each(|mem| self.retire(mem));
         self.kernel.params.extend(self.kernel.log);
+        if self.kernel.body.iter().any(Stmt::has_warp_call) {
+            for (condition, at) in std::mem::take(&mut self.conditions) {
+                self.at = at;
+                let site = self.site(SiteKind::Condition, self.source_text());
+                self.kernel.conditions.insert(condition, site);
+            }
+        }
     }
 
     /// Declares beside each slot's tag the variables that its targets have turned out to need.

@@ -85,6 +85,7 @@ impl Lowering<'_> {
 
     fn break_unless(&mut self, label: Label, less: Value, greater: Value) -> Flow<()> {
         let goes_on = self.compare(CompareOp::Lt, less, greater)?;
+        self.conditions.insert(goes_on, self.at.clone());
         self.emit(Stmt::If(goes_on, Vec::new(), vec![Stmt::Break(label)]));
         Ok(())
     }

@@ -29,7 +29,7 @@ mod slots;
 mod threads;
 mod types;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -48,6 +48,13 @@ use control::Target;
 use object::{Cell, Object};
 use slots::{Mark, Slot, Turn};
 
+/// What `#[kernel(..)]` says.
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub block: Option<[Len; 3]>,
+    pub fast_math: bool,
+}
+
 pub struct Lowered {
     /// It has yet to list its symbols.
     pub kernel: ir::Kernel,
@@ -61,12 +68,12 @@ pub struct Lowered {
     pub assertions: TokenStream,
 }
 
-/// Lowers a `#[kernel]` function, which has this block. Each of its generics is `chosen`, or stays open.
+/// Lowers a `#[kernel]` function, which has these options. Each of its generics is `chosen`, or stays open.
 pub fn kernel(
     program: &mut Program,
     bodies: &mut Bodies,
     id: FunctionId,
-    block: Option<[Len; 3]>,
+    Options { block, fast_math }: Options,
     chosen: &[Option<Ty>],
 ) -> syn::Result<Lowered> {
     let (syntax, signature) = (program.functions[id.0].syntax.get(), program.signature(id)?);
@@ -93,6 +100,7 @@ pub fn kernel(
             name: name.unraw().to_string(),
             type_params,
             block,
+            fast_math,
             ..ir::Kernel::default()
         },
         types,
@@ -105,6 +113,7 @@ pub fn kernel(
         moves_whole: false,
         literals: HashMap::new(),
         selects: HashMap::new(),
+        conditions: BTreeMap::new(),
         frozen: HashSet::new(),
         copies: HashMap::new(),
         tables: HashMap::new(),
@@ -169,6 +178,8 @@ struct Lowering<'a> {
     literals: HashMap<Value, i128>,
     /// The operands of the values that select among literals.
     selects: HashMap<Value, [Value; 3]>,
+    /// Where the condition of each branch is written.
+    conditions: BTreeMap<Value, Origin>,
     /// The private arrays that are complete, and may be shared rather than copied.
     frozen: HashSet<Mem>,
     /// The private arrays that still hold a copy, each with its source and whether that never changes.

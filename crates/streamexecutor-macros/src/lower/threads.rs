@@ -7,8 +7,8 @@ use super::object::Object;
 use super::patterns::UNNAMED_SHARED;
 use super::{Flow, Lowering};
 use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, Check, CollectiveOp, Expr, Layout, Scalar, SiteKind, Space, Stmt,
-    Value,
+    AtomicOp, BinaryOp, Builtin, Check, CollectiveOp, Expr, Layout, Pick, Scalar, SiteKind, Space,
+    Stmt, Value, WARP, WarpOp,
 };
 use crate::resolve::ty::{Family, Ty, classify};
 
@@ -25,6 +25,21 @@ impl Lowering<'_> {
                 self.emit(Stmt::Barrier(site));
                 Object::unit()
             }
+            ("sync_warp", ..) => {
+                let site = self.site(SiteKind::Barrier, String::new());
+                self.emit(Stmt::SyncWarp(site));
+                Object::unit()
+            }
+            ("fence", ..) => {
+                self.emit(Stmt::Fence);
+                Object::unit()
+            }
+            ("lane_idx", ..) => {
+                Object::Value(self.define(Scalar::Usize, Expr::Builtin(Builtin::LaneIdx, 0)))
+            }
+            ("warp_idx", ..) => {
+                Object::Value(self.define(Scalar::Usize, Expr::Builtin(Builtin::WarpIdx, 0)))
+            }
             ("global_idx", ..) => self.position(Builtin::GlobalIdx),
             ("thread_idx", ..) => self.position(Builtin::ThreadIdx),
             ("block_idx", ..) => self.position(Builtin::BlockIdx),
@@ -33,12 +48,16 @@ impl Lowering<'_> {
             ("shared", _, [ty]) => self.shared(ty)?,
             (_, [target, rest @ ..], _) if let Some(op) = name.strip_prefix("atomic_") => self
                 .for_each_target(target, &|this, target| {
-                    this.atomic(op, target, rest).map(Object::Value)
+                    let old = this.atomic(op, target, rest)?;
+                    Ok(if op == "store" { Object::unit() } else { Object::Value(old) })
                 })?,
             _ => {
                 let values =
                     arguments.iter().map(|it| self.scalar(it)).collect::<Flow<Vec<_>>>()?;
-                Object::Value(self.collective(name, values[0], &values[1..])?)
+                Object::Value(match name.strip_suffix("_of_warp") {
+                    Some(name) => self.warp_call(name, values[0], &values[1..])?,
+                    None => self.collective(name, values[0], &values[1..])?,
+                })
             }
         })
     }
@@ -88,6 +107,28 @@ impl Lowering<'_> {
         Ok(result)
     }
 
+    fn warp_call(&mut self, name: &str, operand: Value, rest: &[Value]) -> Flow<Value> {
+        let ty = self.operands("warp_*", NUMBERS, &[operand])?;
+        let picks = [Pick::Lane, Pick::Xor, Pick::Up, Pick::Down];
+        let op = match (name, rest) {
+            ("sum", []) => WarpOp::Sum,
+            ("min", []) => WarpOp::Min,
+            ("max", []) => WarpOp::Max,
+            ("exclusive_sum", []) => WarpOp::ExclusiveSum,
+            ("ballot", []) => WarpOp::Ballot,
+            (_, &[by]) if let Some(pick) = picks.into_iter().find(|pick| pick.name() == name) => {
+                // Any larger number picks no lane either.
+                let most = self.integer(Scalar::Usize, WARP as i128);
+                let by = self.binary(BinaryOp::Min, by, most)?;
+                WarpOp::Shuffle(pick, self.cast(by, Scalar::U32)?)
+            }
+            _ => return self.fail(format!("a warp has no `{name}`")),
+        };
+        let (result, site) = (self.new_value(ty), self.site(SiteKind::Barrier, String::new()));
+        self.emit(Stmt::Warp { result, op, operand, site });
+        Ok(result)
+    }
+
     fn atomic(&mut self, name: &str, target: &Object, rest: &[Object]) -> Flow<Value> {
         let cell = match self.deref(target)? {
             Object::Cell(cell)
@@ -102,7 +143,13 @@ impl Lowering<'_> {
                 );
             }
         };
-        let values = rest.iter().map(|value| self.scalar(value)).collect::<Flow<Vec<_>>>()?;
+        if name == "load" && self.kernel.is_read_only(cell.mem) {
+            return self.scalar(&Object::Cell(cell));
+        }
+        let mut values = rest.iter().map(|value| self.scalar(value)).collect::<Flow<Vec<_>>>()?;
+        if name == "load" {
+            values.push(self.zero(cell.ty)?);
+        }
         let (op, operand) = match (name, &values[..]) {
             (_, &[current, new]) => (AtomicOp::CompareExchange(current), new),
             ("add", &[operand]) => (AtomicOp::Add, operand),
@@ -113,6 +160,8 @@ impl Lowering<'_> {
             ("or", &[operand]) => (AtomicOp::Or, operand),
             ("xor", &[operand]) => (AtomicOp::Xor, operand),
             ("swap", &[operand]) => (AtomicOp::Swap, operand),
+            ("load", &[ignored]) => (AtomicOp::Load, ignored),
+            ("store", &[operand]) => (AtomicOp::Store, operand),
             _ => return self.fail("there is no such atomic"),
         };
         let is_bitwise = matches!(op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor);

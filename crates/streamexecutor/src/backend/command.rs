@@ -93,7 +93,7 @@ pub enum Arg<'a> {
     },
 }
 
-impl super::ir::passes::Launch for Launch<'_> {
+impl super::ir::lean::Launch for Launch<'_> {
     #[inline]
     fn grid(&self) -> [usize; 3] {
         self.grid
@@ -118,5 +118,15 @@ impl super::ir::passes::Launch for Launch<'_> {
             unreachable!("the arguments match the signature")
         };
         bytes
+    }
+
+    #[inline]
+    fn address_of(&self, argument: usize) -> usize {
+        let Arg::Slice { region, .. } = self.args[argument] else {
+            unreachable!("the arguments match the signature")
+        };
+        region.map_or(0, |region| {
+            region.memory.raw_handle().as_ptr::<u8>().addr() + region.byte_offset
+        })
     }
 }

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use super::ir;
 use super::ir::analysis::Analysed;
 use super::ir::c::{self, Dialect, Footprint, Source};
-use super::ir::passes::{self, Pipeline, Proof};
+use super::ir::lean::{Launch, Proof, Target};
+use super::ir::passes::{self, Pipeline};
 use crate::codegen::Definition;
 
 /// One instance of a `#[kernel]` function. Each of its forms is made when it is first asked for.
@@ -97,9 +98,9 @@ impl Compiled {
         self.0.cuda.get().unwrap_or_else(|| self.source(Dialect::OpenCl)).can_fault
     }
 
-    /// The form without the checks that a launch can be proved to pass, if there are any.
-    pub(crate) fn lean(&self) -> Option<(Self, Proof)> {
-        let (lean, proof) = Pipeline::default().hoist_checks(self.optimised())?;
+    /// The form for launches like this one, if it is any leaner.
+    pub(crate) fn lean(&self, target: Target, example: &dyn Launch) -> Option<(Self, Proof)> {
+        let (lean, proof) = Pipeline::default().lean(self.optimised(), target, example)?;
         Some((Self::with(*self.definition(), lean.into()), proof))
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use super::Compiled;
+use super::ir::lean::{Example, Target};
 use super::ir::passes::Pipeline;
 use super::ir::{Kernel, names};
 use crate::Result;
@@ -13,13 +14,13 @@ use crate::error::error;
 const VARIABLE: &str = "STREAMEXECUTOR_DUMP";
 
 /// Saves the IR as it is lowered and after each pass, and the proof of a launch.
-pub fn ir(compiled: &Compiled) -> Result<()> {
+pub fn ir(compiled: &Compiled, target: Target) -> Result<()> {
     save(compiled.name(), "ir", || {
         let mut text = String::new();
         let mut show =
             |pass: &str, kernel: &Kernel| text += &format!("// After `{pass}`\n{kernel}\n");
         let whole = compiled.analyse(Pipeline::observed(&mut show));
-        let lean = Pipeline::observed(&mut show).hoist_checks(&whole);
+        let lean = Pipeline::observed(&mut show).lean(&whole, target, &Example::of(&whole.kernel));
         text + &lean.map_or(String::new(), |(_, proof)| proof.to_string())
     })
 }

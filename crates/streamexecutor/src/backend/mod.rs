@@ -136,10 +136,15 @@ pub unsafe trait Device: Any + Send + Sync {
         Ok(None)
     }
 
-    /// Whether [`Device::load`] uses [`Compiled::source`]. Then it may be called a second time for
-    /// a kernel, with C that leaves out the checks which a launch can be proved to pass.
+    /// Whether [`Device::load`] uses [`Compiled::source`]. Then it may be called again for a
+    /// kernel, with C that leaves out the checks which a launch can be proved to pass.
     fn compiles_c(&self) -> bool {
         false
+    }
+
+    /// What that leaner C is made for.
+    fn lean_target(&self) -> ir::lean::Target {
+        ir::lean::Target::Any
     }
 
     /// Readies a `#[kernel]` function to be launched. The runtime keeps the result.

@@ -1,4 +1,4 @@
-//! Read-modify-write operations on global and shared memory.
+//! Atomic operations on global and shared memory, and the fence that orders other accesses.
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
@@ -54,4 +54,32 @@ atomics! {
 pub fn atomic_compare_exchange<T: Scalar>(target: &mut T, current: T, new: T) -> T {
     let _ = (target, current, new);
     outside_a_kernel("atomic_compare_exchange")
+}
+
+/// Reads `source`, which other threads may be changing with atomics.
+///
+/// It is relaxed, and `source` is as the target of [`atomic_add`].
+#[track_caller]
+pub fn atomic_load<T: Scalar>(source: &T) -> T {
+    let _ = source;
+    outside_a_kernel("atomic_load")
+}
+
+/// Sets `target` to `value`, while other threads may be using it with atomics.
+///
+/// It is relaxed, and `target` is as for [`atomic_add`].
+#[track_caller]
+pub fn atomic_store<T: Scalar>(target: &mut T, value: T) {
+    let _ = (target, value);
+    outside_a_kernel("atomic_store")
+}
+
+/// A sequentially consistent fence over the device.
+///
+/// To hand data to another block, write it, call this, and then change a flag with an atomic. The
+/// reader finds the change with an atomic, calls this too, and then reads the data.
+#[doc(alias("__threadfence", "mem_fence"))]
+#[track_caller]
+pub fn fence() {
+    outside_a_kernel("fence")
 }

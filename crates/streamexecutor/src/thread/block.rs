@@ -2,8 +2,8 @@
 
 use super::{Double2, Float2, Float4, Scalar, outside_a_kernel};
 
-/// What [`block_sum`], [`block_exclusive_sum`], [`block_min`], [`block_max`] and
-/// [`block_broadcast`] take: a [`Scalar`], a [`Float2`], [`Float4`] or [`Double2`], or an array of
+/// What [`block_sum`], [`warp_shuffle`](super::warp_shuffle) and the other calls that combine or
+/// exchange values take: a [`Scalar`], a [`Float2`], [`Float4`] or [`Double2`], or an array of
 /// any `Collective` type.
 ///
 /// They work element by element, so each element gets the result of a call for it alone. This trait

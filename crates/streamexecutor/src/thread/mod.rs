@@ -10,14 +10,15 @@ mod index;
 pub(crate) mod scalar;
 mod shared;
 mod vector;
+mod warp;
 
 pub use half::{bf16, f16};
 
 #[doc(no_inline)]
 pub use crate::SharedMemory;
 pub use atomic::{
-    atomic_add, atomic_and, atomic_compare_exchange, atomic_max, atomic_min, atomic_or, atomic_sub,
-    atomic_swap, atomic_xor,
+    atomic_add, atomic_and, atomic_compare_exchange, atomic_load, atomic_max, atomic_min,
+    atomic_or, atomic_store, atomic_sub, atomic_swap, atomic_xor, fence,
 };
 pub use block::{
     Collective, block_all, block_any, block_broadcast, block_exclusive_sum, block_max, block_min,
@@ -27,6 +28,11 @@ pub use index::{Dim3, block_dim, block_idx, global_idx, grid_dim, thread_idx};
 pub use scalar::{Float, FloatStorage, Scalar};
 pub use shared::{Shared, shared};
 pub use vector::{Double2, Float2, Float4};
+pub use warp::{
+    WARP, lane_idx, sync_warp, warp_all, warp_any, warp_ballot, warp_exclusive_sum, warp_idx,
+    warp_max, warp_min, warp_shuffle, warp_shuffle_down, warp_shuffle_up, warp_shuffle_xor,
+    warp_sum,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../docs/kernel-language.md")]

@@ -34,6 +34,16 @@ fn the_macros_import_one_way() {
 
 #[test]
 fn the_ir_imports_one_way() {
-    let order = &["host", "interpret", "c", "passes", "analysis", "interval", "kernel"];
+    let order = &[
+        "host",
+        "interpret",
+        "c",
+        "lean",
+        "passes",
+        "analysis",
+        "interval",
+        "arithmetic",
+        "kernel",
+    ];
     assert_kept("streamexecutor-ir", &Layers { order, back_ends: &[] });
 }

@@ -4,7 +4,7 @@
 pub mod device {
     use streamexecutor::thread::*;
 
-    /// The block of the kernels that reduce a whole vector.
+    /// The block of `argmax`.
     const THREADS: usize = 256;
 
     /// What changes between replays of a graph, which is why kernels read it from memory.
@@ -35,21 +35,21 @@ pub mod device {
         }
     }
 
-    /// Runs as one block.
-    #[kernel(block = THREADS)]
+    /// Runs as one warp.
+    #[kernel(block = WARP)]
     pub fn layer_norm(out: &mut [f32], input: &[f32], scale: &[f32], bias: &[f32], epsilon: f32) {
-        let (first, len) = (thread_idx().x, input.len());
+        let (first, len) = (lane_idx(), input.len());
         let mut sum = 0.0;
-        for i in (first..len).step_by(THREADS) {
+        for i in (first..len).step_by(WARP) {
             sum += input[i];
         }
-        let mean = block_sum(sum) / len as f32;
+        let mean = warp_sum(sum) / len as f32;
         let mut squares = 0.0;
-        for i in (first..len).step_by(THREADS) {
+        for i in (first..len).step_by(WARP) {
             squares += (input[i] - mean) * (input[i] - mean);
         }
-        let deviation = (block_sum(squares) / len as f32 + epsilon).sqrt();
-        for i in (first..len).step_by(THREADS) {
+        let deviation = (warp_sum(squares) / len as f32 + epsilon).sqrt();
+        for i in (first..len).step_by(WARP) {
             out[i] = (input[i] - mean) / deviation * scale[i] + bias[i];
         }
     }
@@ -83,10 +83,25 @@ pub mod device {
                 index = i as u32;
             }
         }
-        let greatest = block_max(best);
-        let first = block_min(if best == greatest { index } else { u32::MAX });
-        if thread_idx().x == 0 {
-            out[0] = first;
+        let (mut bests, mut indices) =
+            (shared::<[f32; THREADS / WARP]>(), shared::<[u32; THREADS / WARP]>());
+        let (best, index) = best_of_warp(best, index);
+        if lane_idx() == 0 {
+            (bests[warp_idx()], indices[warp_idx()]) = (best, index);
         }
+        sync_threads();
+        if warp_idx() == 0 {
+            let warp = lane_idx() % bests.len();
+            let (_, first) = best_of_warp(bests[warp], indices[warp]);
+            if lane_idx() == 0 {
+                out[0] = first;
+            }
+        }
+    }
+
+    /// The greatest value of any lane, and the least index that goes with it.
+    fn best_of_warp(value: f32, index: u32) -> (f32, u32) {
+        let greatest = warp_max(value);
+        (greatest, warp_min(if value == greatest { index } else { u32::MAX }))
     }
 }

@@ -14,6 +14,9 @@ pub mod device {
     /// The height of such a block: each row of threads takes a share of the panel's rows.
     pub const SHARES: usize = 16;
 
+    /// Each warp of it is two rows of threads.
+    const WARPS: usize = PANEL * SHARES / WARP;
+
     /// Where an element is, in a matrix of `rows` rows.
     pub fn packed_index(row: usize, column: usize, rows: usize) -> usize {
         (column / PANEL * rows + row) * PANEL + column % PANEL
@@ -28,17 +31,20 @@ pub mod device {
         start: usize,
         rows: usize,
     ) -> f32 {
-        let mut partial = shared::<[[f32; PANEL]; SHARES]>();
+        let mut partial = shared::<[[f32; PANEL]; WARPS]>();
         let (x, y) = (thread_idx().x, thread_idx().y);
         let share = rows.div_ceil(SHARES);
         let mut sum = 0.0;
         for row in y * share..rows.min((y + 1) * share) {
             sum += vector[row] * matrix[start + row * PANEL + x].to_f32();
         }
-        partial[y][x] = sum;
+        sum += warp_shuffle_xor(sum, PANEL);
+        if lane_idx() < PANEL {
+            partial[warp_idx()][x] = sum;
+        }
         sync_threads();
         if y == 0 {
-            for other in 1..SHARES {
+            for other in 1..WARPS {
                 sum += partial[other][x];
             }
         }

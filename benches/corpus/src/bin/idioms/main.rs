@@ -4,7 +4,6 @@
 // The loop forms are written as for a GPU: with indexed loops, and a parameter for each array.
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
 
-mod machine_code;
 mod rewrites;
 
 #[path = "../../kernels"]
@@ -24,12 +23,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use corpus::counts::{self, Counter};
 use corpus::side::{self, OnDevice};
 use corpus::workload::{AnyKernel, Size, Workload};
 use corpus::{Result, check};
 use streamexecutor::Device;
-
-use crate::machine_code::Tools;
 
 /// Times kernels that use iterators, closures and enums against the same kernels as loops.
 #[derive(Parser)]
@@ -71,7 +69,12 @@ const PAIRS: [Pair; 8] = pairs! {
     matvec_rows kmeans rank_sort triangle_count random_walks volume_render top_p pathfinder
 };
 
-fn measure(pair: &Pair, host: &Device, tools: Option<&Tools>, options: &Options) -> Result<String> {
+fn measure(
+    pair: &Pair,
+    host: &Device,
+    tools: Option<&Counter>,
+    options: &Options,
+) -> Result<String> {
     let size = if options.small { Size::Small } else { Size::Full };
     let (loops, mut idioms) = ((pair.workload)(size), (pair.workload)(size));
     idioms.kernel = (pair.rewrite)();
@@ -85,8 +88,9 @@ fn measure(pair: &Pair, host: &Device, tools: Option<&Tools>, options: &Options)
     let mut row = format!("{:<15} {old:>10.2} {new:>11.2} {:>6.2}", pair.name, new / old);
     if let Some(tools) = tools {
         for (form, workload) in [("loops", &loops), ("idioms", &idioms)] {
-            let hot = tools.hot_loop(&format!("{}-{form}", pair.name), workload.kernel.ir())?;
-            row += &format!(" {:>22}", format!("{} ({})", hot.instructions, hot.loads));
+            let (name, entry) = (format!("{}-{form}", pair.name), format!("rust_{}", pair.name));
+            let source = counts::source(workload.kernel.ir(), workload);
+            row += &format!(" {:>14}", tools.longest_loop(&name, &source, &entry, 90)?);
         }
     }
     Ok(row)
@@ -94,13 +98,13 @@ fn measure(pair: &Pair, host: &Device, tools: Option<&Tools>, options: &Options)
 
 fn run(options: &Options) -> Result {
     let host = Device::open("host")?;
-    let tools = options.nvdisasm.as_deref().map(|path| Tools::new(path, options.keep.as_deref()));
+    let tools = options.nvdisasm.as_deref().map(|path| Counter::new(path, options.keep.as_deref()));
     let tools = tools.transpose()?;
     let build = if cfg!(debug_assertions) { ", NOT OPTIMISED: build with --release" } else { "" };
     println!("{} ({}){build}\n", host.info().name, host.info().isa.unwrap_or_default());
     print!("{:<15} {:>10} {:>11} {:>6}", "kernel", "loops, ms", "idioms, ms", "ratio");
     if tools.is_some() {
-        print!(" {:>22} {:>22}", "loops, sm_90 (loads)", "idioms, sm_90 (loads)");
+        print!(" {:>14} {:>14}", "loops, sm_90", "idioms, sm_90");
     }
     println!();
     let is_chosen = |name| options.names.is_empty() || options.names.iter().any(|own| own == name);

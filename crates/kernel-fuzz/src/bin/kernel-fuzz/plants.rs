@@ -75,7 +75,7 @@ const PLANTS: [Plant; 18] = [
     Plant {
         patch: Patch {
             name: "stale-region",
-            file: "analysis/schedule.rs",
+            file: "analysis/schedule/mod.rs",
             right: "!open.reads.contains(&Node::Var(*var))",
             wrong: "true",
         },
@@ -86,9 +86,9 @@ const PLANTS: [Plant; 18] = [
     Plant {
         patch: Patch {
             name: "loose-proof",
-            file: "passes/hoist_checks.rs",
-            right: "Goal::Ordered(useful(a)?, 1, useful(b)?)",
-            wrong: "Goal::Ordered(useful(a)?, 0, useful(b)?)",
+            file: "lean/hoist_checks.rs",
+            right: "Goal::Ordered(index, gap, len)",
+            wrong: "Goal::Ordered(index, 0, len)",
         },
         package: IR,
         shows: Shows::InC,
@@ -185,7 +185,7 @@ const PLANTS: [Plant; 18] = [
     Plant {
         patch: Patch {
             name: "wrapped-count",
-            file: "host/count.rs",
+            file: "passes/count.rs",
             right: "Expr::Compare(CompareOp::Le, start, room)",
             wrong: "Expr::Compare(CompareOp::Le, start, greatest)",
         },

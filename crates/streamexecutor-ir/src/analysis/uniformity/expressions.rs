@@ -44,7 +44,7 @@ impl Pass<'_> {
         let found = match *expr {
             Expr::Literal(bits) => bits.trailing_zeros(),
             Expr::Builtin(Builtin::ThreadIdx, 0) => ALIGNED,
-            Expr::Builtin(Builtin::GlobalIdx, 0) => {
+            Expr::Builtin(Builtin::GlobalIdx | Builtin::LaneIdx, 0) => {
                 self.kernel.known_block(0).map_or(0, u64::trailing_zeros)
             }
             Expr::Cast(a) => zeros(a),
@@ -72,7 +72,11 @@ impl Pass<'_> {
                 0 => Level::Affine(Some(1)),
                 _ => Level::Gang,
             },
+            // The host ends a gang where its warp ends.
+            Expr::Builtin(Builtin::WarpIdx, _) => Level::Gang,
+            Expr::Builtin(Builtin::LaneIdx, _) => Level::Affine(Some(1)),
             Expr::Read(var) => self.found.var(var),
+            Expr::LoadIf(..) => Level::Varying,
             Expr::Load(ref place) if self.kernel.is_private(place.mem) => Level::Varying,
             // One load may serve a whole gang, but the next gang may find another value.
             Expr::Load(ref place) if !self.kernel.is_read_only(place.mem) => {

@@ -1,11 +1,18 @@
 //! How each value differs between the threads of a block, and which barriers all of them reach.
+//!
+//! The same pass finds what is the same throughout a warp, and which warp calls all its lanes reach.
 
 mod expressions;
+mod refusals;
+mod shapes;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+pub use refusals::Refusal;
+
 use super::Node;
-use crate::kernel::{CollectiveOp, Expr, Kernel, Label, Place, SiteId, Stmt, Value, Var};
+use crate::kernel::{CollectiveOp, Expr, Kernel, Label, Pick, Place, Stmt, Value, Var, WarpOp};
+use shapes::Shapes;
 
 /// The most lanes in a gang. Any other number of them divides it, and a gang starts at a multiple.
 pub const WIDEST_GANG: u64 = 16;
@@ -52,18 +59,11 @@ impl Level {
     }
 }
 
-/// Why a kernel cannot run: not all threads of a block are sure to agree at a barrier.
-#[derive(Clone, Debug)]
-pub struct Refusal {
-    /// The barrier.
-    pub site: SiteId,
-    /// The cause and the remedy.
-    pub message: String,
-}
-
 /// The [`Level`] of each value and variable.
 #[derive(Clone, Default)]
 pub struct Uniformity {
+    /// Whether [`Level::Uniform`] stands for a warp. The other levels then mean nothing.
+    is_of_warps: bool,
     values: Vec<Level>,
     vars: Vec<Option<Level>>,
     /// How the threads differ in when they break to each label.
@@ -76,15 +76,31 @@ pub struct Uniformity {
 
 impl Uniformity {
     pub(crate) fn of(kernel: &Kernel, demoted: &HashSet<Node>) -> Result<Self, Refusal> {
+        Self::find(kernel, demoted, None)
+    }
+
+    /// Counts as uniform what is the same throughout each warp, and refuses warp calls, not barriers.
+    pub(crate) fn of_warps(kernel: &Kernel) -> Result<Self, Refusal> {
+        Self::find(kernel, &HashSet::new(), Some(Shapes::new(kernel)))
+    }
+
+    fn find(
+        kernel: &Kernel,
+        demoted: &HashSet<Node>,
+        shapes: Option<Shapes>,
+    ) -> Result<Self, Refusal> {
         let mut pass = Pass {
             kernel,
             found: Uniformity {
+                is_of_warps: shapes.is_some(),
                 values: vec![Level::Uniform; kernel.values.len()],
                 vars: vec![None; kernel.vars.len()],
                 labels: vec![Level::Uniform; kernel.labels],
                 ..Uniformity::default()
             },
             demoted,
+            shapes,
+            causes: HashMap::new(),
             literals: HashMap::new(),
             zeros: vec![0; kernel.values.len()],
             scopes: Vec::new(),
@@ -119,6 +135,11 @@ impl Uniformity {
         self.masked_stores.clear();
     }
 
+    /// Whether all the threads that it counts as uniform must reach the statement.
+    pub(crate) fn meets_at(&self, stmt: &Stmt) -> bool {
+        stmt.is_barrier() || self.is_of_warps && stmt.is_warp_call()
+    }
+
     /// The level of a value.
     pub fn value(&self, value: Value) -> Level {
         self.values[value.0]
@@ -127,6 +148,11 @@ impl Uniformity {
     /// The level of a variable, for its whole life.
     pub fn var(&self, var: Var) -> Level {
         self.vars[var.0].unwrap_or(Level::Uniform)
+    }
+
+    /// Whether all threads break to the label together.
+    pub(crate) fn is_uniform_label(&self, label: Label) -> bool {
+        self.labels[label.0] == Level::Uniform
     }
 
     /// Whether some lanes of a gang may break to the label while others go on.
@@ -168,6 +194,8 @@ impl Uniformity {
 #[derive(Clone, Copy)]
 struct Scope {
     label: Option<Label>,
+    /// Of a branch.
+    condition: Option<Value>,
     is_loop: bool,
     /// The position at which this side of it ends.
     end: usize,
@@ -179,6 +207,10 @@ struct Pass<'a> {
     kernel: &'a Kernel,
     found: Uniformity,
     demoted: &'a HashSet<Node>,
+    /// If it is about warps.
+    shapes: Option<Shapes>,
+    /// For each label, a condition under which only some threads break to it.
+    causes: HashMap<Label, Value>,
     literals: HashMap<Value, u64>,
     /// How many low bits of each integer are zero. An affine one has as many as [`WIDEST_GANG`] if
     /// it counts up from a multiple of the gang's size, and otherwise none.
@@ -216,8 +248,15 @@ impl Pass<'_> {
     }
 
     /// Opens the scope of the next inner list.
-    fn enter(&mut self, label: Option<Label>, is_loop: bool, level: Level) {
-        self.scopes.push(Scope { label, is_loop, end: self.list_ends[self.lists], level });
+    fn enter(&mut self, stmt: &Stmt) {
+        let (label, condition) = match *stmt {
+            Stmt::If(condition, ..) => (None, Some(condition)),
+            Stmt::Block(label, _) | Stmt::Loop(label, _) => (Some(label), None),
+            _ => unreachable!("no other has a list"),
+        };
+        let level = condition.map_or(Level::Uniform, |condition| self.found.value(condition));
+        let (is_loop, end) = (matches!(stmt, Stmt::Loop(..)), self.list_ends[self.lists]);
+        self.scopes.push(Scope { label, condition, is_loop, end, level });
         self.lists += 1;
     }
 
@@ -231,8 +270,11 @@ impl Pass<'_> {
             match *stmt {
                 Stmt::Let(value, ref expr) => {
                     let ty = self.kernel.type_of(value);
-                    let level =
+                    let mut level =
                         self.of_aligned(ty, expr).unwrap_or_else(|| self.expr(ty, expr, stmt));
+                    if let Some(shapes) = &mut self.shapes {
+                        level = shapes.define(self.kernel, &self.found, value, expr, level);
+                    }
                     self.found.values[value.0] = level.max(self.least(Node::Value(value)));
                     self.zeros[value.0] = self.zeros_of(ty, expr, level);
                 }
@@ -247,16 +289,15 @@ impl Pass<'_> {
                         self.found.masked_stores.insert((place.clone(), value));
                     }
                 }
-                Stmt::Check(..) => {}
+                Stmt::Check(..) | Stmt::Fence | Stmt::Gate => {}
                 Stmt::Debug(_) => unreachable!("`strip_debug` has run"),
                 Stmt::Atomic { old, .. } => self.found.values[old.0] = Level::Varying,
-                Stmt::If(condition, ref then, ref otherwise) => {
-                    let level = self.found.value(condition);
+                Stmt::If(_, ref then, ref otherwise) => {
                     let before = self.scopes.clone();
-                    self.enter(None, false, level);
+                    self.enter(stmt);
                     self.list(then);
                     let after_then = std::mem::replace(&mut self.scopes, before);
-                    self.enter(None, false, level);
+                    self.enter(stmt);
                     self.list(otherwise);
                     for (scope, other) in self.scopes.iter_mut().zip(after_then) {
                         scope.level = scope.level.max(other.level);
@@ -264,8 +305,7 @@ impl Pass<'_> {
                     self.scopes.pop();
                 }
                 Stmt::Block(label, ref body) | Stmt::Loop(label, ref body) => {
-                    let is_loop = matches!(stmt, Stmt::Loop(..));
-                    self.enter(Some(label), is_loop, Level::Uniform);
+                    self.enter(stmt);
                     // The breaks of one iteration come before all of the next.
                     for (target, level) in self.found.exits(label) {
                         for scope in self.scopes.iter_mut().filter(|s| s.label == Some(target)) {
@@ -277,12 +317,22 @@ impl Pass<'_> {
                 }
                 Stmt::Break(label) => self.leave(label),
                 Stmt::Barrier(site) => self.barrier(site),
+                Stmt::SyncWarp(site) => self.warp_call(site),
+                Stmt::Warp { result, op, site, .. } => {
+                    self.warp_call(site);
+                    let whole = if self.found.is_of_warps { Level::Uniform } else { Level::Gang };
+                    self.found.values[result.0] = match op {
+                        WarpOp::Sum | WarpOp::Min | WarpOp::Max | WarpOp::Ballot => whole,
+                        WarpOp::Shuffle(Pick::Present, lane) => {
+                            self.found.value(lane).opaque().max(whole)
+                        }
+                        WarpOp::Shuffle(..) | WarpOp::ExclusiveSum => Level::Varying,
+                    };
+                }
                 Stmt::Collective { result, op, site, .. } => {
                     self.barrier(site);
-                    self.found.values[result.0] = match op {
-                        CollectiveOp::ExclusiveSum => Level::Varying,
-                        _ => Level::Uniform,
-                    };
+                    self.found.values[result.0] =
+                        if op.is_uniform() { Level::Uniform } else { Level::Varying };
                     if matches!(op, CollectiveOp::Broadcast(from) if self.found.value(from) != Level::Uniform)
                     {
                         self.refuse(
@@ -321,6 +371,9 @@ impl Pass<'_> {
         let depth = depth.expect("a break is inside its label");
         let level = self.control(depth + 1);
         self.scopes[depth].level = self.scopes[depth].level.max(level);
+        if let Some(cause) = self.scopes[depth + 1..].iter().find_map(|scope| self.cause(scope)) {
+            self.causes.entry(label).or_insert(cause);
+        }
         self.found.labels[label.0] = self.found.labels[label.0].max(level);
         for inner in self.scopes[depth..].iter().filter(|s| s.is_loop).filter_map(|s| s.label) {
             let exits = self.found.loop_exits.entry(inner).or_default();
@@ -328,35 +381,6 @@ impl Pass<'_> {
             self.changed |= level > *known;
             *known = level.max(*known);
         }
-    }
-
-    fn barrier(&mut self, site: SiteId) {
-        let Some(scope) = self.scopes.iter().find(|scope| scope.level != Level::Uniform) else {
-            return;
-        };
-        let (cause, remedy) = match scope {
-            Scope { label: None, .. } => (
-                "it is under a condition that may differ between threads",
-                "move it out of the branch",
-            ),
-            Scope { is_loop: true, .. } => (
-                "threads may leave its loop at different times",
-                "give the loop bounds that are the same for the whole block, or test `block_any(..)`",
-            ),
-            _ => (
-                "some threads may skip it by an earlier `return`, `break` or `continue`",
-                "let those threads go on, and put their work under an `if`",
-            ),
-        };
-        let message = format!(
-            "this barrier may not be reached by the whole block: {cause}; {remedy}. Thread \
-             indices, atomics and loads from writable memory may differ between threads"
-        );
-        self.refuse(site, &message);
-    }
-
-    fn refuse(&mut self, site: SiteId, message: &str) {
-        self.error.get_or_insert_with(|| Refusal { site, message: message.into() });
     }
 
     fn least(&self, node: Node) -> Level {

@@ -33,6 +33,12 @@ pub fn define(name: &str, space: &str, op: &str, ty: Number, dialect: Dialect) -
             let old = format!("{swap_if_equal}({words}, {to_word}(expected), {to_word}(v))");
             return Some(dialect.function(&signature, &format!("return {from_word}({old});")));
         }
+        // OpenCL 1.2 has no atomic load.
+        "load" => dialect.pick(
+            cuda_access(ty, true),
+            format!("return {from_word}({}({words}, 0));", builtin("Add", "add")),
+        ),
+        "store" => dialect.pick(cuda_access(ty, false), on_words(builtin("Exch", "xchg"))),
         "swap" => on_words(builtin("Exch", "xchg")),
         "sub" => format!("return se_{space}_add_{ty}(p, se_neg_{ty}(v));"),
         "add" if !is_float => on_words(builtin("Add", "add")),
@@ -63,3 +69,44 @@ pub fn define(name: &str, space: &str, op: &str, ty: Number, dialect: Dialect) -
     };
     Some(dialect.function(&format!("{ty} {name}({qualifier}{ty}* p, {ty} v)"), &body))
 }
+
+/// A relaxed load or store. Before compute capability 7.0, `volatile` is the nearest that there is.
+fn cuda_access(ty: Number, loads: bool) -> String {
+    let (word, bits, register) = (ty.unsigned(), ty.bits, if ty.bits == 64 { "l" } else { "r" });
+    let (strong, volatile) = match loads {
+        true => (
+            format!(r#""ld.relaxed.gpu.b{bits} %0, [%1];" : "={register}"(w) : "l"(p)"#),
+            format!("w = *(volatile {word}*)p"),
+        ),
+        false => (
+            format!(r#""st.relaxed.gpu.b{bits} [%1], %0;" :: "{register}"(w), "l"(p)"#),
+            format!("*(volatile {word}*)p = w"),
+        ),
+    };
+    format!(
+        "{word} w = se_bitcast_{word}_{ty}(v);\n#if __CUDA_ARCH__ >= 700\nasm volatile({strong} : \"memory\");\n\
+         #else\n{volatile};\n#endif\nreturn se_bitcast_{ty}_{word}(w);"
+    )
+}
+
+pub fn fence(name: &str, dialect: Dialect) -> Option<String> {
+    (name == "SE_FENCE").then(|| dialect.pick(CUDA_FENCE, OPENCL_FENCE).into())
+}
+
+const CUDA_FENCE: &str = r#"#if __CUDA_ARCH__ >= 700
+#define SE_FENCE asm volatile("fence.sc.gpu;" ::: "memory")
+#else
+#define SE_FENCE __threadfence()
+#endif"#;
+
+// `mem_fence` orders only what a block sees. That is enough for a simulator, or a driver whose
+// compiler makes it the processor's own fence.
+const OPENCL_FENCE: &str = r#"#if defined(SE_SCOPED_FENCE)
+#define SE_FENCE atomic_work_item_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)
+#elif defined(SE_PTX_FENCE)
+#define SE_FENCE asm volatile("membar.gl;" ::: "memory")
+#elif defined(__x86_64__) || defined(__aarch64__)
+#define SE_FENCE __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#else
+#define SE_FENCE mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif"#;

@@ -43,6 +43,12 @@ pub fn define(name: &str, dialect: Dialect) -> Option<String> {
         "se_is_closed" => test("", CUDA_IS_CLOSED, OPENCL_IS_CLOSED),
         // It may be late in seeing a fault of this launch.
         "se_seems_closed" => test("", CUDA_SEEMS_CLOSED, OPENCL_SEEMS_CLOSED),
+        // These two are CUDA's only. They give the tag, which a kernel need not wait for at once.
+        "se_first_glance" => dialect.function("u32 se_first_glance(u32* gate)", FIRST_GLANCE),
+        "se_glance" => dialect.function("u32 se_glance(u32* gate)", GLANCE),
+        "SE_NEED" => {
+            r#"#define SE_NEED(value) asm volatile("" :: "r"((u32)((value) == 0)))"#.into()
+        }
         // These two are OpenCL's only: CUDA has a barrier that votes.
         "se_block_stops" => test(", local u8* room", "", BLOCK_STOPS),
         "se_spread_death" => test(", bool dead", "", SPREAD_DEATH),
@@ -109,7 +115,19 @@ if (tag != 0) *word = tag;
 return tag != 0;
 #endif";
 
-const CUDA_SEEMS_CLOSED: &str = "return SE_RARELY((threadIdx.x | blockIdx.x % 8) == 0) ? se_is_closed(gate) : __ldca(gate) != 0;";
+const FIRST_GLANCE: &str = r#"u32 tag;
+asm volatile("ld.global.nc.u32 %0, [%1];" : "=r"(tag) : "l"(gate));
+return tag;"#;
+
+const GLANCE: &str = r#"u32 tag;
+asm volatile("{ .reg .pred p; setp.eq.u32 p, %2, 0; @p ld.volatile.global.u32 %0, [%1]; @!p ld.global.ca.u32 %0, [%1]; }"
+    : "=r"(tag) : "l"(gate), "r"(threadIdx.x | blockIdx.x % 8));
+return tag;"#;
+
+const CUDA_SEEMS_CLOSED: &str = "\
+const u32 tag = se_glance(gate);
+if (tag != 0) *(volatile u32*)gate = tag;
+return tag != 0;";
 
 // A CPU's caches are coherent. Only a CPU runs pieces, whose block is known to the kernel's own function alone.
 const OPENCL_SEEMS_CLOSED: &str = "\

@@ -77,6 +77,19 @@ impl Number {
         [sign, u64::MAX >> (64 - self.bits) ^ sign].map(|bits| self.literal(bits, dialect))
     }
 
+    /// The number in CUDA's code, where a division by zero would be made at run time.
+    pub fn expression(self, bits: u64) -> String {
+        match self.name {
+            "f32" if !f32::from_bits(bits as u32).is_finite() => {
+                format!("__uint_as_float({bits:#x}U)")
+            }
+            "f64" if !f64::from_bits(bits).is_finite() => {
+                format!("(f64)__longlong_as_double({bits:#x}ULL)")
+            }
+            _ => self.literal(bits, Dialect::Cuda),
+        }
+    }
+
     /// A constant expression for the number with these bits.
     pub fn literal(self, bits: u64, dialect: Dialect) -> String {
         let long = if self.bits == 64 { dialect.pick("LL", "L") } else { "" };

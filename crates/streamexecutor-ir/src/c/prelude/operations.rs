@@ -42,6 +42,7 @@ fn float(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
     };
     let (operands, function) = match op {
         "neg" => return Some((1, "-a".into())),
+        "inverse_sqrt" => (1, "rsqrt"),
         "is_zero_divisor" => return Some((1, "false".into())),
         "division_overflows" => return Some((2, "false".into())),
         "add" => return infix("+"),
@@ -87,6 +88,12 @@ fn integer(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
             let clz = dialect.pick(format!("__clz{long}"), "clz".into());
             (1, format!("{clz}({extended}) - {}", bits.max(32) - bits))
         }
+        "trailing_zeros" if dialect == Dialect::Cuda && bits >= 32 => {
+            (1, format!("__clz{long}(__brev{long}(a))"))
+        }
+        "reverse_bits" if dialect == Dialect::Cuda => {
+            (1, format!("__brev{long}({extended}) >> {}", bits.max(32) - bits))
+        }
         "trailing_zeros" => {
             (1, format!("se_count_ones_{ty}(({ty})(~({wide})a & (({wide})a - 1)))"))
         }
@@ -109,6 +116,7 @@ fn integer(op: &str, ty: Number, dialect: Dialect) -> Option<(usize, String)> {
         "add" => (2, format!("({wide})a + ({wide})b")),
         "sub" => (2, format!("({wide})a - ({wide})b")),
         "mul" => (2, format!("({wide})a * ({wide})b")),
+        "abs_diff" => (2, if is_signed { "__sad(a, b, 0)" } else { "__usad(a, b, 0)" }.into()),
         "mul_high" => (2, dialect.pick("__umulhi(a, b)", "mul_hi(a, b)").into()),
         "div" => (2, "a / b".into()),
         "rem" => (2, "a % b".into()),
@@ -159,6 +167,27 @@ fn cast(from: Number, to: Number, dialect: Dialect) -> String {
             if (a < 0) return -(f32)(0 - (u64)a);\nreturn (f32)(u64)a;\n\
             #else\nreturn (f32)a;\n#endif"
             .into(),
+        // The instruction saturates, and gives 0 for NaN unless either type has 64 bits.
+        _ if dialect == Dialect::Cuda
+            && from.family == Family::Float
+            && to.family != Family::Float =>
+        {
+            let register = |bits| match bits {
+                64 => "l",
+                _ => "r",
+            };
+            let (sign, source) = (
+                if to.family == Family::Signed { "s" } else { "u" },
+                if from.bits == 32 { "f" } else { "d" },
+            );
+            let result = if from.bits.max(to.bits) == 64 { "a != a ? 0 : r" } else { "r" };
+            format!(
+                "{} r;\nasm(\"cvt.rzi.{sign}{}.{from} %0, %1;\" : \"={}\"(r) : \"{source}\"(a));\nreturn ({to})({result});",
+                to.wide(),
+                to.bits,
+                register(to.bits)
+            )
+        }
         _ if from.family == Family::Float && to.family != Family::Float => {
             let [min, max] = to.limits(dialect);
             let within = promoted(&format!("({to})a"), to, dialect);

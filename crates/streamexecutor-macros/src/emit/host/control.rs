@@ -92,10 +92,15 @@ impl Host<'_> {
                     quote!(break #label;)
                 }
             },
-            Stmt::Barrier(_) | Stmt::Collective { .. } => {
+            Stmt::Warp { result, op, .. } => self.take(result, op),
+            Stmt::Fence => {
+                quote!(::core::sync::atomic::fence(::core::sync::atomic::Ordering::SeqCst);)
+            }
+            Stmt::Barrier(_) | Stmt::SyncWarp(_) | Stmt::Collective { .. } => {
                 unreachable!("barriers are in the skeleton")
             }
             Stmt::Debug(_) => unreachable!("an analysed kernel has none"),
+            Stmt::Gate => unreachable!("only a lean form has one"),
         }
     }
 

@@ -18,6 +18,7 @@ mod regions;
 mod state;
 mod strips;
 mod values;
+mod warps;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -47,7 +48,7 @@ pub fn implementation(Forms { gangs, single }: &Forms, rust: Rust<'_>) -> TokenS
         };
     });
     let (is_exact, has_single) = (gangs.is_exact(), single.is_some());
-    let suits_pairs = gangs.suits_pairs();
+    let (suits_pairs, has_warps) = (gangs.suits_pairs(), kernel.has_warps());
     let (gangs, single) =
         (form(gangs, merges, rust), single.as_ref().map(|single| form(single, merges, rust)));
     let either = |part: fn(&Form) -> &TokenStream| match (part(&gangs), single.as_ref().map(part)) {
@@ -65,6 +66,7 @@ pub fn implementation(Forms { gangs, single }: &Forms, rust: Rust<'_>) -> TokenS
         const IS_EXACT: __p::bool = #is_exact;
         const HAS_SINGLE: __p::bool = #has_single;
         const SUITS_PAIRS: __p::bool = #suits_pairs;
+        const HAS_WARPS: __p::bool = #has_warps;
         #usual_block
 
         fn shared_bytes<__S: __l::Simd>(__launch: &__g::HostLaunch<'_>) -> __p::usize {
@@ -109,10 +111,15 @@ struct Form {
 
 fn form(optimised: &Optimised, merges: bool, rust: Rust<'_>) -> Form {
     let (analysed, schedule) = (&optimised.analysed, &optimised.schedule());
-    let mut regions = 0;
-    Item::walk(&schedule.items, &mut |item| {
-        regions += usize::from(matches!(item, Item::Region(_)))
+    let (mut regions, mut of_warps) = (0, 0);
+    Item::walk(&schedule.items, &mut |item| match item {
+        Item::Region(_) => regions += 1,
+        Item::Warps(inner) => {
+            Item::walk(inner, &mut |item| of_warps += usize::from(matches!(item, Item::Region(_))))
+        }
+        _ => {}
     });
+    let regions = regions - of_warps;
     let mut host = Host {
         optimised,
         analysed,
@@ -122,6 +129,8 @@ fn form(optimised: &Optimised, merges: bool, rust: Rust<'_>) -> Form {
         regions,
         fields: HashMap::new(),
         in_region: false,
+        has_warps: analysed.kernel.has_warps(),
+        in_warp: false,
         used: used_values(&analysed.kernel),
         local: HashSet::new(),
         kept: HashSet::new(),
@@ -192,11 +201,14 @@ struct Host<'a> {
     kernel: &'a Kernel,
     schedule: &'a Schedule,
     rust: Rust<'a>,
-    /// How many the schedule has.
+    /// How many the block's skeleton has.
     regions: usize,
     /// Where in a gang's state each thing that is carried lies: in which array, and where in that.
     fields: HashMap<Node, (usize, usize)>,
     in_region: bool,
+    has_warps: bool,
+    /// Whether the regions are for one warp's gangs.
+    in_warp: bool,
     used: HashSet<Value>,
     /// The values that this function of this region defines, and so has the operands of.
     local: HashSet<Value>,
@@ -240,13 +252,17 @@ impl Host<'_> {
     fn item(&mut self, item: &Item) -> TokenStream {
         match item {
             Item::Uniform(stmt) => self.stmt(stmt),
+            Item::Region(region) if self.in_warp => self.warp_region(region),
+            Item::Warps(items) => self.each_warp(items),
+            Item::Exchange(op) => self.exchange(*op),
             Item::Region(region) => {
                 let code = self.region(region);
                 self.region_apart(code)
             }
             Item::If(condition, then, otherwise) => {
-                let (condition, then, otherwise) =
-                    (self.scalar(*condition), self.items(then), self.items(otherwise));
+                let condition =
+                    if self.in_warp { quote!(__choice) } else { self.scalar(*condition) };
+                let (then, otherwise) = (self.items(then), self.items(otherwise));
                 quote!(if #condition { #then } else { #otherwise })
             }
             Item::Block(label, body) => {

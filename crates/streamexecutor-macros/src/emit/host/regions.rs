@@ -39,7 +39,11 @@ impl Host<'_> {
         let trails = std::mem::take(&mut self.trails).into_iter().map(trail_name);
         self.jumps.clear();
         body.extend(region.storage.exports.iter().map(|node| self.export(*node)));
-        if let Some(value) = region.publishes {
+        if let Some(value) = region.publishes
+            && self.in_warp
+        {
+            body.extend(self.offer(value));
+        } else if let Some(value) = region.publishes {
             let (lanes, slot) = (self.vector(value), self.published_slot(value));
             body.extend(quote!(#lanes.store::<false>(#slot, __m);));
         }
@@ -85,6 +89,9 @@ impl Host<'_> {
     }
 
     fn for_each_gang(&self, threads: Option<TokenStream>, body: TokenStream) -> TokenStream {
+        if self.has_warps {
+            return self.for_each_gang_of_warps(threads, body);
+        }
         let end = threads.map_or(quote!(__width), |some| quote!(::core::cmp::min(__width, #some)));
         quote!({
             let __end = #end;

@@ -165,11 +165,14 @@ impl Host<'_> {
                     Builtin::BlockIdx => quote!(__block_idx[#axis]),
                     Builtin::BlockDim => quote!(__block_dim[#axis]),
                     Builtin::GridDim => quote!(__grid_dim[#axis]),
+                    Builtin::LaneIdx => quote!(__gang.lane),
+                    Builtin::WarpIdx => quote!(__warp.number),
                 }
             }
             Expr::Len(mem) => self.len_name(mem).to_token_stream(),
             Expr::Read(var) => self.name(Node::Var(var)).to_token_stream(),
             Expr::Load(ref place) => self.load(value, place, None),
+            Expr::LoadIf(..) => unreachable!("only a lean form has one"),
             Expr::Unary(_, a) if ty == Scalar::Bool => {
                 let a = self.scalar(a);
                 quote!(!#a)
@@ -195,6 +198,7 @@ impl Host<'_> {
             Expr::Unary(op, a) => call(op.name(), &[a]),
             Expr::Binary(op, a, b) => call(op.name(), &[a, b]),
             Expr::Compare(op, a, b) => call(op.name(), &[a, b]),
+            Expr::MulAdd(..) if self.kernel.fast_math => through_vector(),
             Expr::MulAdd(a, b, c) => call("mul_add", &[a, b, c]),
             Expr::Select(condition, a, b) => {
                 let [condition, a, b] = [condition, a, b].map(|operand| self.scalar(operand));
@@ -271,6 +275,7 @@ impl Host<'_> {
             Expr::Compare(op, a, b) => {
                 self.compare_ramp(op, a, b).unwrap_or_else(|| method(op.name(), a, &[b]))
             }
+            Expr::MulAdd(a, b, c) if self.kernel.fast_math => method("fast_mul_add", a, &[b, c]),
             Expr::MulAdd(a, b, c) => method("mul_add", a, &[b, c]),
             Expr::Select(condition, a, b) => {
                 let [condition, a, b] = [condition, a, b].map(|operand| self.vector(operand));

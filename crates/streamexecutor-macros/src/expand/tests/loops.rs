@@ -2,6 +2,7 @@
 
 use super::Expansion;
 use crate::ir::c::{self, Dialect};
+use crate::ir::lean::{Example, Target};
 use crate::ir::passes::Pipeline;
 
 /// Whether the kernel's C reads the gate in a loop: in its whole form, and in its leanest.
@@ -15,7 +16,9 @@ fn watches(body: &str) -> [bool; 2] {
     ));
     let instance = expansion.instance();
     let whole = Pipeline::default().analyse(expansion.kernel, Some(&instance)).unwrap();
-    let lean = Pipeline::default().hoist_checks(&whole).map(|(lean, _)| lean);
+    let lean = Pipeline::default()
+        .lean(&whole, Target::Any, &Example::of(&whole.kernel))
+        .map(|(lean, _)| lean);
     let forms = [&whole, lean.as_ref().unwrap_or(&whole)];
     forms.map(|form| c::write(form, Dialect::Cuda).text.contains("se_is_closed(se_gate"))
 }

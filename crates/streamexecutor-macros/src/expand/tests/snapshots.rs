@@ -8,6 +8,7 @@ use std::path::Path;
 use super::Expansion;
 use crate::ir::Kernel;
 use crate::ir::c::{self, Dialect};
+use crate::ir::lean::{Example, Target};
 use crate::ir::passes::Pipeline;
 
 pub fn snapshot(name: &str, text: String) {
@@ -34,7 +35,8 @@ fn stages(source: &str, passes: &[&str]) {
         last = printed;
     };
     let whole = Pipeline::observed(&mut show).analyse(expansion.kernel, Some(&instance)).unwrap();
-    let lean = Pipeline::observed(&mut show).hoist_checks(&whole);
+    let lean =
+        Pipeline::observed(&mut show).lean(&whole, Target::Cuda, &Example::of(&whole.kernel));
     text.extend(lean.map(|(_, proof)| proof.to_string()));
     assert!(passes.iter().all(|pass| changed.contains(pass)), "{changed:?} changed {text}");
 

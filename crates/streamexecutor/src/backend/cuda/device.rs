@@ -58,6 +58,10 @@ unsafe impl backend::Device for Device {
         true
     }
 
+    fn lean_target(&self) -> backend::ir::lean::Target {
+        backend::ir::lean::Target::Cuda
+    }
+
     fn load(&self, kernel: &Compiled) -> Result<Box<dyn backend::Kernel>> {
         let kernel = Kernel::generated(&self.context, kernel)?;
         if self.inherit.get().is_none() {

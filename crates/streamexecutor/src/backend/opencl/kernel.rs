@@ -17,6 +17,7 @@ use super::stack;
 use super::sys::{self, Raw};
 use super::turned::{self, Turned};
 use crate::backend::foreign::OpenClType;
+use crate::backend::ir::c;
 use crate::backend::{
     self, AddressSpace, Compiled, ForeignCode, KernelLimits, ReportedParam, dump,
 };
@@ -84,7 +85,13 @@ impl Kernel {
         preamble: &str,
         copies: Option<Box<Copies>>,
     ) -> Result<Self> {
-        let (source, info) = (compiled.source(Dialect::OpenCl), &context.adapter.info);
+        let native = context
+            .adapter
+            .has_warps
+            .then(|| c::write_for_sub_groups(compiled.optimised()))
+            .flatten();
+        let source = native.as_ref().unwrap_or_else(|| compiled.source(Dialect::OpenCl));
+        let info = &context.adapter.info;
         let lacks = |feature| Err(error!(Unsupported, "{} has no {feature}", info.name));
         context.adapter.check_int64()?;
         if source.needs_f64 && !info.has_f64 {
@@ -95,9 +102,21 @@ impl Kernel {
                 "64-bit atomics (`cl_khr_int64_base_atomics`); use 32 bits or another device",
             );
         }
+        let language = match context.adapter.fence_options {
+            _ if !source.needs_fence => "-cl-std=CL1.2",
+            Some(options) => options,
+            None => {
+                return lacks(
+                    "fence between blocks (`atomic_work_item_fence`); use a second launch or another device",
+                );
+            }
+        };
         // Without `-w`, some compilers print a count of their warnings to standard error.
-        let mut options = format!("-cl-std=CL1.2 -w {REPORT_PARAMS}");
-        if context.adapter.rounds_correctly {
+        let mut options = format!("{language} -w {REPORT_PARAMS}");
+        if compiled.optimised().kernel.fast_math {
+            // `-cl-fast-relaxed-math` would also drop the tests for NaN that keep an index in bounds.
+            options.push_str(" -cl-unsafe-math-optimizations");
+        } else if context.adapter.rounds_correctly {
             options.push_str(" -cl-fp32-correctly-rounded-divide-sqrt");
         }
         if context.adapter.driver == Driver::Oclgrind {

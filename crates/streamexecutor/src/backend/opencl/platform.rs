@@ -9,7 +9,7 @@ use super::library;
 use super::stack;
 use super::sys::{self, Api, Raw, Status};
 use crate::backend;
-use crate::backend::ir::MAX_BLOCK_THREADS;
+use crate::backend::ir::{MAX_BLOCK_THREADS, WARP};
 use crate::error::error;
 use crate::{DeviceInfo, DeviceKind, RawHandle, Result};
 
@@ -73,6 +73,10 @@ pub struct Adapter {
     /// are ticks of the Mach clock on its own GPUs, and no query tells that.
     pub has_timer: bool,
     pub driver: Driver,
+    /// Whether a kernel can ask for sub-groups that serve as warps.
+    pub has_warps: bool,
+    /// The build options of a kernel that has a fence, unless the device has none between blocks.
+    pub fence_options: Option<&'static str>,
     has_compiler: bool,
     /// The embedded profile makes 64-bit integers optional.
     has_int64: bool,
@@ -200,6 +204,36 @@ impl Listed {
         Ok(self.get::<u32>(param)? != sys::CL_FALSE)
     }
 
+    fn fence_options(
+        &self,
+        driver: Driver,
+        kind: DeviceKind,
+        version: &str,
+    ) -> Result<Option<&'static str>> {
+        const NEEDED: u64 =
+            sys::CL_DEVICE_ATOMIC_ORDER_SEQ_CST | sys::CL_DEVICE_ATOMIC_SCOPE_DEVICE;
+        let is_third = parse_version(version) >= Some((3, 0));
+        Ok(match driver {
+            Driver::Nvidia => Some("-cl-std=CL1.2 -DSE_PTX_FENCE"),
+            Driver::Pocl | Driver::Rusticl | Driver::Oclgrind if kind != DeviceKind::Gpu => {
+                Some("-cl-std=CL1.2")
+            }
+            _ if is_third
+                && self.get::<u64>(sys::CL_DEVICE_ATOMIC_FENCE_CAPABILITIES)? & NEEDED
+                    == NEEDED =>
+            {
+                Some("-cl-std=CL3.0 -cl-uniform-work-group-size -DSE_SCOPED_FENCE")
+            }
+            _ if self
+                .get::<String>(sys::CL_DEVICE_OPENCL_C_VERSION)?
+                .starts_with("OpenCL C 2.") =>
+            {
+                Some("-cl-std=CL2.0 -cl-uniform-work-group-size -DSE_SCOPED_FENCE")
+            }
+            _ => None,
+        })
+    }
+
     pub(super) fn describe(&self, platform_name: &str) -> Result<Adapter> {
         let name: String = self.get(sys::CL_DEVICE_NAME)?;
         let version: String = self.get(sys::CL_DEVICE_VERSION)?;
@@ -282,6 +316,12 @@ impl Listed {
             has_timer: driver != Driver::Apple
                 && self.get::<usize>(sys::CL_DEVICE_PROFILING_TIMER_RESOLUTION)? != 0,
             driver,
+            // PoCL's sub-groups meet at barriers of the whole block, so they cannot part.
+            has_warps: driver != Driver::Pocl
+                && extends("cl_intel_subgroups")
+                && extends("cl_intel_required_subgroup_size")
+                && self.get::<Vec<usize>>(sys::CL_DEVICE_SUB_GROUP_SIZES_INTEL)?.contains(&WARP),
+            fence_options: self.fence_options(driver, kind, &version)?,
             has_compiler: self.has(sys::CL_DEVICE_COMPILER_AVAILABLE)?,
             has_int64: self.get::<String>(sys::CL_DEVICE_PROFILE)? != "EMBEDDED_PROFILE"
                 || extends("cles_khr_int64"),

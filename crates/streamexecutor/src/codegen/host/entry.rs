@@ -6,6 +6,7 @@ use super::blocks::most_merged;
 use super::failure::{Failure, Stop};
 use super::generated::{Any, Generated, Shape, Usual, Whole};
 use super::scratch::Scratch;
+use super::warp::warps;
 #[cfg(target_arch = "x86_64")]
 use crate::codegen::lanes::{Avx2, Avx2Pair, Avx512};
 use crate::codegen::lanes::{Portable, Simd, Single};
@@ -121,7 +122,9 @@ unsafe fn entry<K: Generated, S: Simd, B: Shape>(
 ) -> Result<(), Failure> {
     let [x, y, z] = launch.block;
     let width = x * most_merged(launch.block, K::MERGED_WIDTH);
-    let states = width.div_ceil(S::LANES) * y * z * K::gang_bytes::<S>();
+    // The start of a warp may cut a gang in two.
+    let cuts = if K::HAS_WARPS { warps(launch.block) } else { 0 };
+    let states = (width.div_ceil(S::LANES) * y * z + cuts) * K::gang_bytes::<S>();
     // SAFETY: this is the call that it was given for.
     let halt = unsafe { scratch.take_halt() };
     let (shared, states) = scratch.reserve(K::shared_bytes::<S>(launch), states);

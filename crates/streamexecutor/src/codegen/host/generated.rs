@@ -30,6 +30,8 @@ pub trait Generated {
 
     /// Whether it is likely to be faster with twice AVX2's lanes, and so half its registers.
     const SUITS_PAIRS: bool;
+    /// Whether its gangs are those of a [`Warp`](super::Warp).
+    const HAS_WARPS: bool;
 
     /// For a kernel whose block is chosen at launch, the one that gets code of its own.
     /// So do the others that are whole gangs wide.
@@ -159,6 +161,13 @@ impl Shape for Whole {
     }
 }
 
+/// Whether each row of a block is known to be whole gangs.
+#[inline(always)]
+pub(super) fn is_whole<K: Generated + ?Sized, S: Simd, B: Shape>() -> bool {
+    let is_known = const { B::IS_WHOLE || S::LANES == 1 };
+    is_known || !K::MERGES_BLOCKS && B::block::<K, S>([1; 3])[0].is_multiple_of(S::LANES)
+}
+
 /// The threads of the gang that starts at `x` in a row of `width`.
 ///
 /// # Safety
@@ -166,10 +175,12 @@ impl Shape for Whole {
 /// The processor has the instruction set.
 #[inline(always)]
 pub unsafe fn gang_mask<K: Generated + ?Sized, S: Simd, B: Shape>(x: usize, width: usize) -> M<S> {
-    let is_whole = const { B::IS_WHOLE || S::LANES == 1 }
-        || !K::MERGES_BLOCKS && B::block::<K, S>([1; 3])[0].is_multiple_of(S::LANES);
     // SAFETY: the caller's promise.
     unsafe {
-        if is_whole || width - x >= S::LANES { M::splat(true) } else { M::first_n(width - x) }
+        if is_whole::<K, S, B>() || width - x >= S::LANES {
+            M::splat(true)
+        } else {
+            M::first_n(width - x)
+        }
     }
 }

@@ -9,6 +9,7 @@ pub mod guess;
 mod halt;
 mod scratch;
 mod trail;
+mod warp;
 
 pub use blocks::{block_position, most_merged, next_block};
 pub use entry::host_code;
@@ -18,3 +19,4 @@ pub use generated::{Generated, Shape, gang_mask, host_functions};
 pub use halt::Halt;
 pub use scratch::{COLLECTIVE_BYTES, Line, Room, Scratch};
 pub use trail::Trail;
+pub use warp::{Gang, Warp, warps};

@@ -95,6 +95,39 @@ operations! {
     Swap: second, fetch swap;
 }
 
+/// Changes nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Load;
+
+impl Operation for Load {}
+
+impl Update for Load {
+    #[inline(always)]
+    fn apply<T: Lane>(old: T, _: T) -> T {
+        old
+    }
+}
+
+/// Stores the operand, and gives no old value.
+#[derive(Clone, Copy, Debug)]
+pub struct Store;
+
+impl Operation for Store {}
+
+impl Update for Store {
+    #[inline(always)]
+    fn apply<T: Lane>(_: T, operand: T) -> T {
+        operand
+    }
+
+    #[inline(always)]
+    unsafe fn fetch<T: Lane>(ptr: *mut u8, operand: T) -> T {
+        // SAFETY: the caller's contract.
+        unsafe { scalar::store::<T, true>(ptr, operand) };
+        operand
+    }
+}
+
 #[inline(always)]
 fn second<T>(_: T, operand: T) -> T {
     operand

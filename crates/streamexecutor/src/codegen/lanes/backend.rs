@@ -221,19 +221,21 @@ pub trait Register<S: Backend>: Copy {
 
     // Floats.
     optional! {
-        fn div(other) -> Self;
-        fn mul_add(factor, addend) -> Self;
-        fn sqrt() -> Self;
-        fn floor() -> Self;
-        fn ceil() -> Self;
-        fn trunc() -> Self;
-        fn round_ties_even() -> Self;
-        fn ge(other) -> S::Mask;
-        /// Multiplies by two to a whole power.
-        fn scale(power) -> Self;
-        /// The floor of the base-2 logarithm of the magnitude.
-        fn exponent() -> Self;
-        /// The value scaled into `0.75..1.5`: 1 for zeros and infinity, NaN below zero.
-        fn mantissa() -> Self;
-    }
+            fn div(other) -> Self;
+            fn mul_add(factor, addend) -> Self;
+            fn sqrt() -> Self;
+    /// `1 / sqrt(self)` to 11 bits or more, for `f32` unless it is [`Backend::PORTABLE`].
+    fn rough_inverse_sqrt() -> Self;
+            fn floor() -> Self;
+            fn ceil() -> Self;
+            fn trunc() -> Self;
+            fn round_ties_even() -> Self;
+            fn ge(other) -> S::Mask;
+            /// Multiplies by two to a whole power.
+            fn scale(power) -> Self;
+            /// The floor of the base-2 logarithm of the magnitude.
+            fn exponent() -> Self;
+            /// The value scaled into `0.75..1.5`: 1 for zeros and infinity, NaN below zero.
+            fn mantissa() -> Self;
+        }
 }

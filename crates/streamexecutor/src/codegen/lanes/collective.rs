@@ -7,9 +7,9 @@
 
 use super::backend::Simd;
 use super::lane::{greatest, is_float, least};
-use super::{Lane, M, V, scalar};
+use super::{Lane, Lanes, M, V, scalar};
 
-const GROUP: usize = 32;
+const GROUP: usize = streamexecutor_ir::WARP;
 /// The vectors in a group, for the instruction set with the fewest lanes.
 const MOST_VECTORS: usize = 8;
 
@@ -34,6 +34,27 @@ macro_rules! reductions {
                     };
                     reduce::<T, S>(ptr, n, identity, #[inline(always)] |a, b| a.$operation(b))
                 })
+            }
+        }
+
+        impl<T: Lane> Lanes<T> {
+            $(#[$doc])*
+            ///
+            /// # Safety
+            ///
+            /// The processor has the instruction set, and `n` is 1 to 32.
+            #[inline(always)]
+            pub unsafe fn $name<S: Simd>(mut self, n: usize) -> T {
+                let identity = if const { is_float::<T>() } {
+                    scalar::cast($float)
+                } else {
+                    scalar::cast($integer)
+                };
+                // SAFETY: the caller's contract, and these are one group.
+                unsafe {
+                    pad(self.0.as_mut_ptr(), n, identity);
+                    reduce_group::<T, S>(self.0.as_ptr(), #[inline(always)] |a, b| a.$operation(b))
+                }
             }
         }
     )*};
@@ -67,6 +88,20 @@ pub unsafe fn exclusive_sum<T: Lane, S: Simd>(ptr: *mut T, n: usize) {
                 }
             },
         );
+    }
+}
+
+impl<T: Lane> Lanes<T> {
+    /// Each value becomes the sum of those before it.
+    ///
+    /// # Safety
+    ///
+    /// The processor has the instruction set.
+    #[inline(always)]
+    pub unsafe fn exclusive_sum<S: Simd>(mut self, _lanes: usize) -> Self {
+        // SAFETY: the caller's contract, and these are one group.
+        unsafe { scan_group::<T, S>(self.0.as_mut_ptr(), V::splat(T::zeroed())) };
+        self
     }
 }
 

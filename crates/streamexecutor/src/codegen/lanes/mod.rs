@@ -30,6 +30,7 @@ pub mod scalar;
 mod scattered;
 mod strips;
 mod vector;
+mod warp;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -41,5 +42,6 @@ pub use memory::prefetch;
 pub use portable::{Portable, Single};
 pub use strips::Strips;
 pub use vector::V;
+pub use warp::Lanes;
 #[cfg(target_arch = "x86_64")]
 pub use x86::{Avx2, Avx2Pair, Avx512};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::explain::Sites;
+use super::forms::Forms;
 use crate::backend::ir::MAX_BLOCK_THREADS;
-use crate::backend::ir::passes::Proof;
 use crate::backend::{self, Compiled, Fault, KernelLimits, Launch, dump};
 use crate::error::error;
 use crate::order::{Context, Gating};
@@ -20,13 +20,12 @@ pub struct Loaded {
     /// None for a foreign kernel.
     pub sites: Option<Sites>,
     gating: Gating,
-    lean_can_fault: bool,
-    lean: Option<(Proof, Box<dyn backend::Kernel>)>,
+    lean: Option<Forms>,
 }
 
 impl Loaded {
     pub fn generated(device: &Context, compiled: &Compiled) -> Result<Arc<Self>> {
-        dump::ir(compiled)?;
+        dump::ir(compiled, device.backend.lean_target())?;
         let (needed, available) = (compiled.shared_bytes(), device.info.max_shared_bytes);
         if needed > available {
             return Err(error!(
@@ -37,16 +36,8 @@ impl Loaded {
         }
         let backend = &*device.backend;
         let mut loaded = Self::new(device, compiled.name(), backend.load(compiled)?);
-        // Both forms are compiled now: a launch must not wait for a compiler.
-        if backend.compiles_c()
-            && let Some((lean, proof)) = compiled.lean()
-        {
-            let kernel = backend.load(&lean)?;
-            let (own, whole) = (kernel.limits(), loaded.limits);
-            let takes_as_much = own.max_block_threads >= whole.max_block_threads
-                && own.max_dynamic_shared_bytes >= whole.max_dynamic_shared_bytes;
-            loaded.lean_can_fault = lean.can_fault();
-            loaded.lean = takes_as_much.then_some((proof, kernel));
+        if backend.compiles_c() {
+            loaded.lean = Some(Forms::new(&device.backend, compiled, loaded.limits)?);
         }
         loaded.limits.max_block_threads = loaded.limits.max_block_threads.min(MAX_BLOCK_THREADS);
         (loaded.limits.block, loaded.sites) = (compiled.block(), Some(Sites::of(compiled)));
@@ -76,7 +67,7 @@ impl Loaded {
             limits,
             updated: &[],
             gating,
-            lean_can_fault: false,
+
             prints: false,
             sites: None,
             lean: None,
@@ -86,18 +77,18 @@ impl Loaded {
     /// The launch, with the form of the kernel that has the fewest checks and is safe for it.
     #[inline]
     pub fn leanest<'a>(&'a self, launch: Launch<'a>) -> Launch<'a> {
-        match &self.lean {
-            Some((proof, kernel)) if proof.holds(&launch) => Launch { kernel: &**kernel, ..launch },
-            _ => launch,
+        match self.lean.as_ref().and_then(|forms| forms.for_launch(&launch)) {
+            Some(form) => Launch { kernel: &*form.kernel, ..launch },
+            None => launch,
         }
     }
 
     /// How a launch from [`Loaded::leanest`] and its stream's gate affect each other.
     #[inline]
     pub fn gating(&self, launch: &Launch<'_>) -> Gating {
-        match std::ptr::addr_eq(launch.kernel, &*self.backend) {
-            true => self.gating,
-            false => Gating { can_fault: self.lean_can_fault, ..self.gating },
+        match self.lean.as_ref().and_then(|forms| forms.with_kernel(launch.kernel)) {
+            Some(form) => Gating { can_fault: form.can_fault, ..self.gating },
+            None => self.gating,
         }
     }
 

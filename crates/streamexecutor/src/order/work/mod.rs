@@ -4,6 +4,7 @@
 
 mod explain;
 mod flow;
+mod forms;
 mod loaded;
 mod on_host;
 mod op;

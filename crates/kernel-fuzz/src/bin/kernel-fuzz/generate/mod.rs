@@ -16,9 +16,12 @@ mod shapes;
 mod statements;
 mod turns;
 mod types;
+mod warps;
 
 use fastrand::Rng;
-use kernel_fuzz::inputs::{FIRST_EVERYDAY_SEED, MAX_THREADS, SHAPES_SEEDS, random_block};
+use kernel_fuzz::inputs::{
+    FIRST_EVERYDAY_SEED, FIRST_WARP_SEED, MAX_THREADS, SHAPES_SEEDS, random_block,
+};
 
 use control::Scope;
 use cooperation::Exchange;
@@ -123,6 +126,7 @@ pub fn program(seed: u64) -> Program {
     let block = match seed {
         _ if SHAPES_SEEDS.contains(&seed) => shapes::block(&mut rng, rank),
         _ if PAIRS.contains(&seed) => Some([2, 1, 1]),
+        FIRST_WARP_SEED.. if rank == 1 && rng.bool() => Some([32 * rng.usize(1..5), 1, 1]),
         _ => block,
     };
     let mut generator = Generator {
@@ -154,7 +158,9 @@ impl Generator {
         ));
         self.function.scopes.push(Scope::function(false));
         self.prologue();
-        if seed >= FIRST_EVERYDAY_SEED {
+        if seed >= FIRST_WARP_SEED {
+            self.warps();
+        } else if seed >= FIRST_EVERYDAY_SEED {
             self.everyday();
         } else if SHAPES_SEEDS.contains(&seed) {
             self.shapes();

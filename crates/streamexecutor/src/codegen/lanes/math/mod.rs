@@ -7,6 +7,7 @@
 
 mod error_function;
 mod exponential;
+mod fast;
 mod logarithm;
 mod power;
 mod real;

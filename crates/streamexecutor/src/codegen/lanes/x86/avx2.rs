@@ -295,7 +295,8 @@ register! {
 register! {
     F32(__m256) of f32 in Avx2, whole;
     splat: _mm256_set1_ps, select: blend_ps;
-    unary: sqrt = _mm256_sqrt_ps, floor = _mm256_round_ps::<DOWN>, ceil = _mm256_round_ps::<UP>,
+    unary: sqrt = _mm256_sqrt_ps, rough_inverse_sqrt = _mm256_rsqrt_ps,
+        floor = _mm256_round_ps::<DOWN>, ceil = _mm256_round_ps::<UP>,
         trunc = _mm256_round_ps::<INWARD>, round_ties_even = _mm256_round_ps::<NEAREST>;
     binary: add = _mm256_add_ps, sub = _mm256_sub_ps, mul = _mm256_mul_ps, div = _mm256_div_ps,
         and = _mm256_and_ps, or = _mm256_or_ps, xor = _mm256_xor_ps,

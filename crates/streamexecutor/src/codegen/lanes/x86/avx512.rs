@@ -279,7 +279,7 @@ register! {
 register! {
     F32(__m512) of f32 in Avx512, whole;
     splat: _mm512_set1_ps, select: _mm512_mask_blend_ps;
-    unary: sqrt = _mm512_sqrt_ps,
+    unary: sqrt = _mm512_sqrt_ps, rough_inverse_sqrt = _mm512_rsqrt14_ps,
         floor = _mm512_roundscale_ps::<DOWN>, ceil = _mm512_roundscale_ps::<UP>,
         trunc = _mm512_roundscale_ps::<INWARD>, round_ties_even = _mm512_roundscale_ps::<NEAREST>,
         exponent = _mm512_getexp_ps,

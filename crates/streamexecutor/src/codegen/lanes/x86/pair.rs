@@ -237,6 +237,7 @@ impl<H: Register<Avx2>> Register<Avx2Pair> for Pair<H> {
         mul_high(other) shl(amount) shr(amount) shr_unsigned(amount)
         min_unsigned(other) max_unsigned(other)
         div(other) mul_add(factor, addend) sqrt() floor() ceil() trunc() round_ties_even()
+        rough_inverse_sqrt()
     }
 
     by_halves!(<Avx2Pair as Backend>::Mask: eq(other) gt(other) gt_unsigned(other) ge(other));
