@@ -40,9 +40,9 @@ struct Options {
     #[arg(long, value_name = "N", default_value = "11")]
     runs: NonZeroUsize,
     /// Launches in each run, for a GPU that finishes one sooner than a wait for it returns
-#[arg(long, value_name = "N", default_value = "1", conflicts_with = "ispc")]
-launches: NonZeroUsize,
-/// Use tiny sizes, for a check or an emulator
+    #[arg(long, value_name = "N", default_value = "1", conflicts_with = "ispc")]
+    launches: NonZeroUsize,
+    /// Use tiny sizes, for a check or an emulator
     #[arg(long)]
     small: bool,
     /// Instead, time blocks chosen at launch against the same blocks fixed
@@ -69,7 +69,7 @@ struct Bench {
     ispc: Option<Ispc>,
     same_as: Option<Device>,
     runs: usize,
-launches: usize,
+    launches: usize,
     size: Size,
 }
 
@@ -85,7 +85,7 @@ impl Bench {
             ispc: options.ispc.as_deref().map(Ispc::new).transpose()?,
             same_as: options.same_as.as_deref().map(Device::open).transpose()?,
             runs: options.runs.get(),
-launches: options.launches.get(),
+            launches: options.launches.get(),
             size: if options.small { Size::Small } else { Size::Full },
         })
     }
@@ -111,7 +111,7 @@ launches: options.launches.get(),
         let (name, workload) = (entry.name, &(entry.workload)(self.size));
         let mut rust = OnDevice::rust(workload, &self.device)?.repeated(self.launches);
         let c = self.vs.as_ref().map(|device| OnDevice::c(workload, device, name, entry.c));
-let c = c.map(|side| side.map(|side| side.repeated(self.launches)));
+        let c = c.map(|side| side.map(|side| side.repeated(self.launches)));
         let ispc = self.ispc.as_ref().zip(workload.ispc.as_ref());
         let ispc = ispc.map(|(ispc, twin)| ispc.load(workload, name, twin));
         let (mut c, mut ispc) = (c.transpose()?, ispc.transpose()?);

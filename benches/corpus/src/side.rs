@@ -47,7 +47,7 @@ pub struct OnDevice<'a> {
     launch: Launch,
     stream: Stream,
     memory: Vec<DeviceMemory<u8>>,
-launches: usize,
+    launches: usize,
 }
 
 impl<'a> OnDevice<'a> {
@@ -56,12 +56,12 @@ impl<'a> OnDevice<'a> {
     }
 
     /// Makes each run so many launches, unless one would change what the next starts from.
-pub fn repeated(self, launches: usize) -> Self {
- let updates = self.workload.arguments.iter().any(|it| matches!(it.role, Role::Updated(_)));
- Self { launches: if updates { 1 } else { launches }, ..self }
-}
+    pub fn repeated(self, launches: usize) -> Self {
+        let updates = self.workload.arguments.iter().any(|it| matches!(it.role, Role::Updated(_)));
+        Self { launches: if updates { 1 } else { launches }, ..self }
+    }
 
-/// Gives it another name in messages.
+    /// Gives it another name in messages.
     pub fn labelled(self, label: &str) -> Self {
         Self { label: label.into(), ..self }
     }
@@ -99,7 +99,7 @@ pub fn repeated(self, launches: usize) -> Self {
             launch,
             stream: device.create_stream()?,
             memory: memory.collect::<Result<_>>()?,
-launches: 1,
+            launches: 1,
         })
     }
 }
@@ -118,7 +118,9 @@ impl Side for OnDevice<'_> {
     }
 
     fn run(&mut self) -> Result {
-        for _ in 0..self.launches { (self.launch)(&self.stream, self.workload, &mut self.memory)?; }
+        for _ in 0..self.launches {
+            (self.launch)(&self.stream, self.workload, &mut self.memory)?;
+        }
         Ok(self.stream.synchronize()?)
     }
 }

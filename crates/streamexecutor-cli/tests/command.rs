@@ -33,6 +33,12 @@ fn check_runs_the_selected_cases() {
     let text = stdout(&["check", "--device", "host", "known_answer", "--skip", "foreign::"]);
     assert!(text.contains("launch::saxpy_gives_the_known_answer ... ok"), "{text}");
     assert!(text.contains("2 passed, 0 skipped, 0 failed"), "{text}");
+
+    let parts = ["1/2", "2/2"].map(|part| {
+        stdout(&["check", "-d", "host", "known_answer", "--skip", "foreign::", "--part", part])
+    });
+    assert!(parts.iter().all(|text| text.contains("1 passed")), "{parts:?}");
+    assert_eq!(parts.iter().filter(|text| text.contains("launch::saxpy")).count(), 1, "{parts:?}");
 }
 
 #[test]
@@ -53,7 +59,6 @@ fn a_bad_request_gets_one_line_and_fails() {
         (&["check", "--device", "abacus"][..], "abacus"),
         (&["check", "--device", "cuda:0"], "/no/such/libcuda.so"),
         (&["check", "no_such_case"], "no case"),
-        (&["check", "--part", "3/2"], "K from 1 to N"),
         (&["bench", "no_such_kernel"], "saxpy"),
     ] {
         let output = run(args);

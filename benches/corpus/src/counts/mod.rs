@@ -36,9 +36,10 @@ struct Row {
 /// The CUDA C of the form that a launch runs.
 pub fn source(kernel: Kernel, launch: &impl Launch) -> String {
     let whole = Pipeline::default().analyse(kernel, None).expect("the macro has accepted it");
-    let for_example = |example: &dyn Launch| Pipeline::default().lean(&whole, Target::Cuda, example);
-let loaded = for_example(&Example::of(&whole.kernel)).filter(|form| form.1.holds(launch));
-let lean = loaded.or_else(|| for_example(launch));
+    let for_example =
+        |example: &dyn Launch| Pipeline::default().lean(&whole, Target::Cuda, example);
+    let loaded = for_example(&Example::of(&whole.kernel)).filter(|form| form.1.holds(launch));
+    let lean = loaded.or_else(|| for_example(launch));
     c::write(&lean.map_or(whole, |form| form.0), c::Dialect::Cuda).text
 }
 

@@ -30,7 +30,19 @@ extern "C" __global__ void accumulate(unsigned *sum, const unsigned *a, const un
 }"#;
 
 type Handle = *mut c_void;
-type LaunchKernel = unsafe extern "C" fn(Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *mut Handle, *mut Handle) -> c_int;
+type LaunchKernel = unsafe extern "C" fn(
+    Handle,
+    c_uint,
+    c_uint,
+    c_uint,
+    c_uint,
+    c_uint,
+    c_uint,
+    c_uint,
+    Handle,
+    *mut Handle,
+    *mut Handle,
+) -> c_int;
 type WithHandle = unsafe extern "C" fn(Handle) -> c_int;
 
 fn status(code: c_int) -> Result {
@@ -51,11 +63,13 @@ fn main() -> Result {
     // SAFETY: the device has loaded this library already.
     let driver = unsafe { libloading::Library::new(path) }?;
     // SAFETY: these are the signatures of `cuda.h`.
-    let (launch_kernel, synchronize, set_current) = unsafe {(
-        driver.get::<LaunchKernel>("cuLaunchKernel")?,
-        driver.get::<WithHandle>("cuStreamSynchronize")?,
-        driver.get::<WithHandle>("cuCtxSetCurrent")?,
-    )};
+    let (launch_kernel, synchronize, set_current) = unsafe {
+        (
+            driver.get::<LaunchKernel>("cuLaunchKernel")?,
+            driver.get::<WithHandle>("cuStreamSynchronize")?,
+            driver.get::<WithHandle>("cuCtxSetCurrent")?,
+        )
+    };
     // SAFETY: the device keeps its context alive.
     status(unsafe { set_current(device.raw_context()?.as_ptr()) })?;
     let (function, queue) = (foreign.raw_handle().as_ptr(), stream.raw_handle().as_ptr());
@@ -66,18 +80,34 @@ fn main() -> Result {
         for _ in 0..LAUNCHES {
             let (threads, arguments) = (LEN as c_uint, arguments.as_mut_ptr());
             // SAFETY: each buffer has an element for each thread, and nothing else writes them.
-            status(unsafe { launch_kernel(function, 1, 1, 1, threads, 1, 1, 0, queue, arguments, ptr::null_mut()) })?;
+            status(unsafe {
+                launch_kernel(
+                    function,
+                    1,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    0,
+                    queue,
+                    arguments,
+                    ptr::null_mut(),
+                )
+            })?;
         }
         // SAFETY: the stream is alive.
         status(unsafe { synchronize(queue) })
     };
     let mut ours = || {
-        (0..LAUNCHES).try_for_each(|_| stream.launch(&generated, dims, (&mut y, &a, &b)).map(drop))?;
+        (0..LAUNCHES)
+            .try_for_each(|_| stream.launch(&generated, dims, (&mut y, &a, &b)).map(drop))?;
         Ok(stream.synchronize()?)
     };
     let mut through_us = || {
         // SAFETY: each buffer has an element for each thread.
-        let launch = |_| unsafe { stream.launch_foreign(&foreign, dims, (&mut z, &a, &b)) }.map(drop);
+        let launch =
+            |_| unsafe { stream.launch_foreign(&foreign, dims, (&mut z, &a, &b)) }.map(drop);
         (0..LAUNCHES).try_for_each(launch)?;
         Ok(stream.synchronize()?)
     };
@@ -88,7 +118,10 @@ fn main() -> Result {
     }
 
     let micros = |side: &[f64]| summary(side.iter().map(|seconds| seconds * 1e6 / LAUNCHES as f64));
-    println!("{}: median (quartiles) of {ROUNDS} rounds of {LAUNCHES} launches", device.info().name);
+    println!(
+        "{}: median (quartiles) of {ROUNDS} rounds of {LAUNCHES} launches",
+        device.info().name
+    );
     println!("  raw calls  {} us", micros(&raw));
     for (name, side) in [("#[kernel]", ours), ("foreign", through_us)] {
         println!("  {name:10} {} us, {} of raw", micros(&side), summary(ratios(&side, &raw)));

@@ -216,13 +216,18 @@ impl<'a> Parser<'a> {
 
     fn block(&mut self) -> Result<Vec<Statement<'a>>> {
         self.expect("{")?;
-        let mut statements = Vec::new();
+        let (mut statements, mut used_bytes) = (Vec::new(), None);
         while !self.eat("}") {
             match self.peek() {
                 "{" => statements.push(Statement::Block(self.nested(Self::block)?)),
                 ";" => self.at += 1,
                 ".loc" => self.skip_line(),
-                ".pragma" => self.skip_past(";")?,
+                ".pragma" => {
+                    self.at += 1;
+                    let mask = self.peek().trim_matches('"').strip_prefix("used_bytes_mask ");
+                    used_bytes = mask.and_then(|mask| mask.parse().ok());
+                    self.skip_past(";")?;
+                }
                 ".reg" => {
                     self.at += 1;
                     self.element()?;
@@ -232,7 +237,15 @@ impl<'a> Parser<'a> {
                     statements.push(Statement::Variable(self.variable()?));
                     self.expect(";")?;
                 }
-                _ => statements.push(self.label_or_instruction()?),
+                _ => {
+                    let mut statement = self.label_or_instruction()?;
+                    if let (Statement::Instruction(it), Some(mask)) =
+                        (&mut statement, used_bytes.take())
+                    {
+                        it.used_bytes = mask;
+                    }
+                    statements.push(statement);
+                }
             }
         }
         Ok(statements)
@@ -254,7 +267,13 @@ impl<'a> Parser<'a> {
         let name = self.name()?;
         if guard.is_some() || !self.eat(":") {
             let operands = self.list(";", Self::operand)?;
-            return Ok(Statement::Instruction(Instruction { line, guard, opcode: name, operands }));
+            return Ok(Statement::Instruction(Instruction {
+                line,
+                guard,
+                opcode: name,
+                operands,
+                used_bytes: u64::MAX,
+            }));
         }
         if self.eat(".branchtargets") {
             return Ok(Statement::Targets(name, self.list(";", Self::operand)?));

@@ -123,6 +123,8 @@ pub struct Instruction<'a> {
     pub guard: Option<Operand<'a>>,
     pub opcode: &'a str,
     pub operands: Vec<Operand<'a>>,
+    /// A bit for each byte of a load that is needed. A compiler may round a load up, past the end of an array.
+    pub used_bytes: u64,
 }
 
 #[derive(Debug)]

@@ -13,7 +13,7 @@ tests! {
 }
 
 /// An H100 and a newer GPU, which get different optimisers, and where each keeps the arguments.
-const TARGETS: [(u32, usize); 2] = [(90, 0x210), (120, 0x380)];
+pub const TARGETS: [(u32, usize); 2] = [(90, 0x210), (120, 0x380)];
 
 /// In each, a thread whose index is out of bounds never gets to the store.
 #[kernels]
@@ -205,14 +205,14 @@ mod reads {
 }
 
 /// Compiles as the back end does.
-fn build(source: &str, target: u32) -> Build {
+pub fn build(source: &str, target: u32) -> Build {
     let tools = Tools::new(&path_in(NVRTC), &path_in(NVDISASM)).unwrap();
     let entry = source.split(" rust_").nth(1).unwrap().split('(').next().unwrap();
     tools.build(source, &format!("rust_{entry}"), target, "--fmad=false").unwrap()
 }
 
 /// The instructions and labels.
-fn disassemble(source: &str, target: u32) -> Vec<String> {
+pub fn disassemble(source: &str, target: u32) -> Vec<String> {
     let text = build(source, target).listing;
     let lines = text.lines().map(|line| line.split_once("*/").map_or(line, |parts| parts.1).trim());
     lines.filter(|line| line.ends_with([':', ';'])).map(String::from).collect()

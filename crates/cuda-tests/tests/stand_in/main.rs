@@ -10,6 +10,7 @@ mod contexts;
 mod failures;
 mod foreign;
 mod graphs;
+mod lean;
 mod limits;
 mod loading;
 mod machine_code;
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
         loading::TESTS,
         compiler::TESTS,
         machine_code::TESTS,
+        lean::TESTS,
         contexts::TESTS,
         foreign::TESTS,
         graphs::TESTS,

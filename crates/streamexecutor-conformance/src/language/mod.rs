@@ -16,6 +16,7 @@ mod fast_math;
 mod fences;
 mod floats;
 mod folding;
+mod forms;
 mod imports;
 mod indexing;
 mod integers;
@@ -58,6 +59,7 @@ pub(crate) const PARTS: &[Part] = &[
     fences::PART,
     fast_math::PART,
     checks::PART,
+    forms::PART,
     messages::PART,
     undefined::PART,
     ending::PART,

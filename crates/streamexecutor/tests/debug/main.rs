@@ -2,6 +2,7 @@
 
 mod capture;
 mod checks;
+mod order;
 mod races;
 mod unwritten;
 

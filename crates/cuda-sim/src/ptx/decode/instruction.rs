@@ -9,13 +9,19 @@ pub struct Instruction<'a> {
     pub name: &'a str,
     pub modifiers: Vec<&'a str>,
     pub operands: &'a [Operand<'a>],
+    pub used_bytes: u64,
 }
 
 impl<'a> Instruction<'a> {
     pub fn new(source: &'a syntax::Instruction<'a>) -> Self {
         let mut parts = source.opcode.split('.');
         let name = parts.next().unwrap_or_default();
-        Self { name, modifiers: parts.collect(), operands: &source.operands }
+        Self {
+            name,
+            modifiers: parts.collect(),
+            operands: &source.operands,
+            used_bytes: source.used_bytes,
+        }
     }
 
     /// Removes the first modifier that `read` makes something of.

@@ -85,13 +85,15 @@ impl<'a> Builder<'a, '_> {
         }
         let size = ty.bytes();
         let mut access = Access { space, size, align: size * lanes, base, offset };
-        for value in elements(values) {
+        for (lane, value) in elements(values).iter().enumerate() {
             let op = if is_store {
                 Op::Store { from: self.source(value, ty)?, access }
             } else {
                 Op::Load { signed: matches!(ty, Type::Signed(_)), to: self.target(value)?, access }
             };
-            self.emit(op);
+            if is_store || it.used_bytes >> (lane * usize::from(size)) & ((1 << size) - 1) != 0 {
+                self.emit(op);
+            }
             (access.align, access.offset) = (size, access.offset.wrapping_add(size.into()));
         }
         Ok(())

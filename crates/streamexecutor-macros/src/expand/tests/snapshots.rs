@@ -35,8 +35,7 @@ fn stages(source: &str, passes: &[&str]) {
         last = printed;
     };
     let whole = Pipeline::observed(&mut show).analyse(expansion.kernel, Some(&instance)).unwrap();
-    let lean =
-        Pipeline::observed(&mut show).lean(&whole, Target::Cuda, &Example::of(&whole.kernel));
+    let lean = Pipeline::observed(&mut show).lean(&whole, Target::Any, &Example::of(&whole.kernel));
     text.extend(lean.map(|(_, proof)| proof.to_string()));
     assert!(passes.iter().all(|pass| changed.contains(pass)), "{changed:?} changed {text}");
 
