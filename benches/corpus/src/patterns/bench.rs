@@ -12,14 +12,14 @@ mod device;
 const TWINS: &str = include_str!("../../../../crates/streamexecutor-cli/src/bench/kernels.cu");
 
 macro_rules! entries {
-    ($($name:ident($n:ident = $full:expr, $random:ident) $dims:expr, $inputs:expr;)*) => {
+    ($($name:ident($n:ident = $full:expr, $random:ident) $dims:expr, $inputs:expr $(, $mark:ident)?;)*) => {
         pub const BENCH: &[Entry] = &[$(Entry {
             name: stringify!($name),
             c: TWINS,
             workload: |size| {
                 #[allow(unused_mut, unused_variables, reason = "one kernel has no input")]
                 let ($n, mut $random): (usize, _) = (size.pick($full, 256), Random::new(1));
-                Workload::new(device::$name(), $dims, $inputs)
+                Workload::new(device::$name(), $dims, $inputs)$(.$mark())?
             },
         }),*];
     };
@@ -47,5 +47,5 @@ entries! {
     nbody(n = 8192, random)
         Dims::cover(n).block(256), (Out(n), bodies(&mut random, n), n);
     activation(n = 4 << 20, random)
-        Dims::cover(n).block(256), (Out(n), random.bells(n), n);
+        Dims::cover(n).block(256), (Out(n), random.bells(n), n), approximate;
 }

@@ -55,7 +55,7 @@ mod fast {
 fn fast_math_keeps_its_bounds(device: &Device) -> Check {
     let spread = |bits: u32, reach: f64| f64::from(bits as i32) / 2f64.powi(31) * reach;
     let input = |bits: &[u32]| {
-        let reach = if bits[0] % 4 == 0 { 1.0 } else { 60.0 };
+        let reach = if bits[0].is_multiple_of(4) { 1.0 } else { 60.0 };
         [spread(bits[0], reach).exp2(), spread(bits[1], 80.0), spread(bits[2], PI)]
             .map(|x| x as f32)
     };

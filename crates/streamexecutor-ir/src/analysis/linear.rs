@@ -23,6 +23,7 @@ pub enum Precision {
     /// Only in its lower 32 bits, which tell apart the places of a memory of less than 2 GiB.
     Low,
     /// In all the bits of its type.
+    #[cfg(feature = "host")]
     Exact,
 }
 
@@ -56,6 +57,7 @@ impl Sums<'_> {
 
     /// Whether two indices are sure to differ by at most this much, if the first is below 2³¹ and
     /// so is what the sums make of the second.
+    #[cfg(feature = "host")]
     pub fn are_within(&self, first: Value, second: Value, most: u64) -> bool {
         let are_near = |a, b| {
             let [of_a, of_b] = [a, b].map(|value| self.of_value(value, Precision::Exact));
@@ -71,6 +73,7 @@ impl Sums<'_> {
             || narrow(first).zip(narrow(second)).is_some_and(|(a, b)| are_near(a, b))
     }
 
+    #[cfg(feature = "host")]
     pub fn of_value(&self, value: Value, precision: Precision) -> Sum {
         let mut sum = Sum::default();
         self.add(value, 1, precision, &mut sum, &mut { BUDGET });

@@ -15,6 +15,7 @@ const FEW: u64 = 16;
 /// Gangs take turns in a loop with a step of this much or more.
 const LONG_STEP: u64 = 128;
 
+#[cfg(feature = "host")]
 pub fn run(kernel: &mut Kernel, uniformity: &Uniformity) {
     run_with(kernel, uniformity, true);
 }
