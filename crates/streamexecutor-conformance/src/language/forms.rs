@@ -12,13 +12,21 @@ part! {
         neighbours_are_right_at_any_alignment,
         halves_are_rounded_as_if_alone,
         a_loop_on_indices_from_memory_reports_its_first_bad_one,
+no_unchecked_load_takes_an_index_that_a_fault_spoilt,
     ],
-    kernels: [chosen::rotate(), chosen::halves(), chosen::rows()],
+    kernels: [chosen::rotate(), chosen::halves(), chosen::rows(), chosen::gather()],
 }
 
 #[kernels]
 mod chosen {
     use streamexecutor::{half::f16, thread::*};
+
+    #[kernel(block = 8)]
+    pub fn gather(out: &mut [u32], x: &[u32], indices: &[u32]) {
+        let i = global_idx().x;
+        // SAFETY: it is launched only behind a kernel that writes indices of `x`.
+        out[i] = unsafe { *x.get_unchecked(indices[i] as usize) };
+    }
 
     /// Each turn reads what an earlier or a later one writes.
     #[kernel(block = 8)]
@@ -137,5 +145,20 @@ fn a_loop_on_indices_from_memory_reports_its_first_bad_one(device: &Device) -> C
     assert_fails(run(&columns), ErrorKind::Fault, &["index 4294967295", "`x`", "thread (5, 0, 0)"]);
     columns[43] = 45;
     assert_fails(run(&columns), ErrorKind::Fault, &["index 45", "`seen`", "thread (5, 0, 0)"]);
+    Ok(())
+}
+
+fn no_unchecked_load_takes_an_index_that_a_fault_spoilt(device: &Device) -> Check {
+    let (rows, gather) = (device.load(chosen::rows())?, device.load(chosen::gather())?);
+    let (stream, x) = (device.create_stream()?, device.upload(&[0u32; 8])?);
+    let (mut indices, mut out) = (device.upload(&[u32::MAX / 4; 8])?, device.zeros(8)?);
+    // Each row would give the index 3, but that its column is out of bounds.
+    let (starts, columns) = (device.upload(&Vec::from_iter(0..9))?, device.upload(&[8u32; 8])?);
+    stream.launch(&rows, Dims::grid(1), (&mut indices, &mut out, &starts, &columns, &x))?;
+    let ended = stream
+        .launch(&gather, Dims::grid(1), (&mut out, &x, &indices))
+        .and_then(|_| stream.synchronize());
+    assert_fails(ended, ErrorKind::Fault, &["`rows`", "index 8"]);
+    assert_same(&x.to_vec()?, &[0; 8]);
     Ok(())
 }

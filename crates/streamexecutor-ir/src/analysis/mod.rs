@@ -34,6 +34,8 @@ pub struct Analysed {
     pub definitions: Vec<Option<Expr>>,
     /// Whether it has a barrier or a collective.
     pub has_barriers: bool,
+    /// Whether it has a `get_unchecked`, which may rely on all that was to come before it.
+    pub(crate) has_unchecked: bool,
     pub(crate) var_ranges: Vec<Option<Interval>>,
     pub(crate) loops: termination::Loops,
     pub(crate) hints: Hints,

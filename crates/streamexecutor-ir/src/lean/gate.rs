@@ -10,8 +10,8 @@ use crate::kernel::{Kernel, Space, Stmt, any_stmt};
 const BRIEF: u32 = 32;
 
 pub fn run(kernel: &mut Kernel, analysed: &Analysed) {
-    // Its threads could disagree on a gate that closes while they start.
-    if analysed.can_fault() && any_stmt(&kernel.body, &Stmt::is_meeting) {
+    // Its threads could disagree on a gate that closes while they start, or take an index from spoilt memory.
+    if analysed.can_fault() && any_stmt(&kernel.body, &Stmt::is_meeting) || analysed.has_unchecked {
         return;
     }
     let needs_gate = |stmt: &Stmt| match stmt {

@@ -109,9 +109,11 @@ impl Pipeline<'_> {
         if kernel.body != form.analysed.kernel.body {
             let mut quiet = Pipeline::default();
             let var_ranges = quiet.optimise(&mut kernel);
+            let has_unchecked = form.analysed.has_unchecked;
             form.analysed = quiet
                 .finish(kernel, var_ranges, &HashSet::new())
                 .expect("no pass makes anything less uniform");
+            form.analysed.has_unchecked = has_unchecked;
         }
         for (label, found) in &mut form.analysed.loops.turns {
             *found = match form.turns.get(label) {

@@ -81,7 +81,9 @@ impl Version<'_> {
         let mut precheck = Precheck::new(self.kernel, self.analysed, counted, body)?;
         let mut fast = body.clone();
         let has_hoisted = precheck.take_from(&mut fast, counted.exit);
-        let defers = any_stmt(&fast, &is_check) && can_defer(&fast, precheck.kernel, self.analysed);
+        let defers = any_stmt(&fast, &is_check)
+            && !self.analysed.has_unchecked
+            && can_defer(&fast, precheck.kernel, self.analysed);
         (has_hoisted || defers).then_some(())?;
         let passes = precheck.finish(defers, out);
         let mut slow = Renaming::default().list(slice::from_ref(stmt), self.kernel);

@@ -52,6 +52,7 @@ impl<'a> Pipeline<'a> {
         instance: Option<&Instance>,
     ) -> Result<Analysed, Refusal> {
         self.show("lower", &kernel);
+        let has_unchecked = strip_debug::drops_an_index_check(&kernel);
         self.run("strip_debug", &mut kernel, strip_debug::run);
         let mut var_ranges = self.optimise(&mut kernel);
         if let Some(instance) = instance.filter(|_| kernel.is_generic()) {
@@ -73,7 +74,7 @@ impl<'a> Pipeline<'a> {
             self.run("fast_math", &mut kernel, fast_math::run);
             var_ranges = self.optimise(&mut kernel);
         }
-        self.finish(kernel, var_ranges, &HashSet::new())
+        Ok(Analysed { has_unchecked, ..self.finish(kernel, var_ranges, &HashSet::new())? })
     }
 
     /// Finds what is the same throughout a warp, in a kernel that has been optimised.
@@ -150,6 +151,7 @@ impl<'a> Pipeline<'a> {
             uniformity,
             definitions,
             has_barriers,
+            has_unchecked: false,
             var_ranges,
             loops,
             hints: Hints::default(),
