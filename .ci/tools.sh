@@ -20,8 +20,18 @@ need_apt() {
 # need_pip FOLDER PACKAGE...
 need_pip() {
   local folder=$tools/$1
-  [ -e "$folder/.complete" ] && return
+  grep -qsxF "$*" "$folder/.complete" && return
   python3 -m pip install --quiet --root-user-action=ignore --upgrade --no-deps --target "$folder" "${@:2}"
+  echo "$*" >"$folder/.complete"
+}
+
+# Unpacks a published crate into a folder of its name: need_crate NAME VERSION
+need_crate() {
+  local folder=$tools/$1-$2 archives
+  [ -e "$folder/.complete" ] && return
+  (cd / && cargo info --quiet "$1@$2" >/dev/null)
+  archives=("${CARGO_HOME:-$HOME/.cargo}"/registry/cache/*/"$1-$2.crate")
+  tar -xzf "${archives[0]}" -C "$tools"
   touch "$folder/.complete"
 }
 

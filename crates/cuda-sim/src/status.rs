@@ -63,6 +63,7 @@ errors! {
     INVALID_ADDRESS_SPACE = 717, c"the operation does not suit the address space";
     INVALID_PC = 718, c"invalid program counter";
     LAUNCH_FAILED = 719, c"unspecified launch failure";
+    COOPERATIVE_LAUNCH_TOO_LARGE = 720, c"too many blocks in cooperative launch";
     NOT_PERMITTED = 800, c"operation not permitted";
     NOT_SUPPORTED = 801, c"operation not supported";
     SYSTEM_DRIVER_MISMATCH = 803, c"the display driver does not match";

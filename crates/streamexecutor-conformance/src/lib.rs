@@ -6,7 +6,8 @@
 //! | Group | What it covers |
 //! |---|---|
 //! | `memory`, `stream` | Allocations, copies, callbacks, events and ordering, without kernels |
-//! | `launch` | Grids, arguments and shared memory, and the lifetimes of what a launch uses |
+//! | `boxes` | Copies of 2-D and 3-D boxes |
+//! | `launch` | Grids, arguments and shared memory, the lifetimes of what a launch uses, and occupancy |
 //! | `fault` | Faults in kernels, and how far they spread |
 //! | `graph`, `future`, `pool`, `arc` | Graphs, `.await`, reuse of storage, and `DeviceArc` |
 //! | `language` | Each construct of the kernel language, against plain Rust |
@@ -34,6 +35,7 @@ mod case;
 mod support;
 
 mod arc;
+mod boxes;
 mod fault;
 mod footprint;
 mod foreign;
@@ -48,6 +50,7 @@ mod memory;
 mod order;
 mod pool;
 mod racy;
+mod resources;
 mod spread;
 mod stream;
 
@@ -63,7 +66,9 @@ fn parts() -> impl Iterator<Item = &'static Part> {
         memory::PART,
         stream::PART,
         order::PART,
+        boxes::PART,
         launch::PART,
+        resources::PART,
         fault::PART,
         spread::PART,
         graph::PART,

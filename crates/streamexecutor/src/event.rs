@@ -2,11 +2,14 @@
 
 use std::fmt;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
-use crate::Result;
+use crate::error::error;
 use crate::order::Point;
 use crate::process::fork::{self, ParentOwned};
+use crate::{Result, backend};
 
 /// The work that a stream had been given when [`Stream::record`](crate::Stream::record) was called.
 ///
@@ -31,13 +34,14 @@ use crate::process::fork::{self, ParentOwned};
 /// ```
 pub struct Event {
     pub(crate) point: ParentOwned<Point>,
+    timer: Option<ParentOwned<Arc<dyn backend::Event>>>,
     /// Names the waker that the last poll left.
     waker_key: Option<u64>,
 }
 
 impl Event {
-    pub(crate) fn new(point: Point) -> Self {
-        Self { point: ParentOwned::new(point), waker_key: None }
+    pub(crate) fn new(point: Point, timer: Option<Arc<dyn backend::Event>>) -> Self {
+        Self { point: ParentOwned::new(point), timer: timer.map(ParentOwned::new), waker_key: None }
     }
 
     /// Whether the work has ended, with or without a fault. It does not block.
@@ -52,6 +56,28 @@ impl Event {
         self.point.wait()?;
         self.point.status()
     }
+
+    /// The time from `start` to this by the device's clock, or zero if another stream reached
+    /// `start` later. Both come from [`record_timed`](crate::Stream::record_timed) on one device.
+    ///
+    /// The caller waits for the two events, unless they [are done](Self::is_done). No stream is held up,
+    /// and later work is not waited for. A fault before either is returned.
+    #[doc(alias("cudaEventElapsedTime", "elapsed"))]
+    pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
+        let refuse = |why| Err(error!(InvalidArgument, "elapsed_since: {why}"));
+        let (Some(end_timer), Some(start_timer)) = (&self.timer, &start.timer) else {
+            return refuse("an event has no time; make both with `record_timed`");
+        };
+        if !self.point.rail.has_device_of(&start.point.rail) {
+            return refuse("the events are of two devices, which have no clock in common");
+        }
+        if Arc::ptr_eq(&self.point.rail, &start.point.rail) && self.point.seq < start.point.seq {
+            return refuse("the start was recorded after the end; swap them");
+        }
+        self.synchronize()?;
+        start.synchronize()?;
+        end_timer.elapsed_since(&***start_timer)
+    }
 }
 
 impl Future for Event {
@@ -59,7 +85,7 @@ impl Future for Event {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
         fork::check()?;
-        let Self { point, waker_key } = self.get_mut();
+        let Self { point, waker_key, .. } = self.get_mut();
         if point.poll() {
             return Poll::Ready(point.status());
         }
@@ -80,7 +106,7 @@ impl IntoFuture for &Event {
 
 impl Clone for Event {
     fn clone(&self) -> Self {
-        Self::new(Point::clone(&self.point))
+        Self::new(Point::clone(&self.point), self.timer.as_deref().cloned())
     }
 }
 

@@ -33,6 +33,8 @@ pub struct DeviceInfo {
     pub max_alloc_bytes: usize,
     /// The most threads in a block. A kernel may allow fewer or, if it fixes its block, more.
     pub max_block_threads: usize,
+    /// The most threads that a compute unit holds at once, if the platform says.
+    pub max_threads_per_unit: Option<usize>,
     /// The most threads of a block along x, y and z.
     pub max_block: [usize; 3],
     /// The most blocks of a grid along x, y and z, for a kernel of any kind. A `#[kernel]` function
@@ -65,6 +67,7 @@ impl DeviceInfo {
             memory_bytes: usize::MAX,
             max_alloc_bytes: usize::MAX,
             max_block_threads: 1,
+            max_threads_per_unit: None,
             max_block: [1; 3],
             max_grid: [usize::MAX; 3],
             max_shared_bytes: 0,
@@ -75,6 +78,31 @@ impl DeviceInfo {
             isa: None,
         }
     }
+}
+
+/// What a loaded kernel takes of its device. A figure is `None` where the platform does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[doc(alias("KernelMetadata", "cudaFuncAttributes"))]
+pub struct Resources {
+    /// The registers of each thread.
+    pub registers: Option<usize>,
+    /// Each thread's memory besides registers: its stack and spills. OpenCL calls it private.
+    pub local_bytes: Option<usize>,
+    /// Each block's shared memory, without the [`SharedMemory`](crate::SharedMemory) arguments.
+    pub static_shared_bytes: Option<usize>,
+}
+
+/// How many blocks of a kernel a device runs at once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// On each of its [compute units](DeviceInfo::compute_units).
+    pub blocks_per_unit: usize,
+    /// On all of them. This is the largest grid of a cooperative launch.
+    pub resident_blocks: usize,
+    /// Their threads, as a share of [`DeviceInfo::max_threads_per_unit`].
+    pub fraction: Option<f64>,
 }
 
 /// Which streams' work a device starts first. It is a hint, which a driver may ignore.

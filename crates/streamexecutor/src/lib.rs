@@ -71,11 +71,11 @@ pub use foreign::{
     Untyped,
 };
 pub use graph::Graph;
-pub use info::{DeviceInfo, DeviceKind, Priority, RawHandle};
+pub use info::{DeviceInfo, DeviceKind, Occupancy, Priority, RawHandle, Resources};
 pub use kernel::{Arg, Args, Bool, In, InOut, Kernel, KernelDef, Param, Signature};
 pub use memory::{
-    Destination, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, HostMemory, HostSlice,
-    HostSliceMut, ReadGuard, SharedMemory, Source, WriteGuard,
+    Axes, Destination, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, HostMemory, HostSlice,
+    HostSliceMut, Layout, ReadGuard, SharedMemory, Source, Variable, WriteGuard,
 };
 pub use pool::MemoryStats;
 pub use stream::{Recording, Stream};
@@ -153,7 +153,7 @@ const _: () = {
         is_handle::<(DeviceMemory<T>, DeviceSlice<'_, T>, DeviceSliceMut<'_, T>, DeviceArc<T>)>();
         is_handle::<(HostMemory<T>, HostSlice<'_, T>, HostSliceMut<'_, T>, SharedMemory<T>)>();
         is_handle::<(KernelDef<T>, Kernel<T>, ForeignKernel<T>, KernelSpec, ArgList<'_>)>();
-        is_handle::<(ReadGuard<'_, u8>, WriteGuard<'_, u8>)>();
+        is_handle::<(ReadGuard<'_, u8>, WriteGuard<'_, u8>, Variable<T>)>();
     }
 
     check::<u8>();

@@ -2,7 +2,10 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::launch::{DEFAULT_SHARED, MAX_BLOCK, MAX_GRID, MAX_SHARED, MAX_THREADS};
+use super::launch::{
+    DEFAULT_SHARED, MAX_BLOCK, MAX_GRID, MAX_SHARED, MAX_THREADS, MULTIPROCESSORS, RESERVED_SHARED,
+    RESIDENT_BLOCKS, RESIDENT_THREADS,
+};
 use super::{Out, process, write_text};
 use crate::driver::State;
 use crate::status::{Result, Status, require};
@@ -36,29 +39,29 @@ fn attribute(state: &State, attribute: i32, device: i32) -> Result<u32> {
         2..=4 => MAX_BLOCK[attribute as usize - 2],
         5..=7 => MAX_GRID[attribute as usize - 5],
         8 => DEFAULT_SHARED,
-        9 => 64 << 10,           // TOTAL_CONSTANT_MEMORY
-        10 => 32,                // WARP_SIZE
-        11 => i32::MAX as u32,   // MAX_PITCH
-        12 | 82 => 64 << 10,     // MAX_REGISTERS_PER_BLOCK, _PER_MULTIPROCESSOR
-        13 | 36 => 1_000_000,    // CLOCK_RATE, MEMORY_CLOCK_RATE
-        14 => 512,               // TEXTURE_ALIGNMENT
-        16 => 4,                 // MULTIPROCESSOR_COUNT
+        9 => 64 << 10, // TOTAL_CONSTANT_MEMORY
+        10 => 32,      // WARP_SIZE
+        11 => state.settings.max_pitch,
+        12 | 82 => 64 << 10,  // MAX_REGISTERS_PER_BLOCK, _PER_MULTIPROCESSOR
+        13 | 36 => 1_000_000, // CLOCK_RATE, MEMORY_CLOCK_RATE
+        14 => 512,            // TEXTURE_ALIGNMENT
+        16 => MULTIPROCESSORS,
         33 => device as u32 + 1, // PCI_BUS_ID
         37 => 256,               // GLOBAL_MEMORY_BUS_WIDTH
         38 => 4 << 20,           // L2_CACHE_SIZE
-        39 => 1536,              // MAX_THREADS_PER_MULTIPROCESSOR
-        40 => 2,                 // ASYNC_ENGINE_COUNT
+        39 => RESIDENT_THREADS,
+        40 => 2, // ASYNC_ENGINE_COUNT
         75 => state.settings.capability.0,
         76 => state.settings.capability.1,
-        81 => MAX_SHARED + 1024, // MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
-        87 => 32,                // SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO
-        97 => MAX_SHARED,        // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
-        106 => 16,               // MAX_BLOCKS_PER_MULTIPROCESSOR
-        111 => 1024,             // RESERVED_SHARED_MEMORY_PER_BLOCK
+        81 => MAX_SHARED + RESERVED_SHARED, // MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
+        87 => 32,                           // SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO
+        97 => MAX_SHARED,                   // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+        106 => RESIDENT_BLOCKS,
+        111 => RESERVED_SHARED,
         // GPU_OVERLAP, CAN_MAP_HOST_MEMORY, CONCURRENT_KERNELS, UNIFIED_ADDRESSING,
-        // STREAM_PRIORITIES_SUPPORTED, HOST_REGISTER_SUPPORTED, MEMORY_POOLS_SUPPORTED,
+        // STREAM_PRIORITIES_SUPPORTED, COOPERATIVE_LAUNCH, HOST_REGISTER_SUPPORTED, MEMORY_POOLS_SUPPORTED,
         // CAN_USE_64_BIT_STREAM_MEM_OPS, CAN_USE_STREAM_WAIT_VALUE_NOR
-        15 | 19 | 31 | 41 | 78 | 99 | 115 | 122 | 123 => 1,
+        15 | 19 | 31 | 41 | 78 | 95 | 99 | 115 | 122 | 123 => 1,
         ..=0 | 148.. => return Err(Status::INVALID_VALUE.into()),
         _ => 0,
     })

@@ -2,37 +2,14 @@
 
 use std::mem::discriminant;
 
-use super::launch::Request;
-use super::transfer::{End, fill_work, spans};
+use super::boxes::CopyParams;
+use super::launch::{Request, make_cooperative};
+use super::transfer::fill_work;
 use super::{Out, array, null_pointer};
 use crate::driver::graph::{Executable, Graph, check_node};
 use crate::driver::work::{HostCall, HostFn, Work};
 use crate::driver::{Driver, Handle};
 use crate::status::{Result, Status, require};
-
-/// One side of a `CUDA_MEMCPY3D`.
-#[repr(C)]
-struct CopySide {
-    x: usize,
-    y: usize,
-    z: usize,
-    level: usize,
-    memory_type: u32,
-    host: u64,
-    device: u64,
-    array: usize,
-    reserved: usize,
-    pitch: usize,
-    height: usize,
-}
-
-/// `CUDA_MEMCPY3D`.
-#[repr(C)]
-pub struct CopyParams {
-    from: CopySide,
-    to: CopySide,
-    extent: [usize; 3],
-}
 
 /// `CUDA_MEMSET_NODE_PARAMS`.
 #[repr(C)]
@@ -71,28 +48,12 @@ impl Params for Request {
     }
 }
 
-impl CopySide {
-    fn end(&self, width: usize) -> Result<End> {
-        let pitches = self.x.saturating_add(width)..=i32::MAX as usize;
-        require(self.pitch == 0 || pitches.contains(&self.pitch), "the pitch is out of range")?;
-        require(self.level == 0 && self.reserved == 0, "a reserved field is set")?;
-        let offset = self.x as u64;
-        match (self.memory_type, self.y | self.z) {
-            (1, 0) => Ok(End::Host(self.host.wrapping_add(offset))),
-            (2, 0) => Ok(End::Device(self.device.wrapping_add(offset))),
-            (4, 0) => Ok(End::Unified(self.device.wrapping_add(offset))),
-            _ => Err(Status::NOT_SUPPORTED.into()),
-        }
-    }
-}
-
 impl Params for CopyParams {
-    fn to_work(&self, _: &Driver) -> Result<Work> {
-        require(!self.extent.contains(&0), "a copy node is empty")?;
-        let [len, 1, 1] = self.extent else { return Err(Status::NOT_SUPPORTED.into()) };
+    fn to_work(&self, driver: &Driver) -> Result<Work> {
         // SAFETY: a graph refuses pageable memory before anything touches it.
-        let (to, from) = unsafe { spans(self.to.end(len)?, self.from.end(len)?, len)? };
-        Ok(Work::Copy { to, from })
+        let copy = unsafe { self.local(driver) }?;
+        copy.map(Work::CopyBox)
+            .ok_or_else(|| Status::INVALID_VALUE.violation("a copy node is empty"))
     }
 }
 
@@ -204,6 +165,15 @@ driver_functions! {
         driver, node: Out<Handle>, graph: Handle, after: Nodes, count: usize, params: Option<&Request>,
     ) {
         node.set_with(|| add_node(driver, graph, (after, count), params))
+    }
+
+    [Init] fn cuGraphKernelNodeSetAttribute(driver, node: Handle, attribute: u32, value: Option<&i32>) {
+        const COOPERATIVE: u32 = 2;
+        let is_on = *value.ok_or_else(null_pointer)? != 0;
+        let mut nodes = driver.graphs.values_mut().flat_map(|graph| &mut graph.nodes);
+        let node = nodes.find(|own| own.handle == node);
+        let node = node.ok_or_else(|| Status::INVALID_HANDLE.violation("there is no such node"))?;
+        if attribute == COOPERATIVE && is_on { make_cooperative(&mut node.work) } else { Err(Status::NOT_SUPPORTED.into()) }
     }
 
     [Context] fn cuGraphAddMemcpyNode(

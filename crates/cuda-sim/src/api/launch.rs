@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Out, array};
 use crate::driver::context::top;
 use crate::driver::work::{Launch, Work};
-use crate::driver::{Function, Handle, State};
+use crate::driver::{Driver, Function, Handle, State};
 use crate::memory::JUNK;
 use crate::ptx::{Grid, Kernel};
 use crate::status::{Result, Status, require};
@@ -16,6 +16,12 @@ pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 /// A block's shared memory, static and dynamic together, before and after opting in.
 pub const DEFAULT_SHARED: u32 = 48 * 1024;
 pub const MAX_SHARED: u32 = 99 * 1024;
+
+pub const MULTIPROCESSORS: u32 = 4;
+/// What one multiprocessor holds. Each block takes this much shared memory besides its own.
+pub const RESIDENT_THREADS: u32 = 1536;
+pub const RESIDENT_BLOCKS: u32 = 16;
+pub const RESERVED_SHARED: u32 = 1024;
 
 /// `CUfunction_attribute` values that can be set.
 const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
@@ -42,6 +48,54 @@ fn product(extent: [u32; 3]) -> u32 {
 
 fn max_threads(kernel: &Kernel) -> u32 {
     kernel.required_threads.or(kernel.max_threads).map_or(MAX_THREADS, product).min(MAX_THREADS)
+}
+
+/// The blocks that one multiprocessor holds. Registers are never the limit here.
+fn occupancy(kernel: &Kernel, threads: u32, dynamic_shared: usize) -> u32 {
+    let shared = dynamic_shared.saturating_add((kernel.static_shared + RESERVED_SHARED) as usize);
+    let by_shared = (MAX_SHARED + RESERVED_SHARED) as usize / shared;
+    RESIDENT_BLOCKS.min(RESIDENT_THREADS / threads.next_multiple_of(32)).min(by_shared as u32)
+}
+
+/// Makes a launch cooperative, if all its blocks can be resident.
+pub fn make_cooperative(work: &mut Work) -> Result {
+    let Work::Kernel(launch) = work else {
+        return Err(Status::INVALID_VALUE.violation("the node is not a kernel's"));
+    };
+    let Grid { blocks, threads, dynamic_shared, .. } = launch.grid;
+    if product(blocks)
+        > MULTIPROCESSORS * occupancy(&launch.kernel, product(threads), dynamic_shared as usize)
+    {
+        return Err(Status::COOPERATIVE_LAUNCH_TOO_LARGE.into());
+    }
+    Arc::make_mut(launch).is_cooperative = true;
+    Ok(())
+}
+
+/// # Safety
+/// As for [`Request::work`].
+unsafe fn launch(
+    driver: &mut Driver,
+    request: &Request,
+    stream: Handle,
+    is_cooperative: bool,
+) -> Result {
+    let handle = driver.resolve_stream(stream)?;
+    let (stream, function) =
+        (driver.streams.live(handle)?, driver.functions.live(request.function)?);
+    if function.context != top() || stream.context != top() {
+        let what = "the function and the stream must be of the current context";
+        return Err(Status::INVALID_HANDLE.violation(what));
+    }
+    if driver.settings.no_work && stream.capture.is_none() {
+        return request.check(function);
+    }
+    // SAFETY: by this function's contract.
+    let mut work = unsafe { request.work(driver)? };
+    if is_cooperative {
+        make_cooperative(&mut work)?;
+    }
+    driver.submit(handle, work)
 }
 
 impl Request {
@@ -107,6 +161,7 @@ impl Request {
             program: function.program.clone(),
             kernel: function.kernel.clone(),
             grid: Grid { blocks, threads, dynamic_shared, arguments },
+            is_cooperative: false,
         })))
     }
 }
@@ -119,18 +174,30 @@ driver_functions! {
     ) {
         let (blocks, threads) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
         let request = Request { function, blocks, threads, dynamic_shared, params, extra };
-        let handle = driver.resolve_stream(stream)?;
-        let (stream, function) = (driver.streams.live(handle)?, driver.functions.live(function)?);
-        if function.context != top() || stream.context != top() {
-            let what = "the function and the stream must be of the current context";
-            return Err(Status::INVALID_HANDLE.violation(what));
-        }
-        if driver.settings.no_work && stream.capture.is_none() {
-            return request.check(function);
-        }
         // SAFETY: the caller passes the kernel's arguments.
-        let work = unsafe { request.work(driver)? };
-        driver.submit(handle, work)
+        unsafe { launch(driver, &request, stream, false) }
+    }
+
+    [Context] fn cuLaunchCooperativeKernel(
+        driver, function: Handle, grid_x: u32, grid_y: u32, grid_z: u32,
+        block_x: u32, block_y: u32, block_z: u32, dynamic_shared: u32,
+        stream: Handle, params: *const *const u8,
+    ) {
+        let (blocks, threads) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+        let request = Request { function, blocks, threads, dynamic_shared, params, extra: std::ptr::null() };
+        // SAFETY: the caller passes the kernel's arguments.
+        unsafe { launch(driver, &request, stream, true) }
+    }
+
+    [Context] fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        driver, blocks: Out<u32>, function: Handle, threads: i32, dynamic_shared: usize,
+    ) {
+        let function = driver.functions.live(function)?;
+        require(threads > 0, "the block is empty")?;
+        require(function.context == top(), "the function is not of the current context")?;
+        let fits = threads as u32 <= max_threads(&function.kernel)
+            && dynamic_shared <= function.max_dynamic_shared as usize;
+        blocks.set(if fits { occupancy(&function.kernel, threads as u32, dynamic_shared) } else { 0 })
     }
 
     [Context] fn cuFuncGetAttribute(driver, value: Out<i32>, attribute: u32, function: Handle) {

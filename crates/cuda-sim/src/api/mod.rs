@@ -26,6 +26,7 @@ macro_rules! driver_functions {
     };
 }
 
+mod boxes;
 mod context;
 mod control;
 mod device;
@@ -49,6 +50,7 @@ use crate::status::{Error, Result, Status};
 /// The driver functions with this name, or all of them.
 pub fn entries(name: Option<&str>) -> impl Iterator<Item = &'static Entry> {
     let modules = [
+        boxes::ENTRIES,
         context::ENTRIES,
         device::ENTRIES,
         event::ENTRIES,

@@ -226,6 +226,7 @@ driver_functions! {
     [Context] fn cuModuleGetGlobal_v2(
         driver, address: Out<u64>, size: Out<usize>, module: Handle, name: Text,
     ) {
+        require(address.0.is_some() || size.0.is_some(), "both results are null")?;
         let name = name.get().ok_or_else(null_pointer)?;
         let variables = &own_module(driver, module)?.program.variables;
         let variable = variables.iter().find(|it| it.name == name).ok_or(Status::NOT_FOUND)?;

@@ -29,7 +29,7 @@ pub fn mapped(address: u64, len: usize) -> Result<Span> {
 impl End {
     /// # Safety
     /// If it is unregistered host memory, that must be valid for `len` bytes while the span is used.
-    unsafe fn span(self, len: usize) -> Result<Span> {
+    pub unsafe fn span(self, len: usize) -> Result<Span> {
         let (Self::Host(address) | Self::Device(address) | Self::Unified(address)) = self;
         // No host address has any of the top bits that ours have.
         let could_be_host = address != 0 && address >> 62 == 0;
@@ -48,7 +48,7 @@ impl End {
 ///
 /// # Safety
 /// As for `End::span`.
-pub unsafe fn spans(to: End, from: End, len: usize) -> Result<(Span, Span)> {
+unsafe fn spans(to: End, from: End, len: usize) -> Result<(Span, Span)> {
     // SAFETY: by this function's contract.
     let (to, from) = unsafe { (to.span(len)?, from.span(len)?) };
     require(!to.overlaps(&from), "the source and the destination overlap")?;

@@ -22,6 +22,7 @@ pub enum Work {
         to: Span,
         from: Span,
     },
+    CopyBox(BoxCopy),
     Fill(Fill),
     Host(HostCall),
     WaitValue(Value, Condition),
@@ -29,12 +30,40 @@ pub enum Work {
     Free(Arc<Allocation>),
 }
 
+#[derive(Clone)]
 pub struct Launch {
     pub context: Handle,
     pub module: Handle,
     pub program: Arc<Program>,
     pub kernel: Arc<Kernel>,
     pub grid: Grid,
+    pub is_cooperative: bool,
+}
+
+/// `size` is in bytes, rows and planes. Each side reaches from its box's first byte to its last.
+#[derive(Clone)]
+pub struct BoxCopy {
+    pub to: (Span, Pitch),
+    pub from: (Span, Pitch),
+    pub size: [usize; 3],
+}
+
+/// The bytes from one row to the next, and from one plane to the next.
+pub type Pitch = [usize; 2];
+
+impl BoxCopy {
+    /// Where each row starts.
+    pub fn starts(&self, [row, plane]: Pitch) -> impl Iterator<Item = usize> + use<> {
+        let [_, rows, planes] = self.size;
+        (0..planes).flat_map(move |z| (0..rows).map(move |y| z * plane + y * row))
+    }
+
+    pub fn run(&self) {
+        let (Self { to, from, .. }, width) = (self, self.size[0]);
+        for (target, source) in self.starts(to.1).zip(self.starts(from.1)) {
+            to.0.part(target, width).copy_from(&from.0.part(source, width));
+        }
+    }
 }
 
 /// `rows` runs of `width` bytes, `pitch` apart.
@@ -125,6 +154,7 @@ impl Work {
     pub fn allocations(&self) -> impl Iterator<Item = &Allocation> {
         let spans = match self {
             Self::Copy { to, from } => [Some(to), Some(from)],
+            Self::CopyBox(copy) => [Some(&copy.to.0), Some(&copy.from.0)],
             Self::Fill(Fill { span, .. })
             | Self::WaitValue(Value { span, .. }, _)
             | Self::WriteValue(Value { span, .. }) => [Some(span), None],
@@ -150,6 +180,7 @@ impl Driver {
             Work::Marker(stamp) => stamp.iter().for_each(|stamp| _ = stamp.set(Instant::now())),
             Work::Kernel(launch) => self.run_kernel(launch)?,
             Work::Copy { to, from } => self.unlocked(|| to.copy_from(from)),
+            Work::CopyBox(copy) => self.unlocked(|| copy.run()),
             Work::Fill(Fill { span, pattern, width, pitch, rows }) => self.unlocked(|| {
                 (0..*rows).for_each(|row| span.part(row * pitch, *width).fill(*pattern));
             }),
@@ -171,8 +202,16 @@ impl Driver {
             Kind::Pinned | Kind::Registered { portable: true } => true,
             kind => kind.on_device() && peers.contains(&allocation.context),
         };
-        let run = || ptx::run(&launch.program, &launch.kernel, &launch.grid, &may_use);
-        let Err(fault) = self.unlocked(run) else { return Ok(()) };
+        // `cooperative_groups` finds a size and a zeroed barrier there.
+        let allocate = || self.allocate(launch.context, Kind::Variable, 8, |_| ());
+        let workspace = launch.is_cooperative.then(allocate).transpose()?;
+        workspace.iter().for_each(|workspace| Span::whole(workspace.clone()).fill(0));
+        let address = workspace.as_ref().map(|workspace| workspace.address);
+        let ran = self.unlocked(|| {
+            ptx::run(&launch.program, &launch.kernel, &launch.grid, address, &may_use)
+        });
+        workspace.iter().for_each(|workspace| self.free(workspace));
+        let Err(fault) = ran else { return Ok(()) };
         let Fault { status, message, unmapped } = *fault;
         self.say(&format!("kernel fault: {message}"));
         if unmapped.is_some_and(|address| address_space().was_released(address)) {

@@ -105,6 +105,8 @@ pub enum Input {
     /// A function of the thread's rank in its block.
     Rank(RankInput),
     DynamicSharedSize,
+    /// The bits, from this one up, of the address that a cooperative grid synchronises at.
+    Workspace(u32),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -35,6 +35,7 @@ tests! {
     },
     a_changed_header_is_not_hidden_by_the_cache[NVRTC],
     kernels_share_a_module_until_a_header_changes_their_code[NVRTC],
+    a_file_with_headers_is_cached_until_one_changes[NVRTC],
 }
 
 /// The stand-in runs no machine code, so a cubin shows as this error and as a file in the cache.
@@ -177,6 +178,36 @@ fn kernels_share_a_module_until_a_header_changes_their_code() -> Result<()> {
             assert_eq!(run_store(&device, &spec)?, 77 + extra);
         }
         assert_eq!(crate::sim::calls(Some(c"cuModuleLoadDataEx")), before + 2);
+    }
+    Ok(())
+}
+
+fn a_file_with_headers_is_cached_until_one_changes() -> Result<()> {
+    let includes = "#include <cuda_fp16.h>\n#include <stdint.h>\n#include \"extra.h\"";
+    fs::write("store.cu", format!("{includes}\n{ADDS_EXTRA}")).unwrap();
+    let spec = |more| {
+        KernelSpec::new("store")
+            .cuda_file("store.cu")
+            .header("more.h", format!("#define MORE {more}"))
+    };
+    let times = || {
+        Vec::from_iter(
+            cache_files().iter().map(|path| path.metadata().unwrap().modified().unwrap()),
+        )
+    };
+    for (count, extra) in [(2, 1), (4, 2)] {
+        fs::write("extra.h", format!("#include \"more.h\"\n#define EXTRA {extra} + MORE")).unwrap();
+        // A device that is opened anew has forgotten its kernels.
+        let run_both = || {
+            Ok::<_, streamexecutor::Error>([
+                run_store(&gpu()?, &spec(10))?,
+                run_store(&gpu()?, &spec(20))?,
+            ])
+        };
+        assert_eq!(run_both()?, [87 + extra, 97 + extra]);
+        let written = times();
+        assert_eq!(run_both()?, [87 + extra, 97 + extra]);
+        assert_eq!((written.len(), &written), (count, &times()));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread;
 
-use streamexecutor::{Device, Dims, ErrorKind, Graph, InOut, KernelSpec, Result, Stream};
+use streamexecutor::{Device, Dims, ErrorKind, Graph, InOut, KernelSpec, Layout, Result, Stream};
 
 use crate::harness::NVRTC;
 use crate::sim;
@@ -54,6 +54,18 @@ fn workload() -> Result<()> {
     first.copy(&registered, &mut at)?.launch(&count, Dims::grid(1), (&mut counts, &at))?;
     second.callback(|| ())?.time(|stream| stream.copy(&counts, &mut pinned).map(drop))?;
     assert_eq!(*pinned.read()?, [0, 0, 1]);
+
+    let (rows, mut column) = (Layout::new((2, 2)), device.zeros::<u32>(2)?);
+    first.copy_box((&counts, rows), (&mut column, Layout::PACKED), (1, 2))?;
+    assert_eq!(column.to_vec()?, [0, 1]);
+    let ptx = STORE_PTX.replace(".visible .entry", ".global .u32 seen = 4;\n.visible .entry");
+    let store = device.load_foreign::<(InOut<u32>, u32)>(
+        &KernelSpec::new("store").ptx((7, 5), ptx).cooperative(),
+    )?;
+    assert_eq!(store.variable::<u32>("seen")?.to_vec()?, [4]);
+    // SAFETY: it writes one element.
+    unsafe { first.launch_foreign(&store, Dims::grid(1).block(1), (&mut column, 9))? };
+    assert_eq!(column.to_vec()?, [9, 1]);
 
     let mut triples = device.alloc::<[u8; 3]>(3)?;
     let recording = Graph::record(&device)?;

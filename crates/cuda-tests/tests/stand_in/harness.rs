@@ -15,6 +15,8 @@ const HANG: Duration = Duration::from_secs(900);
 
 pub const NVRTC: &str = "STREAMEXECUTOR_NVRTC";
 pub const NVRTC_13: &str = "STREAMEXECUTOR_TEST_NVRTC_13";
+pub const CANDLE: &str = "STREAMEXECUTOR_TEST_CANDLE_KERNELS";
+pub const CONDA: &str = "STREAMEXECUTOR_TEST_CONDA_CUDA";
 pub const NVDISASM: &str = "STREAMEXECUTOR_TEST_NVDISASM";
 pub const REAL_DRIVER: &str = "STREAMEXECUTOR_TEST_REAL_DRIVER";
 

@@ -40,6 +40,10 @@ tests! {
         link_nvrtc(NVRTC, &child.folder.join("site/nvidia/cuda_nvrtc/lib"));
         child.command.env_remove(NVRTC).env("PYTHONPATH", child.folder.join("site"));
     },
+    nvrtc_is_found_in_pytorch[NVRTC] => |child| {
+        link_nvrtc(NVRTC, &child.folder.join("site/torch/lib"));
+        child.command.env_remove(NVRTC).env("PYTHONPATH", child.folder.join("site"));
+    },
     nvrtc_13_is_passed_over_for_an_older_driver[NVRTC, NVRTC_13] => |child| {
         install_both(child);
         child.set("CUDA_SIM_DRIVER_VERSION", "12090");
@@ -50,7 +54,7 @@ tests! {
     },
 }
 
-fn link(original: &Path, link: &Path) {
+pub fn link(original: &Path, link: &Path) {
     let status = Command::new("ln").arg("-s").args([original, link]).status().unwrap();
     assert!(status.success());
 }
@@ -136,6 +140,10 @@ fn nvrtc_is_found_in_a_toolkit() -> Result<()> {
 }
 
 fn nvrtc_is_found_in_pips_packages() -> Result<()> {
+    check_saxpy(&gpu()?)
+}
+
+fn nvrtc_is_found_in_pytorch() -> Result<()> {
     check_saxpy(&gpu()?)
 }
 

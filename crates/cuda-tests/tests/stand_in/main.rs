@@ -5,17 +5,20 @@
 #[macro_use]
 mod harness;
 
+mod candle;
 mod compiler;
 mod contexts;
 mod failures;
 mod foreign;
 mod graphs;
+mod headers;
 mod lean;
 mod limits;
 mod loading;
 mod machine_code;
 #[cfg(unix)]
 mod process;
+mod runtime;
 mod sim;
 mod streams;
 mod suite;
@@ -24,12 +27,15 @@ mod support;
 fn main() -> std::process::ExitCode {
     harness::main(&[
         suite::TESTS,
+        candle::TESTS,
         loading::TESTS,
         compiler::TESTS,
         machine_code::TESTS,
         lean::TESTS,
         contexts::TESTS,
         foreign::TESTS,
+        headers::TESTS,
+        runtime::TESTS,
         graphs::TESTS,
         streams::TESTS,
         limits::TESTS,

@@ -61,7 +61,7 @@ fn run(kernel: &ForeignKernel<Store>) -> Check<u32> {
     Ok(out.to_vec()?[0])
 }
 
-fn stored(device: &Device, spec: &KernelSpec) -> Check<u32> {
+pub(super) fn stored(device: &Device, spec: &KernelSpec) -> Check<u32> {
     run(&device.load_foreign(spec)?)
 }
 

@@ -1,18 +1,31 @@
 //! Kernels written in CUDA C++, in OpenCL C and as host functions, and raw handles.
 
 mod arguments;
+mod cooperative;
 mod faults;
+mod files;
 mod headers;
 mod loading;
 mod raw;
+mod variables;
+mod vectors;
 
 use streamexecutor::{Device, In, InOut, KernelSpec};
 
 use crate::case::{Check, Part, skip};
 use crate::support::is_debug;
 
-pub(crate) const PARTS: &[Part] =
-    &[arguments::PART, faults::PART, loading::PART, headers::PART, raw::PART];
+pub(crate) const PARTS: &[Part] = &[
+    arguments::PART,
+    faults::PART,
+    loading::PART,
+    headers::PART,
+    files::PART,
+    vectors::PART,
+    variables::PART,
+    cooperative::PART,
+    raw::PART,
+];
 
 /// Lets one text be both CUDA C++ and OpenCL C.
 const PORTABLE: &str = r#"

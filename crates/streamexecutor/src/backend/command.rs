@@ -1,6 +1,6 @@
 //! The work that a stream is given.
 
-use super::{Kernel, Memory};
+use super::{BoxShape, Kernel, Memory};
 
 /// One piece of work. It borrows from the caller's stack.
 ///
@@ -20,6 +20,17 @@ pub enum Command<'a> {
         to: Place<'a>,
         /// The size of each.
         byte_len: usize,
+    },
+    /// Copies a box between places as for [`Command::Copy`], each of which spans its box.
+    ///
+    /// The boxes have no byte in common. If their spans overlap, their pitches are equal.
+    CopyBox {
+        /// The source.
+        from: Place<'a>,
+        /// The destination.
+        to: Place<'a>,
+        /// It has two rows or more.
+        shape: &'a BoxShape,
     },
     /// Repeats a pattern over a range.
     Fill {

@@ -14,6 +14,7 @@
 //! In return, objects work from any thread and may be dropped in any order, so each keeps its
 //! driver context alive. Dropping logs a failure and does not panic.
 
+mod boxes;
 mod command;
 mod compiled;
 mod cpu;
@@ -32,16 +33,17 @@ use std::any::Any;
 use std::ptr::NonNull;
 use std::time::Duration;
 
+pub use boxes::{BoxShape, Pitch};
 pub use command::{Arg, Command, Launch, Place, Region};
 pub use compiled::Compiled;
-pub use foreign::{AddressSpace, ForeignBlock, ForeignCode, HostFunction, ReportedParam};
+pub use foreign::{AddressSpace, ForeignBlock, ForeignCode, HostFunction, ReportedParam, Variable};
 pub use ir::FaultRecord;
 pub use ir::c::Source;
 /// The kernels' IR, with its passes, its C writers and its interpreter.
 pub use streamexecutor_ir as ir;
 
 use crate::error::error;
-use crate::{DeviceInfo, Error, Priority, RawHandle, Result};
+use crate::{DeviceInfo, Error, Priority, RawHandle, Resources, Result};
 
 /// The alignment of elements that memory can hold. Addressable allocations have at least this.
 pub const MAX_ALIGN: usize = 128;
@@ -254,6 +256,27 @@ pub trait Kernel: Any + Send + Sync {
         false
     }
 
+    /// What it takes of the device, as far as the platform says.
+    fn resources(&self) -> Resources {
+        Resources::default()
+    }
+
+    /// How many blocks a compute unit runs at once. Both sizes are within the kernel's limits.
+    fn blocks_per_unit(&self, _block_threads: usize, _shared_bytes: usize) -> Result<usize> {
+        Err(unsupported("occupancy figures"))
+    }
+
+    /// A foreign kernel's compiled code, if the host can reach its variables: a handle that all its
+    /// kernels give, and memory that keeps it loaded and has nothing but those variables.
+    fn module(&self) -> Option<(RawHandle, Box<dyn Memory>)> {
+        None
+    }
+
+    /// Finds a variable of that module, or fails with `InvalidArgument`.
+    fn variable(&self, _name: &str) -> Result<Variable> {
+        Err(unsupported("variables that the host can reach; pass a slice to the kernel instead"))
+    }
+
     /// The driver's handle.
     fn raw_handle(&self) -> RawHandle {
         RawHandle::NULL
@@ -273,12 +296,21 @@ pub struct KernelLimits {
     pub block: Option<[usize; 3]>,
     /// The most blocks along each axis, if that is not [`DeviceInfo::max_grid`].
     pub max_grid: Option<[usize; 3]>,
+    /// Whether all the blocks of its launches run at once, as [`ForeignCode::is_cooperative`] asks.
+    /// A grid then has no more than [`Kernel::blocks_per_unit`] for each compute unit.
+    pub is_cooperative: bool,
 }
 
 impl KernelLimits {
     /// The limits of a kernel that accepts a block of any shape.
     pub fn new(max_block_threads: usize, max_dynamic_shared_bytes: usize) -> Self {
-        Self { max_block_threads, max_dynamic_shared_bytes, block: None, max_grid: None }
+        Self {
+            max_block_threads,
+            max_dynamic_shared_bytes,
+            block: None,
+            max_grid: None,
+            is_cooperative: false,
+        }
     }
 }
 

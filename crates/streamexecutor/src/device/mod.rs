@@ -14,11 +14,11 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 pub use platform::Platform;
 
 use crate::error::error;
-use crate::order::{Context, Loaded};
+use crate::order::{Context, Loaded, Variables};
 use crate::pool::Pool;
 use crate::process::fork::{self, ParentOwned};
 use crate::sync::lock;
-use crate::{DeviceInfo, DeviceKind, Result, backend};
+use crate::{DeviceInfo, DeviceKind, RawHandle, Result, backend};
 
 /// A GPU, or the host's processors. Clones are cheap, and equal.
 ///
@@ -42,6 +42,7 @@ struct Shared {
     ordinal: usize,
     info: DeviceInfo,
     kernels: KernelCache,
+    modules: Modules,
     pool: Pool,
     context: OnceLock<Arc<Context>>,
     opening: Mutex<()>,
@@ -49,6 +50,9 @@ struct Shared {
 
 /// A device's generated kernels. Each has its own lock, so compiling one holds up no other.
 type KernelCache = Mutex<HashMap<TypeId, Arc<Mutex<Option<Arc<Loaded>>>>>>;
+
+/// The variables of a device's foreign modules, by handle. They stay while work is queued on them.
+type Modules = Mutex<HashMap<RawHandle, Arc<Variables>>>;
 
 /// Finds a device again while it has handles, without keeping it open.
 #[derive(Default)]
@@ -64,8 +68,8 @@ impl WeakDevice {
 
 impl Device {
     pub(crate) fn new(platform: Platform, ordinal: usize, info: DeviceInfo) -> Self {
-        let (kernels, pool, context, opening) = Default::default();
-        let shared = Shared { platform, ordinal, info, kernels, pool, context, opening };
+        let (kernels, modules, pool, context, opening) = Default::default();
+        let shared = Shared { platform, ordinal, info, kernels, modules, pool, context, opening };
         Self(Arc::new(ParentOwned::new(shared)))
     }
 
@@ -155,6 +159,10 @@ impl Device {
 
     pub(crate) fn pool(&self) -> &Pool {
         &self.0.pool
+    }
+
+    pub(crate) fn modules(&self) -> &Modules {
+        &self.0.modules
     }
 
     pub(crate) fn kernels(&self) -> &KernelCache {

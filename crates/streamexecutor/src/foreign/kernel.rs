@@ -4,12 +4,18 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
+use bytemuck::Pod;
+
 use super::signature::Actual;
 use super::{ArgList, KernelSpec};
+use crate::error::error;
 use crate::kernel::ParamInfo;
-use crate::order::Loaded;
-use crate::process::fork::ParentOwned;
-use crate::{Args, Device, Dims, RawHandle, Result, Signature, Stream};
+use crate::memory::Module;
+use crate::order::{Bound, Loaded};
+use crate::process::fork::{self, ParentOwned};
+use crate::{
+    Args, Device, Dims, Occupancy, RawHandle, Resources, Result, Signature, Stream, Variable,
+};
 
 /// A kernel from a [`KernelSpec`] that is loaded on a device.
 ///
@@ -28,6 +34,7 @@ struct Shared {
     loaded: Arc<Loaded>,
     demangled_name: OnceLock<Option<String>>,
     params: Actual,
+    module: Option<Module>,
     device: Device,
 }
 
@@ -90,6 +97,38 @@ impl<S> ForeignKernel<S> {
         self.shared.loaded.limits.max_dynamic_shared_bytes
     }
 
+    /// The registers and the memory that it takes.
+    #[doc(alias = "cudaFuncGetAttributes")]
+    pub fn resources(&self) -> Resources {
+        self.shared.loaded.resources()
+    }
+
+    /// As [`Kernel::occupancy`](crate::Kernel::occupancy).
+    pub fn occupancy(&self, block_threads: usize, shared_bytes: usize) -> Result<Occupancy> {
+        fork::check()?;
+        self.shared.loaded.occupancy(self.device().info(), block_threads, shared_bytes)
+    }
+
+    /// A `__constant__` or `__device__` variable of its code, as elements of `T`, by a name such as
+    /// `weights` or `blur::weights`. All kernels of that code on this device share it.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if there is no such variable, or it is not a whole number of `T`.
+    /// `Unsupported` on any platform but CUDA.
+    pub fn variable<T: Pod>(&self, name: &str) -> Result<Variable<T>> {
+        let find = || {
+            fork::check()?;
+            let found = self.shared.loaded.backend.variable(name)?;
+            self.shared
+                .module
+                .as_ref()
+                .expect("a kernel with variables has a module")
+                .variable(found)
+        };
+        find().map_err(|error| error.during(format_args!("variable `{name}` on {}", self.device())))
+    }
+
     /// The driver's handle, which is valid while this kernel or a clone lives.
     pub fn raw_handle(&self) -> RawHandle {
         self.shared.loaded.backend.raw_handle()
@@ -97,16 +136,41 @@ impl<S> ForeignKernel<S> {
 }
 
 impl Shared {
+    /// # Safety
+    ///
+    /// As for [`Stream::launch_foreign`].
+    #[inline]
+    unsafe fn launch<'s>(
+        &self,
+        stream: &'s Stream,
+        dims: Dims,
+        args: &[Bound<'_>],
+    ) -> Result<&'s Stream> {
+        (self.params.check_vectors(args))
+            .map_err(|error| error.during(format_args!("launch `{}`", self.loaded.name)))?;
+        // SAFETY: the caller's contract.
+        unsafe { stream.launch_bound(&self.device, &self.loaded, dims, args) }
+    }
+
     fn load(device: &Device, spec: &KernelSpec) -> Result<Self> {
-        let (name, kernel) = (spec.entry_name(), device.backend()?.load_foreign(&spec.code()?)?);
+        let (name, code) = (spec.entry_name(), spec.code()?);
+        let kernel = device.backend()?.load_foreign(&code)?;
+        if code.is_cooperative && !kernel.limits().is_cooperative {
+            return Err(error!(
+                Unsupported,
+                "this platform has no cooperative launches; use one launch for each step"
+            ));
+        }
         let params = match (kernel.params(), spec.host_params()) {
-            (Some(params), _) => Actual::Driver { params, has_shared: kernel.has_shared_params() },
+            (Some(params), _) => Actual::of_driver(params, kernel.has_shared_params()),
             // The forms of a spec are one kernel, so this speaks for a silent driver too.
             (None, Some(params)) => Actual::Host(params),
             (None, None) => Actual::Unknown,
         };
-        let loaded = Loaded::foreign(device.context()?, name, kernel);
-        Ok(Self { loaded, demangled_name: OnceLock::new(), params, device: device.clone() })
+        let module = Module::of(device, &*kernel)?;
+        let variables = module.as_ref().map(|module| module.variables.clone());
+        let loaded = Loaded::foreign(device.context()?, name, kernel, variables);
+        Ok(Self { loaded, demangled_name: OnceLock::new(), params, module, device: device.clone() })
     }
 }
 
@@ -133,10 +197,10 @@ impl Stream {
     ///     .host::<Negate>(|block, (mut x,)| block.global_x().for_each(|i| x[i] *= -1));
     ///
     /// let device = Device::best()?;
-    /// let (kernel, stream) = (device.load_foreign::<Negate>(&spec)?, device.create_stream()?);
+    /// let kernel = device.load_foreign::<Negate>(&spec)?;
     /// let mut x = device.upload(&[1, 2, 3])?;
     /// // SAFETY: there is one thread for each element.
-    /// unsafe { stream.launch_foreign(&kernel, Dims::grid(1).block(3), (&mut x,)) }?;
+    /// unsafe { device.create_stream()?.launch_foreign(&kernel, Dims::grid(1).block(3), (&mut x,))? };
     /// assert_eq!(x.to_vec()?, [-1, -2, -3]);
     /// # Ok::<(), streamexecutor::Error>(())
     /// ```
@@ -146,7 +210,8 @@ impl Stream {
     /// `S` is right where the driver could not check it. With these dimensions and arguments the
     /// kernel stays within its slices and shared memory, writes no [`In`](crate::In), has no data
     /// race, and brings a whole block to each barrier. For a host function, no data race means that
-    /// no block borrows an element that another block borrows mutably.
+    /// no block borrows an element that another block borrows mutably. Launches on two streams are
+    /// ordered by a `__device__` variable only once [`ForeignKernel::variable`] has looked it up.
     #[inline]
     #[doc(alias = "thenLaunch")]
     pub unsafe fn launch_foreign<S>(
@@ -155,9 +220,8 @@ impl Stream {
         dims: Dims,
         args: impl Args<S>,
     ) -> Result<&Self> {
-        let Shared { device, loaded, .. } = &**kernel.shared;
         // SAFETY: the caller's contract.
-        unsafe { self.launch_bound(device, loaded, dims, args.bind().as_ref()) }
+        unsafe { kernel.shared.launch(self, dims, args.bind().as_ref()) }
     }
 
     /// Queues a foreign kernel with arguments that were listed at run time, in any number.
@@ -174,11 +238,10 @@ impl Stream {
         dims: Dims,
         args: &ArgList<'_>,
     ) -> Result<&Self> {
-        let Shared { device, loaded, params, .. } = &**kernel.shared;
-        (params.check(args.params()))
+        (kernel.shared.params.check(args.params()))
             .map_err(|error| error.during(format_args!("launch `{}`", kernel.name())))?;
         // SAFETY: the caller's contract.
-        unsafe { self.launch_bound(device, loaded, dims, &args.bind()) }
+        unsafe { kernel.shared.launch(self, dims, &args.bind()) }
     }
 }
 

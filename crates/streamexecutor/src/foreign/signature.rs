@@ -8,6 +8,7 @@ use crate::backend::foreign::OpenClType;
 use crate::backend::{AddressSpace, ReportedParam};
 use crate::error::error;
 use crate::kernel::{ParamInfo, ParamKind};
+use crate::order::Bound;
 
 /// The size of a pointer on every device that passes slices as addresses.
 const POINTER_BYTES: usize = 8;
@@ -19,15 +20,58 @@ pub(super) enum Bytes {}
 pub(super) enum Actual {
     Unknown,
     Host(&'static [ParamInfo]),
-    Driver { params: Vec<ReportedParam>, has_shared: bool },
+    Driver {
+        params: Vec<ReportedParam>,
+        has_shared: bool,
+        /// The place of each pointer to vectors, and the size of one.
+        vectors: Vec<(usize, usize)>,
+    },
 }
 
 impl Actual {
+    pub fn of_driver(params: Vec<ReportedParam>, has_shared: bool) -> Self {
+        let vector = |(index, param): (usize, &ReportedParam)| {
+            let name = param.type_name.as_deref().filter(|name| name.ends_with('*'))?;
+            Some((index, OpenClType::parse(name).vector_bytes()?))
+        };
+        Self::Driver {
+            vectors: params.iter().enumerate().filter_map(vector).collect(),
+            params,
+            has_shared,
+        }
+    }
+
+    /// Refuses scalars that stand for vectors, unless they are whole and aligned ones.
+    #[inline]
+    pub fn check_vectors(&self, args: &[Bound<'_>]) -> Result<()> {
+        let Self::Driver { params, vectors, .. } = self else { return Ok(()) };
+        for &(index, vector_bytes) in vectors {
+            let (start, len, size) = match args.get(index) {
+                Some(&Bound::Slice { span, len: len @ 1.., .. }) => {
+                    (span.byte_offset, len, span.byte_len / len)
+                }
+                Some(&Bound::Shared { len, size: size @ 1.., .. }) => (0, len, size),
+                _ => continue,
+            };
+            let lanes = vector_bytes / size;
+            if lanes > 1 && !(len.is_multiple_of(lanes) && start.is_multiple_of(vector_bytes)) {
+                return Err(error!(
+                    InvalidArgument,
+                    "argument {index} is a `{}`, so its length and its offset must be multiples of \
+                     {lanes}; they are {len} and {}",
+                    params[index],
+                    start / size
+                ));
+            }
+        }
+        Ok(())
+    }
+
     pub fn check(&self, declared: &[ParamInfo]) -> Result<()> {
         match self {
             Self::Unknown => Ok(()),
             Self::Host(params) => compare(declared, true, params, fits_host),
-            Self::Driver { params, has_shared } => compare(declared, *has_shared, params, fits),
+            Self::Driver { params, has_shared, .. } => compare(declared, *has_shared, params, fits),
         }
     }
 }
@@ -77,7 +121,12 @@ fn fits(declared: &ParamInfo, actual: &ReportedParam) -> bool {
         ParamKind::InOut => (&[Global], POINTER_BYTES),
         ParamKind::Shared => (&[Local], POINTER_BYTES),
     };
-    let admits = |c_name| OpenClType::parse(c_name).admits((declared.type_name)(), declared.size);
+    let is_pointer = !matches!(declared.kind, ParamKind::Value | ParamKind::Bool);
+    let admits = |c_name| {
+        let (whole, name) = (OpenClType::parse(c_name), (declared.type_name)());
+        whole.admits(name, declared.size)
+            || is_pointer && whole.component().admits(name, declared.size)
+    };
     actual.space.is_none_or(|space| spaces.contains(&space))
         && actual.byte_len.is_none_or(|actual| actual == byte_len)
         && actual.type_name.as_deref().is_none_or(admits)
@@ -122,7 +171,7 @@ mod tests {
 
     fn sized(sizes: &[usize]) -> Actual {
         let param = |&size| ReportedParam { byte_len: Some(size), ..ReportedParam::default() };
-        Actual::Driver { params: sizes.iter().map(param).collect(), has_shared: false }
+        Actual::of_driver(sizes.iter().map(param).collect(), false)
     }
 
     #[test]

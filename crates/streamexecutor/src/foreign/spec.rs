@@ -1,10 +1,12 @@
 //! The description of a kernel that was written elsewhere.
 
 use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{HostBlock, HostSignature};
 use crate::Result;
+use crate::backend::foreign::program_text;
 use crate::backend::{ForeignBlock, ForeignCode};
 use crate::error::error;
 use crate::kernel::ParamInfo;
@@ -41,20 +43,37 @@ impl KernelSpec {
 
     /// Names another kernel of the same code. A device compiles that code once for all of them.
     ///
-    /// A host function is of one kernel, so it is left behind.
+    /// A host function and [`cooperative`](Self::cooperative) are of one kernel, so they are left behind.
     pub fn with_entry(&self, entry_name: impl Into<String>) -> Self {
         let mut spec = self.clone();
         (spec.code.entry, spec.code.host, spec.host_params) = (entry_name.into(), None, None);
+        spec.code.is_cooperative = false;
         spec
     }
 
     /// Sets the CUDA C++ source, which NVRTC compiles at load.
     pub fn cuda(mut self, source: impl AsRef<str>) -> Self {
-        self.code.cuda = Some(program_text(source.as_ref()));
+        (self.code.cuda, self.code.cuda_file) = (Some(program_text(source.as_ref())), None);
         self
     }
 
-    /// Adds options for NVRTC, such as `--use_fast_math` or `-I/usr/local/cuda/include`.
+    /// Sets a file of CUDA C++, which each load reads. It can include its neighbours, and the
+    /// compiler's log has its name.
+    pub fn cuda_file(mut self, path: impl AsRef<Path>) -> Self {
+        (self.code.cuda, self.code.cuda_file) = (None, Some(anchored(path.as_ref())));
+        self
+    }
+
+    /// Adds instances of CUDA C++ templates, such as `scale<float>`, to compile with the source.
+    ///
+    /// An instance that neither this nor the source asks for is compiled apart when it is loaded,
+    /// so it cannot share the source's [variables](super::ForeignKernel::variable).
+    pub fn instances(mut self, kernels: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.code.instances.extend(kernels.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds options for NVRTC, such as `--use_fast_math` or `-std=c++20`.
     pub fn cuda_options(mut self, options: impl IntoIterator<Item: Into<String>>) -> Self {
         self.code.cuda_options.extend(options.into_iter().map(Into::into));
         self
@@ -97,11 +116,18 @@ impl KernelSpec {
     /// Sets the OpenCL C source, which the driver compiles at load.
     #[doc(alias = "addOpenCLTextInMemory")]
     pub fn opencl(mut self, source: impl AsRef<str>) -> Self {
-        self.code.opencl = Some(program_text(source.as_ref()));
+        (self.code.opencl, self.code.opencl_file) = (Some(program_text(source.as_ref())), None);
         self
     }
 
-    /// Adds options for the OpenCL compiler, such as `-cl-fast-relaxed-math` or `-I kernels`.
+    /// Sets a file of OpenCL C, which each load reads. It can include its neighbours, and the
+    /// compiler's log has its name.
+    pub fn opencl_file(mut self, path: impl AsRef<Path>) -> Self {
+        (self.code.opencl, self.code.opencl_file) = (None, Some(anchored(path.as_ref())));
+        self
+    }
+
+    /// Adds options for the OpenCL compiler, such as `-cl-fast-relaxed-math` or `-cl-std=CL3.0`.
     pub fn opencl_options(mut self, options: impl IntoIterator<Item: Into<String>>) -> Self {
         self.code.opencl_options.extend(options.into_iter().map(Into::into));
         self
@@ -144,6 +170,37 @@ impl KernelSpec {
         self
     }
 
+    /// Adds a folder, of any name, in which the CUDA and OpenCL sources find their headers.
+    pub fn include_folder(mut self, path: impl AsRef<Path>) -> Self {
+        self.code.include_folders.push(anchored(path.as_ref()));
+        self
+    }
+
+    /// Gives the CUDA and OpenCL sources a header from memory. It comes before any file of that name.
+    ///
+    /// ```
+    /// let spec = streamexecutor::KernelSpec::new("scale")
+    ///     .header("tuning/factor.h", "#define FACTOR 2.0f")
+    ///     .opencl("#include <tuning/factor.h>\nkernel void scale(global float* x) { *x *= FACTOR; }");
+    /// ```
+    pub fn header(mut self, name: impl Into<String>, text: impl AsRef<str>) -> Self {
+        let name = name.into();
+        self.code.headers.retain(|(earlier, _)| *earlier != name);
+        self.code.headers.push((name, program_text(text.as_ref())));
+        self
+    }
+
+    /// Makes every launch run all its blocks at once, so that they can wait for each other, as
+    /// `cooperative_groups::this_grid().sync()` does.
+    ///
+    /// A grid of more than [`Occupancy::resident_blocks`](crate::Occupancy::resident_blocks) is
+    /// refused. Only CUDA has such launches: elsewhere, loading gives `Unsupported`.
+    #[doc(alias("launch_cooperative", "cudaLaunchCooperativeKernel", "cuLaunchCooperativeKernel"))]
+    pub fn cooperative(mut self) -> Self {
+        self.code.is_cooperative = true;
+        self
+    }
+
     /// The name of the kernel in its code.
     pub fn entry_name(&self) -> &str {
         &self.code.entry
@@ -169,12 +226,19 @@ impl KernelSpec {
                 *source = format!("{macros}#line 1\n{source}").into();
             }
         }
+        code.macros = macros;
+        code.headers.iter().try_for_each(|(name, _)| check_header_name(name))?;
+        if let Some(folder) = code.include_folders.iter().find(|folder| !folder.is_dir()) {
+            return Err(error!(InvalidArgument, "there is no include folder {}", folder.display()));
+        }
         let options = code.cuda_options.iter().chain(&code.opencl_options);
         let texts = [("the entry name", code.entry.as_str())]
             .into_iter()
             .chain(code.cuda.as_deref().map(|text| ("the CUDA C++", text)))
             .chain(code.opencl.as_deref().map(|text| ("the OpenCL C", text)))
             .chain(code.ptx.iter().map(|(_, text)| ("the PTX", &**text)))
+            .chain(code.headers.iter().map(|(_, text)| ("a header", &**text)))
+            .chain([("a macro", code.macros.as_str())])
             .chain(options.map(|option| ("an option", option.as_str())));
         for (what, text) in texts {
             if text.contains('\0') {
@@ -207,9 +271,20 @@ impl fmt::Debug for KernelSpec {
     }
 }
 
-/// Drops the byte-order mark that editors write and the terminator that compilers write.
-fn program_text(file: &str) -> Arc<str> {
-    file.trim_start_matches('\u{feff}').trim_end_matches('\0').into()
+/// The file that a path names now, whatever the working directory is later.
+fn anchored(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.into())
+}
+
+/// Drivers write a header to a file of its name, in a folder of their own.
+fn check_header_name(name: &str) -> Result<()> {
+    let is_plain = |part: &str| !["", ".", ".."].contains(&part);
+    if name.split('/').all(is_plain)
+        && !name.contains(|c: char| c.is_control() || "\"\\:".contains(c))
+    {
+        return Ok(());
+    }
+    Err(error!(InvalidArgument, "{name:?} cannot name a header; use a path such as `math/vec.h`"))
 }
 
 #[cfg(test)]
@@ -239,6 +314,12 @@ mod tests {
         assert!(refusal(spec.clone().cuda("a\0b")).contains("the CUDA C++ has a NUL"));
         assert!(refusal(spec.clone().define("N", "1\n#error")).contains("not one line"));
         assert!(refusal(spec.clone().define("N", "1 \\")).contains("not one line"));
+        for name in ["", "../up.h", "/root.h", "a\"b.h", "C:a.h"] {
+            assert!(
+                refusal(spec.clone().header(name, "")).contains("cannot name a header"),
+                "{name}"
+            );
+        }
         assert!(refusal(spec.define("", 1)).contains("cannot name a macro"));
     }
 }

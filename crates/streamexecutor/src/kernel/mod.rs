@@ -16,7 +16,7 @@ use crate::codegen::Definition;
 use crate::order::Loaded;
 use crate::process::fork;
 use crate::sync::lock;
-use crate::{Device, Dialect, Result};
+use crate::{Device, Dialect, Occupancy, Resources, Result};
 
 /// A `#[kernel]` function, ready to be [loaded](Device::load) on any device.
 ///
@@ -90,6 +90,19 @@ impl<S> Kernel<S> {
     /// The most bytes that its [`SharedMemory`](crate::SharedMemory) arguments can take together.
     pub fn max_dynamic_shared_bytes(&self) -> usize {
         self.loaded.limits.max_dynamic_shared_bytes
+    }
+
+    /// The registers and the memory that it takes, in the form that most launches run.
+    pub fn resources(&self) -> Resources {
+        self.loaded.resources()
+    }
+
+    /// How many of its blocks the device runs at once, if each has this many threads and bytes of
+    /// [`SharedMemory`](crate::SharedMemory). It is `Unsupported` on OpenCL.
+    #[doc(alias = "cudaOccupancyMaxActiveBlocksPerMultiprocessor")]
+    pub fn occupancy(&self, block_threads: usize, shared_bytes: usize) -> Result<Occupancy> {
+        fork::check()?;
+        self.loaded.occupancy(self.device.info(), block_threads, shared_bytes)
     }
 }
 

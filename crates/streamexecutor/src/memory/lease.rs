@@ -25,6 +25,8 @@ enum Origin {
     Own,
     /// To the device's pool, which counts this many of its bytes as used.
     Pool(usize),
+    /// Nowhere: it is a module's, and its next kernel leases it again.
+    Module,
     /// To the recording that owns it, if that is still open.
     Recording(Arc<Lease>, Weak<Spares>),
 }
@@ -43,6 +45,11 @@ impl Lease {
 
     pub(super) fn pooled(device: &Device, parcel: Arc<Parcel>, used_bytes: usize) -> Arc<Self> {
         Self::new(device, parcel, Origin::Pool(used_bytes))
+    }
+
+    /// The lease of a module's variables. The caller keeps other threads from asking at once.
+    pub(super) fn of_module(device: &Device, parcel: &Arc<Parcel>) -> Arc<Self> {
+        parcel.lease().unwrap_or_else(|| Self::new(device, parcel.clone(), Origin::Module))
     }
 
     /// Lends a recording's storage to a handle.
@@ -74,6 +81,7 @@ impl Drop for Lease {
     fn drop(&mut self) {
         match &self.origin {
             _ if fork::is_cut_off() => std::mem::forget(self.parcel.clone()),
+            Origin::Module => {}
             Origin::Own => self.device.pool().leaving.add(&self.parcel),
             Origin::Pool(used_bytes) => self.device.pool().give_back(&self.parcel, *used_bytes),
             Origin::Recording(owned, spares) => {

@@ -2,6 +2,7 @@
 
 use super::{
     DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, HostMemory, HostSlice, HostSliceMut,
+    Variable,
 };
 use crate::order::Span;
 
@@ -17,7 +18,7 @@ pub trait Source<T>: sealed::Sealed {
 }
 
 /// Memory of `T` that a copy or a fill can write: a mutable slice, a mutable reference to memory
-/// or to such a slice, or a `DeviceArc` or any reference to one.
+/// or to such a slice, or a `DeviceArc` or a `Variable` or a reference to one.
 #[diagnostic::on_unimplemented(
     message = "a copy or a fill cannot write `{Self}` as elements of `{T}`",
     label = "expected `&mut DeviceMemory`, `&DeviceArc`, `&mut HostMemory` or a `slice_mut` of one",
@@ -58,6 +59,6 @@ operands! {
     read: &DeviceMemory<T>, DeviceSlice<'_, T>, &DeviceSlice<'_, T>, &DeviceSliceMut<'_, T>,
         &HostMemory<T>, HostSlice<'_, T>, &HostSlice<'_, T>, &HostSliceMut<'_, T>;
     written: &mut DeviceMemory<T>, DeviceSliceMut<'_, T>, &mut DeviceSliceMut<'_, T>,
-        DeviceArc<T>, &DeviceArc<T>, &mut DeviceArc<T>,
+        DeviceArc<T>, &DeviceArc<T>, &mut DeviceArc<T>, Variable<T>, &Variable<T>,
         &mut HostMemory<T>, HostSliceMut<'_, T>, &mut HostSliceMut<'_, T>;
 }

@@ -265,7 +265,9 @@ impl Ledger {
         let progress = Progress { epoch, is_retired };
         for usage in uses {
             let slot = &mut self.slots[usage.slot.0];
-            let is_exact = !logged.is_empty() && !slot.whole && usage.mode != Mode::Renew;
+            let is_exact = !logged.is_empty()
+                && !slot.whole
+                && !matches!(usage.mode, Mode::Renew | Mode::Inspect);
             let access = Access { rail: rail.index, is_exact, seq, range: slot.extent(usage) };
             slot.add(usage.mode, access, &progress);
         }
@@ -308,9 +310,7 @@ impl Ledger {
 
     /// Notes the writes of an open recording.
     pub fn add_recorded(&mut self, recording: u64, uses: &[Use]) {
-        for usage in
-            uses.iter().filter(|usage| matches!(usage.mode, Mode::Update | Mode::Overwrite))
-        {
+        for usage in uses.iter().filter(|usage| usage.mode.changes()) {
             let (recorded, new) = (&mut self.slots[usage.slot.0].recorded, usage.range.clone());
             if recorded.last() != Some(&(new.clone(), recording)) {
                 recorded.push((new, recording));

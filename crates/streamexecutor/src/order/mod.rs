@@ -46,5 +46,5 @@ pub use rail::{Point, Rail};
 pub use slot::{Mode, SlotId, Use, check_disjoint};
 pub use work::{
     Backing, Bound, Gating, HostBytes, Loaded, Op, OwnedOp, OwnedSpan, Packed, Parcel, Program,
-    Span, Uses, run_on_host,
+    Span, Uses, Variables, run_on_host,
 };

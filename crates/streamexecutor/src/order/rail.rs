@@ -172,6 +172,10 @@ impl Rail {
         ledger.timelines.vacate(self.index);
     }
 
+    pub fn has_device_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.device, &other.device)
+    }
+
     /// The back end's stream. Queueing calls need the rail to be locked or unshared.
     pub fn backend(&self) -> &dyn backend::Stream {
         &*self.stream

@@ -13,7 +13,7 @@ use super::ledger::{Entry, EntryKind, Ledger, ledger};
 use super::rail::Rail;
 use super::taint::{Cause, Taint};
 use super::{Loaded, Program};
-use super::{Mode, SlotId, Use, Uses};
+use super::{SlotId, Use, Uses};
 use crate::backend::Fault;
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
@@ -175,7 +175,7 @@ impl Ledger {
                 if !usage.mode.reads() {
                     taint.clean(&usage.range);
                 }
-                if let Some(cause) = cause.as_ref().filter(|_| usage.mode != Mode::Renew) {
+                if let Some(cause) = cause.as_ref().filter(|_| usage.mode.changes()) {
                     taint.spoil(&usage.range, cause);
                 }
             });

@@ -20,6 +20,9 @@ pub struct SlotId(pub(super) u32);
 pub enum Mode {
     /// Only reads it.
     Read,
+    /// Only reads it, but is ordered as a write: launches that may write a module's variables are
+    /// booked as reads, so that they need not wait for each other.
+    Inspect,
     /// May read and write any of it.
     Update,
     /// Writes all of it without reading, which cleans it.
@@ -30,11 +33,17 @@ pub enum Mode {
 
 impl Mode {
     pub fn reads(self) -> bool {
-        matches!(self, Self::Read | Self::Update)
+        matches!(self, Self::Read | Self::Inspect | Self::Update)
     }
 
+    /// Whether it is ordered as a write.
     pub fn writes(self) -> bool {
         self != Self::Read
+    }
+
+    /// Whether it gives the bytes new values, which a fault spoils.
+    pub fn changes(self) -> bool {
+        matches!(self, Self::Update | Self::Overwrite)
     }
 }
 

@@ -49,7 +49,9 @@ impl Rail {
             let kind = match *op {
                 Op::Launch { kernel, .. } => EntryKind::Launch(kernel.clone()),
                 Op::Replay(program) => EntryKind::Replay(program.clone()),
-                Op::Copy { .. } | Op::Fill { .. } | Op::Renew(_) => EntryKind::Plain,
+                Op::Copy { .. } | Op::CopyBox { .. } | Op::Fill { .. } | Op::Renew(_) => {
+                    EntryKind::Plain
+                }
             };
             let ticket = ledger.book(self, kind, uses, queue.held);
             drop(ledger);

@@ -6,7 +6,7 @@ use super::Stream;
 use crate::backend::MAX_ALIGN;
 use crate::error::error;
 use crate::order::{Bound, Loaded, Mode, Op, Uses, check_disjoint};
-use crate::{Args, Device, Dims, Kernel, Result};
+use crate::{Args, Device, Dims, Kernel, Occupancy, Result};
 
 impl Stream {
     /// Queues a kernel, with a tuple of one [`Arg`](crate::Arg) for each parameter.
@@ -78,12 +78,19 @@ impl Stream {
                     limits.max_dynamic_shared_bytes
                 ));
             }
-            dims.resolve(limits, device.info())
+            let (grid, block) = dims.resolve(limits, device.info())?;
+            if limits.is_cooperative {
+                check_resident(kernel, device, grid, block, shared_bytes as usize)?;
+            }
+            Ok((grid, block))
         };
         let (grid, block) =
             check().map_err(|error| error.during(format_args!("launch `{}`", kernel.name)))?;
         if grid[0] == 0 {
             return self.submit_nothing();
+        }
+        if let Some(variables) = &kernel.variables {
+            variables.for_each_span(|span, mode| uses.push(span.usage(mode)));
         }
         // SAFETY: the shape and the devices were checked here, and the arguments by the caller.
         unsafe { self.submit(&Op::Launch { kernel, grid, block, args }, &uses) }
@@ -128,6 +135,28 @@ impl Stream {
         let own = self.device();
         error!(InvalidArgument, "{what} is of another device, {other}, and the stream is of {own}")
     }
+}
+
+#[cold]
+fn check_resident(
+    kernel: &Loaded,
+    device: &Device,
+    grid: [usize; 3],
+    block: [usize; 3],
+    shared_bytes: usize,
+) -> Result<()> {
+    let (blocks, threads) = (grid.iter().product::<usize>(), block.iter().product());
+    let Occupancy { blocks_per_unit, resident_blocks, .. } =
+        kernel.occupancy(device.info(), threads, shared_bytes)?;
+    if blocks > resident_blocks {
+        return Err(error!(
+            InvalidArgument,
+            "a cooperative launch needs all its {blocks} blocks to be resident at once, and {device} \
+             holds {resident_blocks} of {threads} threads and {shared_bytes} bytes of \
+             `SharedMemory` ({blocks_per_unit} on each multiprocessor); size the grid with `occupancy`"
+        ));
+    }
+    Ok(())
 }
 
 const TOO_ALIGNED: usize = MAX_ALIGN + 1;

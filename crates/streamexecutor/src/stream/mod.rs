@@ -1,5 +1,6 @@
 //! Queues of work.
 
+mod boxes;
 mod launch;
 mod recording;
 
@@ -170,7 +171,31 @@ impl Stream {
     /// An event that stands for the work queued so far.
     #[doc(alias = "ThenRecordEvent")]
     pub fn record(&self) -> Result<Event> {
-        self.rail("record")?.record(None).map(Event::new)
+        self.rail("record")?.record(None).map(|point| Event::new(point, None))
+    }
+
+    /// An event that also notes the device's time, for [`Event::elapsed_since`].
+    ///
+    /// ```
+    /// # let device = streamexecutor::Device::best()?;
+    /// # let (stream, mut memory) = (device.create_stream()?, device.alloc::<u8>(1 << 20)?);
+    /// let start = stream.record_timed()?;
+    /// let end = stream.fill(&mut memory, 1)?.record_timed()?;
+    /// stream.fill(&mut memory, 2)?; // Neither waited for nor timed.
+    /// println!("{:?}", end.elapsed_since(&start)?);
+    /// # Ok::<(), streamexecutor::Error>(())
+    /// ```
+    pub fn record_timed(&self) -> Result<Event> {
+        self.record_with(self.timer("record_timed")?)
+    }
+
+    fn timer(&self, call: &str) -> Result<Arc<dyn backend::Event>> {
+        self.rail(call)?.backend().create_event(true).map(Arc::from)
+    }
+
+    fn record_with(&self, timer: Arc<dyn backend::Event>) -> Result<Event> {
+        let point = self.rail("record_timed")?.record(Some(timer.clone()))?;
+        Ok(Event::new(point, Some(timer)))
     }
 
     /// Waits for the work queued so far, and returns the stream's fault.
@@ -200,14 +225,11 @@ impl Stream {
     /// ```
     #[doc(alias("Timer", "ThenStartTimer", "ThenStopTimer"))]
     pub fn time<'s, T>(&'s self, queue: impl FnOnce(&'s Self) -> Result<T>) -> Result<Duration> {
-        let rail = self.rail("time")?;
-        let timer = || rail.backend().create_event(true).map(Arc::<dyn backend::Event>::from);
-        let (start, end) = (timer()?, timer()?);
-        rail.record(Some(start.clone()))?;
+        // Both first, so that making the second is not timed.
+        let (start, end) = (self.timer("time")?, self.timer("time")?);
+        let start = self.record_with(start)?;
         queue(self)?;
-        fork::check()?;
-        Event::new(rail.record(Some(end.clone()))?).synchronize()?;
-        end.elapsed_since(&*start)
+        self.record_with(end)?.elapsed_since(&start)
     }
 
     /// The rail, for a call that a recording cannot take.

@@ -436,6 +436,8 @@ impl<'a, 'm> Builder<'a, 'm> {
             "%lanemask_ge" => lanes([false, true, true]),
             "%lanemask_gt" => lanes([false, false, true]),
             "%dynamic_smem_size" => Input::DynamicSharedSize,
+            "%envreg1" => Input::Workspace(32),
+            "%envreg2" => Input::Workspace(0),
             "%smid" => return Some(ZERO),
             "WARP_SZ" => return Some(self.constant(32)),
             "%clock" | "%clock64" | "%globaltimer" => {

@@ -111,6 +111,7 @@ impl Thread {
             Input::BlockIndex(axis) => block.index[axis],
             Input::GridSize(axis) => block.grid.blocks[axis],
             Input::DynamicSharedSize => block.grid.dynamic_shared,
+            Input::Workspace(shift) => (block.workspace >> shift) as u32,
             Input::Rank(RankInput::Lane) => lane,
             Input::Rank(RankInput::Warp) => self.rank / WARP_SIZE as u32,
             Input::Rank(RankInput::Lanes(chosen)) => {

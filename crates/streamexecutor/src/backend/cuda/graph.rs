@@ -43,7 +43,9 @@ impl Graph {
         let mut can_fault = false;
         for command in commands {
             match *command {
-                Command::Copy { from, to, .. } if !(is_local(from) && is_local(to)) => {
+                Command::Copy { from, to, .. } | Command::CopyBox { from, to, .. }
+                    if !(is_local(from) && is_local(to)) =>
+                {
                     return Ok(None);
                 }
                 Command::Launch(launch) => {

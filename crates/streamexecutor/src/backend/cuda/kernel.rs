@@ -1,19 +1,20 @@
 //! Loaded kernels.
 
-use std::ffi::CString;
 use std::sync::{Arc, OnceLock};
 
 use super::context::Context;
 use super::driver::{Handle, call};
+use super::family::Family;
 use super::fault::INHERIT;
+use super::memory::Memory;
 use super::module::{Code, Module, Modules};
 use super::nvrtc::Job;
 use super::platform::Gpu;
 use super::sys::cuda::*;
 use crate::backend::ir::c::Footprint;
-use crate::backend::{self, Compiled, ForeignCode, KernelLimits, ReportedParam, dump};
+use crate::backend::{self, Compiled, ForeignCode, KernelLimits, ReportedParam, Variable, dump};
 use crate::error::error;
-use crate::{Dialect, Error, ErrorKind, RawHandle, Result};
+use crate::{Dialect, Error, ErrorKind, RawHandle, Resources, Result};
 
 /// Only dynamic shared memory can go beyond this, on any GPU.
 const MAX_STATIC_SHARED: usize = 48 << 10;
@@ -21,6 +22,7 @@ const MAX_STATIC_SHARED: usize = 48 << 10;
 pub(super) struct Kernel {
     raw: Handle<CUfunc_st>,
     limits: KernelLimits,
+    resources: Resources,
     origin: Origin,
     module: Arc<Module>,
 }
@@ -28,8 +30,11 @@ pub(super) struct Kernel {
 enum Origin {
     /// With its form for a [folded](super::grid) grid, once a launch has needed that.
     Generated(Compiled, OnceLock<Box<Kernel>>),
-    /// With the size of each parameter, if the driver is new enough to say.
-    Foreign(Option<Vec<usize>>),
+    Foreign {
+        /// The size of each parameter, if the driver is new enough to say.
+        sizes: Option<Vec<usize>>,
+        family: Arc<Family>,
+    },
 }
 
 impl Kernel {
@@ -70,32 +75,45 @@ impl Kernel {
         dump::save(compiled.name(), "cu", || &text)?;
         let code = Code::cuda(text.into(), options);
         let module = Arc::new(Module::load(context, &code)?);
-        let raw =
-            module.function(&symbol(&source.entry)?)?.ok_or_else(|| missing(&source.entry))?;
+        let raw = module.function(&source.entry)?.ok_or_else(|| missing(&module, &source.entry))?;
         Self::new(module, raw, Origin::Generated(compiled.clone(), OnceLock::new()))
     }
 
     /// The copy of [`INHERIT`] that a generated kernel comes with.
     pub(super) fn inherit_fault(&self) -> Result<Self> {
-        let raw = self.module.function(&symbol(INHERIT.0)?)?.ok_or_else(|| missing(INHERIT.0))?;
-        Self::new(Arc::clone(&self.module), raw, Origin::Foreign(None))
+        let raw =
+            self.module.function(INHERIT.0)?.ok_or_else(|| missing(&self.module, INHERIT.0))?;
+        Self::new(
+            Arc::clone(&self.module),
+            raw,
+            Origin::Foreign { sizes: None, family: Arc::default() },
+        )
     }
 
     /// Loads the first form that suits the device, trying those that need less compiling first.
     pub(super) fn foreign(modules: &Modules, code: &ForeignCode) -> Result<Self> {
         let (major, minor) = modules.context.gpu.capability;
-        let forms = [
+        if code.is_cooperative && !modules.context.gpu.can_cooperate {
+            return Err(error!(
+                Unsupported,
+                "this GPU and its driver have no cooperative launches"
+            ));
+        }
+        let built = [
             code.cubin.clone().map(Code::Binary),
             code.fatbin.clone().map(Code::Binary),
             code.ptx_for((major, minor)).map(|text| Code::Ptx(text.into())),
-            code.cuda.clone().map(|source| Code::cuda(source, code.cuda_options.clone())),
         ];
+        let source = std::iter::once_with(|| code.cuda_unit()).flatten().map(|unit| {
+            Ok(Code::Cuda(Job { unit: unit?, instances: code.instances.clone(), is_foreign: true }))
+        });
         let mut result = Err(code.lacks(&format!(
             "CUDA C++, a fatbin, a cubin, or PTX for compute capability {major}.{minor} or lower"
         )));
-        for form in forms.iter().flatten() {
+        for form in built.into_iter().flatten().map(Ok::<_, Error>).chain(source) {
+            let form = &form?;
             match form {
-                Code::Cuda(job) => dump::save(&code.entry, "cu", || &*job.source)?,
+                Code::Cuda(job) => dump::save(&code.entry, "cu", || &*job.unit.text)?,
                 Code::Ptx(text) => dump::save(&code.entry, "ptx", || &**text)?,
                 Code::Binary(_) => {}
             }
@@ -106,25 +124,39 @@ impl Kernel {
                 _ => break,
             }
         }
-        result
+        let mut kernel = result?;
+        kernel.limits.is_cooperative = code.is_cooperative;
+        Ok(kernel)
     }
 
-    /// Loads a foreign kernel by its symbol or, from CUDA C++, by the name that the source has.
+    /// Loads a foreign kernel by its symbol, or by its name in C++.
     pub(super) fn named(modules: &Modules, code: &Code, entry: &str) -> Result<Self> {
-        let mut module = modules.get(code)?;
-        let mut raw = module.function(&symbol(entry)?)?;
-        if let (None, Code::Cuda(job)) = (raw, code) {
-            let job = Job { name_expression: Some(entry.into()), ..job.clone() };
-            module = modules.get(&Code::Cuda(job)).map_err(|error| match error.kind() {
+        let whole = modules.get(code)?;
+        let job = if let Code::Cuda(job) = code { Some(job) } else { None };
+        let listed = job.and_then(|job| job.instances.iter().position(|name| name == entry));
+        let symbol = match listed {
+            Some(index) => &whole.instances[index],
+            None => whole.symbols.find(entry, true).map_or(entry, |(_, symbol)| symbol),
+        };
+        let (mut module, mut raw) = (Arc::clone(&whole), whole.function(symbol)?);
+        if let (None, Some(job)) = (raw, job) {
+            let instances = job.instances.iter().cloned().chain([entry.into()]).collect();
+            let apart = modules.get(&Code::Cuda(Job { instances, ..job.clone() }));
+            let apart = apart.map_err(|error| match error.kind() {
                 // An instance of a template can fail to compile when the rest of the file did not.
-                ErrorKind::Compile if !entry.contains('<') => missing(entry),
+                ErrorKind::Compile if !entry.contains('<') => missing(&whole, entry),
                 _ => error,
             })?;
-            raw = module.function(&module.lowered_name)?;
+            let symbol = apart.instances.last().expect("the job has an instance");
+            raw = whole.function(symbol)?;
+            if raw.is_none() {
+                (raw, module) = (apart.function(symbol)?, Arc::clone(&apart));
+            }
         }
-        let raw = raw.ok_or_else(|| missing(entry))?;
-        let sizes = param_sizes(&module, raw)?;
-        Self::new(module, raw, Origin::Foreign(sizes))
+        let raw = raw.ok_or_else(|| missing(&whole, entry))?;
+        whole.family.add(entry, !Arc::ptr_eq(&module, &whole))?;
+        let (sizes, family) = (param_sizes(&module, raw)?, Arc::clone(&whole.family));
+        Self::new(module, raw, Origin::Foreign { sizes, family })
     }
 
     fn new(module: Arc<Module>, raw: Handle<CUfunc_st>, origin: Origin) -> Result<Self> {
@@ -145,11 +177,20 @@ impl Kernel {
         unsafe { call!(driver, cuFuncSetAttribute(raw.0, limit, dynamic_bytes as i32)) }?;
         let limits =
             KernelLimits::new(get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?, dynamic_bytes);
-        Ok(Self { raw, limits, origin, module })
+        let resources = Resources {
+            registers: Some(get(CU_FUNC_ATTRIBUTE_NUM_REGS)?),
+            local_bytes: Some(get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?),
+            static_shared_bytes: Some(static_bytes),
+        };
+        Ok(Self { raw, limits, resources, origin, module })
     }
 
     pub(super) fn raw(&self) -> CUfunction {
         self.raw.0
+    }
+
+    pub(super) fn is_cooperative(&self) -> bool {
+        self.limits.is_cooperative
     }
 
     pub(super) fn is_generated(&self) -> bool {
@@ -163,9 +204,43 @@ impl backend::Kernel for Kernel {
     }
 
     fn params(&self) -> Option<Vec<ReportedParam>> {
-        let Origin::Foreign(Some(sizes)) = &self.origin else { return None };
+        let Origin::Foreign { sizes: Some(sizes), .. } = &self.origin else { return None };
         let param = |&size| ReportedParam { byte_len: Some(size), ..ReportedParam::default() };
         Some(sizes.iter().map(param).collect())
+    }
+
+    fn resources(&self) -> Resources {
+        self.resources
+    }
+
+    fn blocks_per_unit(&self, block_threads: usize, shared_bytes: usize) -> Result<usize> {
+        let (context, threads) = (&self.module.context, block_threads as i32);
+        let (_current, mut blocks) = (context.enter()?, 0);
+        // SAFETY: the module keeps the function alive, and its context is current.
+        unsafe {
+            call!(
+                context.driver,
+                cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                    &mut blocks,
+                    self.raw(),
+                    threads,
+                    shared_bytes
+                )
+            )
+        }?;
+        Ok(blocks as usize)
+    }
+
+    fn module(&self) -> Option<(RawHandle, Box<dyn backend::Memory>)> {
+        Some((self.module.raw_handle(), Box::new(Memory::of_module(&self.module))))
+    }
+
+    fn variable(&self, name: &str) -> Result<Variable> {
+        let variable = self.module.variable(name)?;
+        if let Origin::Foreign { family, .. } = &self.origin {
+            family.give_variable()?;
+        }
+        Ok(variable)
     }
 
     fn raw_handle(&self) -> RawHandle {
@@ -208,14 +283,11 @@ fn param_sizes(module: &Module, function: Handle<CUfunc_st>) -> Result<Option<Ve
     }
 }
 
-fn symbol(entry: &str) -> Result<CString> {
-    CString::new(entry).map_err(|_| missing(entry))
-}
-
-fn missing(entry: &str) -> Error {
+fn missing(module: &Module, entry: &str) -> Error {
     error!(
         InvalidArgument,
-        "the code has no kernel named {entry:?}; PTX, binaries and overloaded kernels need the \
-         mangled name unless the kernel is extern \"C\""
+        "the code has no kernel named {entry:?}{}. In a binary, or if it is overloaded, a kernel \
+         that is not extern \"C\" goes by its mangled name",
+        module.symbols.choices(true)
     )
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use super::context::Context;
 use super::driver::{Handle, call};
 use super::lock;
+use super::module::Module;
 use super::release::Resource;
 use super::sys::cuda::*;
 use crate::backend::{self, Region, downcast};
@@ -21,6 +22,8 @@ pub(super) struct Memory {
     pub(super) context: Arc<Context>,
     address: CUdeviceptr,
     owned: bool,
+    /// The module whose variables it stands for.
+    _module: Option<Arc<Module>>,
 }
 
 impl Memory {
@@ -30,7 +33,7 @@ impl Memory {
             // SAFETY: `allocate` makes the context current.
             unsafe { call!(context.driver, cuMemAlloc_v2(&mut address, byte_len)) }
         })?;
-        Ok(Self { context: Arc::clone(context), address, owned: true })
+        Ok(Self { context: Arc::clone(context), address, owned: true, _module: None })
     }
 
     /// # Safety
@@ -39,7 +42,13 @@ impl Memory {
     pub(super) unsafe fn import(context: &Arc<Context>, address: CUdeviceptr, owned: bool) -> Self {
         let returned = owned.then(|| lock(&GIVEN_UP).remove(&address)).flatten();
         drop(returned);
-        Self { context: Arc::clone(context), address, owned }
+        Self { context: Arc::clone(context), address, owned, _module: None }
+    }
+
+    /// A module's variables lie anywhere, so this starts at address zero.
+    pub(super) fn of_module(module: &Arc<Module>) -> Self {
+        let context = Arc::clone(&module.context);
+        Self { context, address: 0, owned: false, _module: Some(Arc::clone(module)) }
     }
 
     /// The address of a region's first byte.

@@ -4,6 +4,7 @@ mod context;
 mod device;
 mod driver;
 mod event;
+mod family;
 mod fault;
 mod graph;
 mod grid;
@@ -18,6 +19,7 @@ mod platform;
 mod release;
 mod sink;
 mod stream;
+mod symbols;
 mod sys;
 mod transfer;
 

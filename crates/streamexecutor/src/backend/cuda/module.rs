@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::driver::Handle;
+use super::family::Family;
 use super::nvrtc::{Job, Output};
 use super::release::Resource;
+use super::symbols::{self, Kind, Symbols};
 use super::sys::cuda::*;
-use crate::backend::foreign::{HeaderStamp, ModuleCache};
+use crate::backend::Variable;
+use crate::backend::foreign::{HeaderStamp, ModuleCache, Unit};
 use crate::error::error;
-use crate::{Error, Result};
+use crate::{Error, RawHandle, Result};
 
 /// What a module is made from.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -23,8 +26,10 @@ pub(super) enum Code {
 }
 
 impl Code {
-    pub(super) fn cuda(source: Arc<str>, options: Vec<String>) -> Self {
-        Self::Cuda(Job { source, options, name_expression: None })
+    /// Code of our own.
+    pub(super) fn cuda(text: Arc<str>, options: Vec<String>) -> Self {
+        let unit = Unit { text, options, ..Unit::default() };
+        Self::Cuda(Job { unit, instances: Vec::new(), is_foreign: false })
     }
 }
 
@@ -49,9 +54,10 @@ impl Modules {
             return self.cache.get_or_compile(&key, || Module::load(&self.context, code));
         };
         let compiler = self.context.gpu.compiler()?;
-        let stamp = compiler.stamp(job);
-        let output =
-            self.outputs.get_or_compile(&(job.clone(), stamp), || compiler.compile(job, stamp))?;
+        let inputs = compiler.read(job);
+        let output = self
+            .outputs
+            .get_or_compile(&(job.clone(), inputs.stamp()), || compiler.compile(&inputs))?;
         let key = (code.clone(), Some(Arc::clone(&output)));
         self.cache.get_or_compile(&key, || Module::load_output(&self.context, &output))
     }
@@ -60,35 +66,78 @@ impl Modules {
 pub(super) struct Module {
     pub(super) context: Arc<Context>,
     raw: Handle<CUmod_st>,
-    /// The symbol that the job's name expression stands for.
-    pub(super) lowered_name: CString,
+    /// None are known of a binary.
+    pub(super) symbols: Symbols,
+    /// The symbol of each of the job's instances.
+    pub(super) instances: Vec<String>,
+    pub(super) family: Arc<Family>,
 }
 
 impl Module {
     /// Fails with `Unsupported` if the code is sound but not for this device or driver.
     pub(super) fn load(context: &Arc<Context>, code: &Code) -> Result<Self> {
-        let image = match code {
-            Code::Binary(image) => image,
-            Code::Ptx(text) => text.as_bytes(),
+        let (image, symbols) = match code {
+            Code::Binary(image) => (&**image, Symbols::default()),
+            Code::Ptx(text) => (text.as_bytes(), Symbols::of_ptx(text)),
             Code::Cuda(job) => {
                 let compiler = context.gpu.compiler()?;
-                return Self::load_output(context, &compiler.compile(job, compiler.stamp(job))?);
+                return Self::load_output(context, &compiler.compile(&compiler.read(job))?);
             }
         };
         let raw = load_image(context, image)?;
-        Ok(Self { context: Arc::clone(context), raw, lowered_name: CString::default() })
+        Ok(Self {
+            context: Arc::clone(context),
+            raw,
+            symbols,
+            instances: Vec::new(),
+            family: Arc::default(),
+        })
     }
 
     fn load_output(context: &Arc<Context>, output: &Output) -> Result<Self> {
         let compiler = context.gpu.compiler()?;
         let raw = load_image(context, &output.image)
             .map_err(|error| error.during(format_args!("loading the output of {compiler}")))?;
-        Ok(Self { context: Arc::clone(context), raw, lowered_name: output.lowered_name.clone() })
+        let (symbols, instances) = (output.symbols.clone(), output.instances.clone());
+        Ok(Self { context: Arc::clone(context), raw, symbols, instances, family: Arc::default() })
+    }
+
+    pub(super) fn raw_handle(&self) -> RawHandle {
+        RawHandle::from_ptr(self.raw.0)
+    }
+
+    /// Finds a variable. Its offset is its address.
+    pub(super) fn variable(&self, name: &str) -> Result<Variable> {
+        let listed = self.symbols.find(name, false);
+        let missing = || {
+            let choices = self.symbols.choices(false);
+            error!(
+                InvalidArgument,
+                "the code has no `__device__` or `__constant__` variable of that name{choices}"
+            )
+        };
+        let symbol =
+            listed.map_or_else(|| symbols::mangle_variable(name), |(_, symbol)| symbol.into());
+        let (symbol, driver) = (CString::new(symbol).map_err(|_| missing())?, self.context.driver);
+        let _current = self.context.enter()?;
+        let (mut address, mut byte_len) = (0, 0);
+        // SAFETY: the module is alive and its context is current.
+        match unsafe {
+            driver.status(|api| {
+                (api.cuModuleGetGlobal_v2)(&mut address, &mut byte_len, self.raw.0, symbol.as_ptr())
+            })
+        } {
+            CUDA_ERROR_NOT_FOUND => return Err(missing()),
+            status => driver.check("cuModuleGetGlobal", status)?,
+        }
+        let is_constant = matches!(listed, Some((Kind::Constant, _)));
+        Ok(Variable { byte_offset: address as usize, byte_len, is_constant })
     }
 
     /// Finds a kernel. With lazy loading this also loads it, which may wait for the device and so
     /// must not be left to a launch.
-    pub(super) fn function(&self, name: &CStr) -> Result<Option<Handle<CUfunc_st>>> {
+    pub(super) fn function(&self, symbol: &str) -> Result<Option<Handle<CUfunc_st>>> {
+        let Ok(name) = CString::new(symbol) else { return Ok(None) };
         let driver = self.context.driver;
         let _current = self.context.enter()?;
         let mut raw = ptr::null_mut();

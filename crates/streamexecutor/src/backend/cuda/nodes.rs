@@ -14,6 +14,7 @@ use super::kernel::Kernel;
 use super::sink::{Route, Sink};
 use super::sys::cuda::*;
 use crate::Result;
+use crate::backend::BoxShape;
 
 /// A graph in which each node follows the one added before it.
 pub(super) struct Chain<'a> {
@@ -40,6 +41,17 @@ impl<'a> Chain<'a> {
         // SAFETY: the graph is alive, and the context is current.
         unsafe { call!(self.context.driver, cuGraphInstantiateWithFlags(&mut exec, self.raw, 0)) }?;
         Ok(exec)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Sink::copy`], with memory of this context or pinned memory.
+    unsafe fn add_copy(&self, copy: &CUDA_MEMCPY3D) -> Result<()> {
+        let (driver, graph, context) = (self.context.driver, self.raw, self.context.raw());
+        // SAFETY: the caller's contract.
+        self.append(|node, after, count| unsafe {
+            call!(driver, cuGraphAddMemcpyNode(node, graph, after, count, copy, context))
+        })
     }
 
     /// Calls `add` with a place for the new node, and the list of those that it follows.
@@ -80,35 +92,27 @@ impl Sink for Chain<'_> {
         let (driver, graph) = (self.context.driver, self.raw);
         // SAFETY: the caller's contract. The driver copies the parameters' values during the call.
         self.append(|node, after, count| unsafe {
-            call!(driver, cuGraphAddKernelNode_v2(node, graph, after, count, &launch))
+            call!(driver, cuGraphAddKernelNode_v2(node, graph, after, count, &launch))?;
+            if !kernel.is_cooperative() {
+                return Ok(());
+            }
+            let value = CUlaunchAttributeValue { pad: [1, 0, 0, 0, 0, 0, 0, 0] };
+            call!(
+                driver,
+                cuGraphKernelNodeSetAttribute(*node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value)
+            )
         })
     }
 
     unsafe fn copy(&self, route: Route<'_>, byte_len: usize) -> Result<()> {
         // One row needs no pitch, and a pitch has a lower limit than a width.
-        let mut copy = CUDA_MEMCPY3D {
-            srcMemoryType: CU_MEMORYTYPE_DEVICE,
-            dstMemoryType: CU_MEMORYTYPE_DEVICE,
-            WidthInBytes: byte_len,
-            Height: 1,
-            Depth: 1,
-            ..Default::default()
-        };
-        match route {
-            Route::Upload(from, to) => {
-                (copy.srcMemoryType, copy.srcHost, copy.dstDevice) = (CU_MEMORYTYPE_HOST, from, to);
-            }
-            Route::Download(from, to) => {
-                (copy.srcDevice, copy.dstMemoryType, copy.dstHost) = (from, CU_MEMORYTYPE_HOST, to);
-            }
-            Route::Within(from, to) => (copy.srcDevice, copy.dstDevice) = (from, to),
-            Route::Between(..) => unreachable!("a copy between contexts gets no native graph"),
-        }
-        let (driver, graph, context) = (self.context.driver, self.raw, self.context.raw());
         // SAFETY: the caller's contract.
-        self.append(|node, after, count| unsafe {
-            call!(driver, cuGraphAddMemcpyNode(node, graph, after, count, &copy, context))
-        })
+        unsafe { self.add_copy(&route.copy([byte_len, 1, 1])) }
+    }
+
+    unsafe fn copy_box(&self, route: Route<'_>, shape: &BoxShape) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe { self.add_copy(&route.copy_box(shape)) }
     }
 
     unsafe fn set(&self, to: CUdeviceptr, word: &[u8], count: usize) -> Result<()> {

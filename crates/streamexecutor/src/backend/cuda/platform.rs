@@ -28,6 +28,9 @@ pub(super) struct Gpu {
     pub(super) capability: (u32, u32),
     /// The newest release of CUDA that the driver supports.
     pub(super) driver_version: (u32, u32),
+    pub(super) can_cooperate: bool,
+    /// The most bytes from one row of a copy to the next.
+    pub(super) max_pitch: usize,
     compiler: OnceLock<Result<Compiler>>,
 }
 
@@ -129,6 +132,7 @@ impl Gpu {
                 get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
             ],
             max_shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            max_threads_per_unit: Some(get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?),
             has_f64: true,
             has_atomics64: true,
             // NVRTC's defaults are --prec-div, --prec-sqrt and no --ftz.
@@ -144,6 +148,8 @@ impl Gpu {
             info,
             capability,
             driver_version: version,
+            can_cooperate: get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
+            max_pitch: get(CU_DEVICE_ATTRIBUTE_MAX_PITCH)?,
             compiler,
         }))
     }

@@ -14,7 +14,7 @@ use super::module::Modules;
 use super::sink::{Route, Sink};
 use super::sys::cuda::*;
 use super::{launch, transfer};
-use crate::backend::{self, Command, Fault, Tags, downcast};
+use crate::backend::{self, BoxShape, Command, Fault, Tags, downcast};
 use crate::error::error;
 use crate::{Priority, RawHandle, Result};
 
@@ -65,6 +65,12 @@ impl Queue {
         self.context.wait(|| unsafe { call!(self.context.driver, cuStreamSynchronize(self.raw())) })
     }
 
+    /// Readies a copy between this stream's context and another.
+    fn connect(&self, source: &Arc<Context>, target: &Arc<Context>) -> (CUcontext, CUcontext) {
+        self.context.connect(if Arc::ptr_eq(source, &self.context) { target } else { source });
+        (source.raw(), target.raw())
+    }
+
     /// Windows' display driver model holds work back in batches until somebody asks about it.
     #[inline]
     fn flush(&self) {
@@ -93,6 +99,14 @@ impl Sink for Queue {
         let (params, extra) = (params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: this is the caller's contract.
         unsafe {
+            if kernel.is_cooperative() {
+                return call!(
+                    self.context.driver,
+                    cuLaunchCooperativeKernel(
+                        function, grid_x, grid_y, grid_z, x, y, z, shared, stream, params
+                    )
+                );
+            }
             call!(
                 self.context.driver,
                 cuLaunchKernel(
@@ -117,13 +131,38 @@ impl Sink for Queue {
                     call!(driver, cuMemcpyDtoDAsync_v2(to, from, len, stream))
                 }
                 Route::Between((from, source), (to, target)) => {
-                    let is_source = Arc::ptr_eq(source, &self.context);
-                    self.context.connect(if is_source { target } else { source });
-                    let (source, target) = (source.raw(), target.raw());
+                    let (source, target) = self.connect(source, target);
                     call!(driver, cuMemcpyPeerAsync(to, target, from, source, len, stream))
                 }
             }
         }
+    }
+
+    unsafe fn copy_box(&self, route: Route<'_>, shape: &BoxShape) -> Result<()> {
+        let (driver, stream, copy) = (self.context.driver, self.raw(), route.copy_box(shape));
+        let Route::Between((_, source), (_, target)) = route else {
+            // SAFETY: the caller vouches for the box on each side.
+            return unsafe { call!(driver, cuMemcpy3DAsync_v2(&copy, stream)) };
+        };
+        let (source, target) = self.connect(source, target);
+        let copy = CUDA_MEMCPY3D_PEER {
+            srcMemoryType: copy.srcMemoryType,
+            srcDevice: copy.srcDevice,
+            srcContext: source,
+            srcPitch: copy.srcPitch,
+            srcHeight: copy.srcHeight,
+            dstMemoryType: copy.dstMemoryType,
+            dstDevice: copy.dstDevice,
+            dstContext: target,
+            dstPitch: copy.dstPitch,
+            dstHeight: copy.dstHeight,
+            WidthInBytes: copy.WidthInBytes,
+            Height: copy.Height,
+            Depth: copy.Depth,
+            ..Default::default()
+        };
+        // SAFETY: as above.
+        unsafe { call!(driver, cuMemcpy3DPeerAsync(&copy, stream)) }
     }
 
     unsafe fn set(&self, to: CUdeviceptr, word: &[u8], count: usize) -> Result<()> {
@@ -163,6 +202,12 @@ pub(super) unsafe fn push(
         match *command {
             Command::Launch(ref launch) => launch::launch(sink, launch, gate, tag),
             Command::Copy { from, to, byte_len } => sink.copy(transfer::route(from, to), byte_len),
+            Command::CopyBox { from, to, shape } => transfer::copy_box(
+                sink,
+                transfer::route(from, to),
+                shape,
+                gate.context.gpu.max_pitch,
+            ),
             Command::Fill { to, pattern } => transfer::fill(sink, to, pattern),
         }
     }
@@ -204,8 +249,8 @@ impl backend::Stream for Stream {
         let _current = self.queue.context.make_current()?;
         // SAFETY: the context is current, and the caller vouches for the command.
         let result = unsafe { push(&self.queue, command, &self.gate, tag) };
-        if result.is_err() && matches!(command, Command::Fill { .. }) {
-            // A fill may be several calls, and the runtime will not wait for the earlier ones.
+        if result.is_err() && matches!(command, Command::Fill { .. } | Command::CopyBox { .. }) {
+            // These may be several calls, and the runtime will not wait for the earlier ones.
             let _ = self.queue.synchronize();
         }
         self.queue.flush();

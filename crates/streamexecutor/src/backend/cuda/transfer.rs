@@ -7,7 +7,7 @@ use super::memory::Memory;
 use super::sink::{Route, Sink};
 use super::sys::cuda::CUdeviceptr;
 use crate::Result;
-use crate::backend::{Place, Region, downcast};
+use crate::backend::{BoxShape, Place, Region, downcast};
 
 pub(super) fn route<'a>(from: Place<'a>, to: Place<'a>) -> Route<'a> {
     match (from, to) {
@@ -29,6 +29,25 @@ pub(super) fn route<'a>(from: Place<'a>, to: Place<'a>) -> Route<'a> {
 
 pub(super) fn owner<'a>(region: &Region<'a>) -> &'a Arc<Context> {
     &downcast::<Memory>(region.memory).context
+}
+
+/// # Safety
+///
+/// The sink's context is current, and both boxes stay valid until the copy has run.
+pub(super) unsafe fn copy_box(
+    sink: &impl Sink,
+    route: Route<'_>,
+    shape: &BoxShape,
+    max_pitch: usize,
+) -> Result<()> {
+    // SAFETY: the caller's contract, and each row is within the boxes.
+    unsafe {
+        if shape.from.row.max(shape.to.row) <= max_pitch {
+            return sink.copy_box(route, shape);
+        }
+        // Rows that lie gigabytes apart are few.
+        shape.rows().try_for_each(|(from, to)| sink.copy(route.offset(from, to), shape.size[0]))
+    }
 }
 
 /// # Safety

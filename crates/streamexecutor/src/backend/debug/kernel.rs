@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::memory::Extent;
-use crate::Result;
 use crate::backend::cpu::MAX_SHARED_BYTES;
 use crate::backend::ir::interpret::{Argument, Program, Stop};
 use crate::backend::ir::{MAX_BLOCK_THREADS, SiteId, SiteKind};
@@ -14,6 +13,7 @@ use crate::backend::{
 };
 use crate::error::error;
 use crate::sync::catch_panic;
+use crate::{Resources, Result};
 
 pub struct Kernel {
     code: Code,
@@ -53,6 +53,14 @@ impl Kernel {
 impl backend::Kernel for Kernel {
     fn limits(&self) -> KernelLimits {
         KernelLimits::new(MAX_BLOCK_THREADS, MAX_SHARED_BYTES - self.shared_bytes)
+    }
+
+    fn resources(&self) -> Resources {
+        Resources { static_shared_bytes: Some(self.shared_bytes), ..Resources::default() }
+    }
+
+    fn blocks_per_unit(&self, _block_threads: usize, _shared_bytes: usize) -> Result<usize> {
+        Ok(1)
     }
 }
 

@@ -91,6 +91,12 @@ impl Extent {
         }
     }
 
+    pub fn part(&self, byte_offset: usize, byte_len: usize) -> Self {
+        let start = RawHandle::from_u64(self.start.as_u64() + byte_offset as u64);
+        let allocation = self.allocation.clone().map(|(whole, at)| (whole, at + byte_offset));
+        Self { start, byte_len, allocation }
+    }
+
     pub fn bytes(&self) -> *mut [u8] {
         std::ptr::slice_from_raw_parts_mut(self.start.as_ptr(), self.byte_len)
     }

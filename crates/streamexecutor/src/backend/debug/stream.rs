@@ -84,6 +84,15 @@ impl backend::Stream for Stream {
                 // SAFETY: as for a launch.
                 self.0.push(move |_| unsafe { to.copy_from(&from) })
             }
+            Command::CopyBox { from, to, shape: &shape } => {
+                let from = Extent::at(from, shape.from.span(shape.size));
+                let (to, width) = (Extent::at(to, shape.to.span(shape.size)), shape.size[0]);
+                // SAFETY: as for a launch, and no two rows have a byte in common.
+                let copy = move |(source, target)| unsafe {
+                    to.part(target, width).copy_from(&from.part(source, width))
+                };
+                self.0.push(move |_| shape.rows().for_each(copy))
+            }
             Command::Fill { to, pattern } => {
                 let (to, pattern) = (Extent::of(to), pattern.to_vec());
                 // SAFETY: as for a launch.

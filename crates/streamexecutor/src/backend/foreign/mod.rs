@@ -5,14 +5,19 @@ mod cache;
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 mod headers;
 mod opencl_type;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+mod unit;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 pub(crate) use cache::ModuleCache;
 #[cfg(any(feature = "cuda", feature = "opencl"))]
-pub(crate) use headers::HeaderStamp;
+pub(crate) use headers::{HeaderStamp, Headers, Search};
 pub(crate) use opencl_type::OpenClType;
+#[cfg(any(feature = "cuda", feature = "opencl"))]
+pub(crate) use unit::Unit;
 
 use crate::Error;
 use crate::error::error;
@@ -25,6 +30,8 @@ pub struct ForeignCode {
     pub entry: String,
     /// CUDA C.
     pub cuda: Option<Arc<str>>,
+    /// A file of CUDA C++, in place of that.
+    pub cuda_file: Option<PathBuf>,
     /// PTX, each with the compute capability that it needs.
     pub ptx: Vec<((u32, u32), Arc<str>)>,
     /// A whole CUDA fat binary.
@@ -35,10 +42,22 @@ pub struct ForeignCode {
     pub cuda_options: Vec<String>,
     /// OpenCL C.
     pub opencl: Option<Arc<str>>,
+    /// A file of OpenCL C, in place of that.
+    pub opencl_file: Option<PathBuf>,
     /// Options for the OpenCL compiler.
     pub opencl_options: Vec<String>,
     /// A function for the host device.
     pub host: Option<HostFunction>,
+    /// The `#define` lines that belong in front of a file. A source that is given as text has them.
+    pub macros: String,
+    /// Folders in which either source finds its headers.
+    pub include_folders: Vec<PathBuf>,
+    /// Headers for either source, by name.
+    pub headers: Vec<(String, Arc<str>)>,
+    /// Instances of C++ templates to compile with the source.
+    pub instances: Vec<String>,
+    /// Whether all the blocks of a launch must run at once.
+    pub is_cooperative: bool,
 }
 
 impl ForeignCode {
@@ -57,16 +76,32 @@ impl ForeignCode {
 
     pub(crate) fn forms(&self) -> Vec<String> {
         let single = [
-            ("CUDA C++", self.cuda.is_some()),
+            ("CUDA C++", self.cuda.is_some() || self.cuda_file.is_some()),
             ("a fatbin", self.fatbin.is_some()),
             ("a cubin", self.cubin.is_some()),
-            ("OpenCL C", self.opencl.is_some()),
+            ("OpenCL C", self.opencl.is_some() || self.opencl_file.is_some()),
             ("a host function", self.host.is_some()),
         ];
         let given = single.into_iter().filter(|(_, given)| *given).map(|(form, _)| form.into());
         let ptx = self.ptx.iter().map(|((major, minor), _)| format!("PTX for {major}.{minor}"));
         given.chain(ptx).collect()
     }
+}
+
+/// Drops the byte-order mark that editors write and the terminator that compilers write.
+pub(crate) fn program_text(file: &str) -> Arc<str> {
+    file.trim_start_matches('\u{feff}').trim_end_matches('\0').into()
+}
+
+/// Where a variable lies in its [module](super::Kernel::module).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// Where it starts.
+    pub byte_offset: usize,
+    /// Its size.
+    pub byte_len: usize,
+    /// Whether it is known that no kernel can write it.
+    pub is_constant: bool,
 }
 
 /// Runs one block of a foreign kernel on the host. A panic becomes the stream's fault.

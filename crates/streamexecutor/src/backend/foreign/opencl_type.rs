@@ -7,8 +7,10 @@ pub(crate) enum OpenClType {
     Number {
         /// The Rust types that its components may be declared as.
         component: &'static [&'static str],
-        /// The size of the whole.
-        byte_len: usize,
+        /// The size of one.
+        size: usize,
+        /// How many it has room for.
+        lanes: usize,
     },
     /// An image, a sampler or a queue, which no argument can be.
     Object,
@@ -50,18 +52,35 @@ impl OpenClType {
             _ => return Self::Unknown,
         };
         match SCALARS.iter().find(|(known, ..)| *known == scalar) {
-            Some(&(_, size, component)) => Self::Number { component, byte_len: size * lanes },
+            Some(&(_, size, component)) => Self::Number { component, size, lanes },
             None => Self::Unknown,
         }
+    }
+
+    /// The size of the whole, if it is a vector.
+    pub(crate) fn vector_bytes(self) -> Option<usize> {
+        if let Self::Number { size, lanes: lanes @ 2.., .. } = self {
+            Some(size * lanes)
+        } else {
+            None
+        }
+    }
+
+    /// The scalar that a vector is made of. Any other type is its own.
+    pub(crate) fn component(mut self) -> Self {
+        if let Self::Number { lanes, .. } = &mut self {
+            *lanes = 1;
+        }
+        self
     }
 
     /// Whether a Rust type of that name and size may stand for this. Of a type that is not a
     /// primitive, such as an array or a struct, only the size is known.
     pub(crate) fn admits(self, rust_name: &str, size: usize) -> bool {
         match self {
-            Self::Number { component, byte_len } => {
+            Self::Number { component, size: each, lanes } => {
                 let is_primitive = SCALARS.iter().any(|(.., names)| names.contains(&rust_name));
-                size == byte_len && (!is_primitive || component.contains(&rust_name))
+                size == each * lanes && (!is_primitive || component.contains(&rust_name))
             }
             Self::Object => false,
             Self::Unknown => true,

@@ -8,7 +8,9 @@ use super::kernel::{Kernel, Shape};
 use super::memory::{self, address};
 use super::queue::Queue;
 use super::worker::Worker;
-use crate::backend::{Arg, Command, Fault, FaultRecord, Launch, MAX_ALIGN, Place, Tags, downcast};
+use crate::backend::{
+    Arg, BoxShape, Command, Fault, FaultRecord, Launch, MAX_ALIGN, Place, Tags, downcast,
+};
 use crate::codegen::HostArg;
 use crate::sync::lock;
 
@@ -26,6 +28,11 @@ pub enum Step {
         from: *const u8,
         to: *mut u8,
         byte_len: usize,
+    },
+    CopyBox {
+        from: *const u8,
+        to: *mut u8,
+        shape: BoxShape,
     },
     Fill {
         to: *mut u8,
@@ -113,6 +120,9 @@ impl Batch {
             Command::Copy { from, to, byte_len } => {
                 Step::Copy { from: start(from), to: start(to), byte_len }
             }
+            Command::CopyBox { from, to, shape } => {
+                Step::CopyBox { from: start(from), to: start(to), shape: *shape }
+            }
             Command::Fill { to, pattern } => {
                 Step::Fill { to: address(to), byte_len: to.byte_len, pattern: self.keep(pattern) }
             }
@@ -177,6 +187,7 @@ impl Batch {
                     (*kernel).launch(shape, args, bases, first_tag + tag, fault, worker);
                 }
                 Step::Copy { from, to, byte_len } => memory::copy(from, to, byte_len, worker),
+                Step::CopyBox { from, to, ref shape } => memory::copy_box(from, to, shape, worker),
                 Step::Fill { to, byte_len, ref pattern } => {
                     memory::fill(to, byte_len, &self.bytes[pattern.clone()], worker);
                 }

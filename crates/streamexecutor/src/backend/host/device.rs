@@ -51,7 +51,7 @@ impl Device {
 
 fn kernel(code: Code, static_shared_bytes: usize) -> Box<dyn backend::Kernel> {
     let limits = KernelLimits::new(MAX_BLOCK_THREADS, MAX_SHARED_BYTES - static_shared_bytes);
-    Box::new(Kernel { code, limits })
+    Box::new(Kernel { code, limits, static_shared_bytes })
 }
 
 // SAFETY: queues run their steps in order and count each as finished only after it has ended, and

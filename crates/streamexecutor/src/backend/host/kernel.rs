@@ -11,6 +11,7 @@ use super::worker::Worker;
 use crate::backend::{self, Fault, ForeignBlock, HostFunction, KernelLimits};
 use crate::codegen::{Halt, HostArg, HostLaunch, Scratch};
 use crate::sync::catch_panic;
+use crate::{Resources, Result};
 
 /// The most threads that a worker runs before it looks for other work. Fewer makes way sooner where
 /// blocks differ in cost, and enters the kernel more often.
@@ -22,6 +23,7 @@ const TRANSPOSED_WIDTH: usize = 8;
 pub struct Kernel {
     pub code: Code,
     pub limits: KernelLimits,
+    pub static_shared_bytes: usize,
 }
 
 pub enum Code {
@@ -60,6 +62,14 @@ struct Line([u8; backend::MAX_ALIGN]);
 impl backend::Kernel for Kernel {
     fn limits(&self) -> KernelLimits {
         self.limits
+    }
+
+    fn resources(&self) -> Resources {
+        Resources { static_shared_bytes: Some(self.static_shared_bytes), ..Resources::default() }
+    }
+
+    fn blocks_per_unit(&self, _block_threads: usize, _shared_bytes: usize) -> Result<usize> {
+        Ok(1)
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::allocation::{Owner, allocate};
 use super::worker::Worker;
 use crate::backend::cpu::{GivenOut, repeat};
-use crate::backend::{self, Region, downcast};
+use crate::backend::{self, BoxShape, Region, downcast};
 use crate::error::error;
 use crate::{RawHandle, Result};
 
@@ -112,6 +112,35 @@ pub unsafe fn copy(from: *const u8, to: *mut u8, byte_len: usize, worker: &mut W
             _ => to.copy_from_slice(from),
         }
     });
+}
+
+/// # Safety
+///
+/// Both boxes are valid and have no byte in common, and nothing conflicts with the copy.
+pub unsafe fn copy_box(from: *const u8, to: *mut u8, shape: &BoxShape, worker: &mut Worker<'_>) {
+    // SAFETY: each thread has its own rows.
+    let ends = unsafe { Unshared::new((from, to)) };
+    // A row costs a line of the cache, however short it is.
+    let (width, cost) = (shape.size[0], shape.size[0].max(64));
+    in_parts(
+        shape.row_count() * cost,
+        PIECE_BYTES.next_multiple_of(cost),
+        worker,
+        |offset, len| {
+            let ((from, to), rows) =
+                (ends.get(), shape.rows_in(offset / cost..(offset + len) / cost));
+            // SAFETY: the row is within both boxes.
+            let copy = |(source, target), width| unsafe {
+                to.add(target).copy_from_nonoverlapping(from.add(source), width)
+            };
+            // A known size is one load and one store.
+            match width {
+                4 => rows.for_each(|row| copy(row, 4)),
+                8 => rows.for_each(|row| copy(row, 8)),
+                _ => rows.for_each(|row| copy(row, width)),
+            }
+        },
+    );
 }
 
 /// Ordinary stores would first read each line that they replace.

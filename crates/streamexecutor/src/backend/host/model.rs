@@ -51,7 +51,11 @@ impl Rig {
                     engine.stop();
                 }
             };
-            Kernel { code: Code::Foreign(Arc::new(append)), limits: KernelLimits::new(1, 0) }
+            Kernel {
+                code: Code::Foreign(Arc::new(append)),
+                limits: KernelLimits::new(1, 0),
+                static_shared_bytes: 0,
+            }
         });
         Self { engine, cells, kernels }
     }

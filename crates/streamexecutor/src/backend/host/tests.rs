@@ -20,7 +20,11 @@ const TOO_MANY: usize = 200;
 
 fn kernel(run: impl Fn(usize) + Send + Sync + 'static) -> Kernel {
     let run = move |block: &ForeignBlock<'_>| run(block.block_idx[0]);
-    Kernel { code: Code::Foreign(Arc::new(run)), limits: KernelLimits::new(1, 0) }
+    Kernel {
+        code: Code::Foreign(Arc::new(run)),
+        limits: KernelLimits::new(1, 0),
+        static_shared_bytes: 0,
+    }
 }
 
 fn launch(kernel: &Kernel, blocks: usize) -> Command<'_> {

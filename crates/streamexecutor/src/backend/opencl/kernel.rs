@@ -9,7 +9,7 @@ use super::device::Context;
 use super::driver::{Answer, Object, failure, query};
 use super::llvmpipe;
 use super::memory::Memory;
-use super::module::{Module, Modules};
+use super::module::{Module, Modules, REPORT_PARAMS};
 use super::overflow::Overflow;
 use super::pieces::Piecewise;
 use super::platform::Driver;
@@ -22,10 +22,7 @@ use crate::backend::{
     self, AddressSpace, Compiled, ForeignCode, KernelLimits, ReportedParam, dump,
 };
 use crate::error::error;
-use crate::{DeviceKind, Dialect, RawHandle, Result};
-
-/// The option without which drivers may say nothing about parameters.
-const REPORT_PARAMS: &str = "-cl-kernel-arg-info";
+use crate::{DeviceKind, Dialect, RawHandle, Resources, Result};
 
 /// The alignment of the widest vector type of the kernel language.
 const LOCAL_ALIGN: usize = 16;
@@ -38,6 +35,7 @@ pub struct Kernel {
     /// Whether other code has the handle, and so may have set arguments.
     is_exposed: AtomicBool,
     limits: KernelLimits,
+    resources: Resources,
     pub origin: Origin,
     module: Arc<Module>,
 }
@@ -146,10 +144,9 @@ impl Kernel {
     }
 
     pub fn foreign(context: &Arc<Context>, modules: &Modules, code: &ForeignCode) -> Result<Self> {
-        let source = code.opencl.as_ref().ok_or_else(|| code.lacks("OpenCL C"))?;
-        dump::save(&code.entry, "cl", || &**source)?;
-        let options = code.opencl_options.iter().map(String::as_str).chain([REPORT_PARAMS]);
-        let module = modules.get(context, source, options.collect::<Vec<_>>().join(" "))?;
+        let unit = code.opencl_unit().ok_or_else(|| code.lacks("OpenCL C"))??;
+        dump::save(&code.entry, "cl", || &*unit.text)?;
+        let module = modules.get(context, &unit)?;
         let mut kernel = Self::new(module, &code.entry, Origin::Foreign { params: Vec::new() })?;
         let count = kernel.arguments().last_set.len() as u32;
         kernel.origin =
@@ -206,7 +203,24 @@ impl Kernel {
             ..KernelLimits::new(max_threads.min(device_threads), dynamic_bytes)
         };
         let last_set = Mutex::new((0..count).map(|_| Setting::default()).collect());
-        Ok(Self { handle, last_set, is_exposed: AtomicBool::new(false), limits, origin, module })
+        // SAFETY: the handles are valid.
+        let local_bytes = unsafe {
+            query!(api, clGetKernelWorkGroupInfo(raw, device, sys::CL_KERNEL_PRIVATE_MEM_SIZE))
+        };
+        let resources = Resources {
+            registers: None,
+            local_bytes: local_bytes.ok(),
+            static_shared_bytes: Some(static_bytes),
+        };
+        Ok(Self {
+            handle,
+            last_set,
+            is_exposed: AtomicBool::new(false),
+            limits,
+            resources,
+            origin,
+            module,
+        })
     }
 
     /// What the driver will say about a parameter, which may be nothing.
@@ -272,6 +286,10 @@ impl backend::Kernel for Kernel {
             Origin::Generated(_) => None,
             Origin::Foreign { params } => Some(params.clone()),
         }
+    }
+
+    fn resources(&self) -> Resources {
+        self.resources
     }
 
     fn has_shared_params(&self) -> bool {

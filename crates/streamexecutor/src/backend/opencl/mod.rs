@@ -1,5 +1,6 @@
 //! The back end for OpenCL 1.2 and later, reached through the system's loader at run time.
 
+mod boxes;
 mod device;
 #[cfg(test)]
 mod doubles;
@@ -14,6 +15,7 @@ mod library;
 mod llvmpipe;
 mod memory;
 mod module;
+mod options;
 mod overflow;
 mod pieces;
 mod platform;

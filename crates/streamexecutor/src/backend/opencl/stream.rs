@@ -133,6 +133,7 @@ impl backend::Stream for Stream {
                 Command::Copy { from, to, byte_len } => {
                     self.copy(*from, *to, *byte_len, null_mut())
                 }
+                Command::CopyBox { from, to, shape } => self.copy_box(*from, *to, shape),
                 Command::Fill { to, pattern } => self.fill(to, pattern),
             }
         }?;

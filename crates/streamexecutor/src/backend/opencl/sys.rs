@@ -100,6 +100,12 @@ api! {
         lengths: *const usize, status: *mut Status) -> Raw;
     fn clBuildProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char,
         notify: *const c_void, user_data: *mut c_void) -> Status;
+    fn clCompileProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char,
+        header_count: u32, headers: *const Raw, names: *const *const c_char, notify: *const c_void,
+        user_data: *mut c_void) -> Status;
+    fn clLinkProgram(context: Raw, count: u32, devices: *const Raw, options: *const c_char,
+        program_count: u32, programs: *const Raw, notify: *const c_void, user_data: *mut c_void,
+        status: *mut Status) -> Raw;
     fn clGetProgramInfo(program: Raw, param: u32, size: usize, value: *mut c_void,
         size_ret: *mut usize) -> Status;
     fn clGetProgramBuildInfo(program: Raw, device: Raw, param: u32, size: usize, value: *mut c_void,
@@ -128,6 +134,18 @@ api! {
         from: *const c_void, wait_count: u32, wait_list: *const Raw, event: *mut Raw) -> Status;
     fn clEnqueueCopyBuffer(queue: Raw, from: Raw, to: Raw, from_offset: usize, to_offset: usize,
         size: usize, wait_count: u32, wait_list: *const Raw, event: *mut Raw) -> Status;
+    fn clEnqueueReadBufferRect(queue: Raw, buffer: Raw, blocking: u32, origin: *const [usize; 3],
+        host_origin: *const [usize; 3], region: *const [usize; 3], row_pitch: usize,
+        slice_pitch: usize, host_row_pitch: usize, host_slice_pitch: usize, to: *mut c_void,
+        wait_count: u32, wait_list: *const Raw, event: *mut Raw) -> Status;
+    fn clEnqueueWriteBufferRect(queue: Raw, buffer: Raw, blocking: u32, origin: *const [usize; 3],
+        host_origin: *const [usize; 3], region: *const [usize; 3], row_pitch: usize,
+        slice_pitch: usize, host_row_pitch: usize, host_slice_pitch: usize, from: *const c_void,
+        wait_count: u32, wait_list: *const Raw, event: *mut Raw) -> Status;
+    fn clEnqueueCopyBufferRect(queue: Raw, from: Raw, to: Raw, from_origin: *const [usize; 3],
+        to_origin: *const [usize; 3], region: *const [usize; 3], from_row_pitch: usize,
+        from_slice_pitch: usize, to_row_pitch: usize, to_slice_pitch: usize, wait_count: u32,
+        wait_list: *const Raw, event: *mut Raw) -> Status;
     fn clEnqueueFillBuffer(queue: Raw, buffer: Raw, pattern: *const c_void, pattern_size: usize,
         offset: usize, size: usize, wait_count: u32, wait_list: *const Raw,
         event: *mut Raw) -> Status;
@@ -156,9 +174,13 @@ pub const CL_COMPILER_NOT_AVAILABLE: Status = -3;
 pub const CL_MEM_OBJECT_ALLOCATION_FAILURE: Status = -4;
 pub const CL_OUT_OF_RESOURCES: Status = -5;
 pub const CL_OUT_OF_HOST_MEMORY: Status = -6;
+pub const CL_MEM_COPY_OVERLAP: Status = -8;
 pub const CL_BUILD_PROGRAM_FAILURE: Status = -11;
+pub const CL_COMPILE_PROGRAM_FAILURE: Status = -15;
+pub const CL_LINK_PROGRAM_FAILURE: Status = -17;
 pub const CL_INVALID_BUILD_OPTIONS: Status = -43;
 pub const CL_INVALID_BUFFER_SIZE: Status = -61;
+pub const CL_INVALID_COMPILER_OPTIONS: Status = -66;
 pub const CL_PLATFORM_NOT_FOUND_KHR: Status = -1001;
 pub const CL_COMPLETE: Status = 0x0;
 
@@ -212,6 +234,7 @@ pub const CL_KERNEL_ARG_ADDRESS_CONSTANT: u32 = 0x119D;
 pub const CL_KERNEL_WORK_GROUP_SIZE: u32 = 0x11B0;
 pub const CL_KERNEL_COMPILE_WORK_GROUP_SIZE: u32 = 0x11B1;
 pub const CL_KERNEL_LOCAL_MEM_SIZE: u32 = 0x11B2;
+pub const CL_KERNEL_PRIVATE_MEM_SIZE: u32 = 0x11B4;
 pub const CL_EVENT_COMMAND_EXECUTION_STATUS: u32 = 0x11D3;
 pub const CL_BUFFER_CREATE_TYPE_REGION: u32 = 0x1220;
 pub const CL_PROFILING_COMMAND_END: u32 = 0x1283;

@@ -43,7 +43,7 @@ pub fn first_outputs(ops: &[OwnedOp]) -> Vec<OwnedSpan> {
         }
         op.for_each_span(|span, mode| {
             named.entry(span.parcel.slot).or_default().add(span.range(), |new| {
-                if mode == Mode::Update {
+                if mode == Mode::Update && op.kernel().is_some() {
                     let (byte_offset, byte_len) = (new.start, new.len());
                     outputs.push(OwnedSpan::new(Span { byte_offset, byte_len, ..span }));
                 }

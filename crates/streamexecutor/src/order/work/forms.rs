@@ -52,6 +52,11 @@ impl Forms {
         Ok(Self { loaded, later: (target == Target::Cuda).then(later) })
     }
 
+    /// The form that most launches run.
+    pub fn usual(&self) -> Option<&Lean> {
+        self.loaded.as_ref()
+    }
+
     /// The first form that is safe for a launch.
     #[inline]
     pub fn for_launch(&self, launch: &Launch<'_>) -> Option<&Lean> {

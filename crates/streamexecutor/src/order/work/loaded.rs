@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::Variables;
 use super::explain::Sites;
 use super::forms::Forms;
 use crate::backend::ir::MAX_BLOCK_THREADS;
 use crate::backend::{self, Compiled, Fault, KernelLimits, Launch, dump};
 use crate::error::error;
 use crate::order::{Context, Gating};
-use crate::{Error, ErrorKind, Result};
+use crate::{DeviceInfo, Error, ErrorKind, Occupancy, Resources, Result};
 
 pub struct Loaded {
     pub name: String,
@@ -19,6 +20,8 @@ pub struct Loaded {
     pub prints: bool,
     /// None for a foreign kernel.
     pub sites: Option<Sites>,
+    /// Those of a foreign kernel's module.
+    pub variables: Option<Arc<Variables>>,
     gating: Gating,
     lean: Option<Forms>,
 }
@@ -48,8 +51,13 @@ impl Loaded {
         Ok(Arc::new(loaded))
     }
 
-    pub fn foreign(device: &Context, name: &str, backend: Box<dyn backend::Kernel>) -> Arc<Self> {
-        Arc::new(Self::new(device, name, backend))
+    pub fn foreign(
+        device: &Context,
+        name: &str,
+        backend: Box<dyn backend::Kernel>,
+        variables: Option<Arc<Variables>>,
+    ) -> Arc<Self> {
+        Arc::new(Self { variables, ..Self::new(device, name, backend) })
     }
 
     fn new(device: &Context, name: &str, backend: Box<dyn backend::Kernel>) -> Self {
@@ -67,11 +75,50 @@ impl Loaded {
             limits,
             updated: &[],
             gating,
-
+            variables: None,
             prints: false,
             sites: None,
             lean: None,
         }
+    }
+
+    /// The form that most launches run.
+    fn usual(&self) -> &dyn backend::Kernel {
+        self.lean.as_ref().and_then(Forms::usual).map_or(&*self.backend, |form| &*form.kernel)
+    }
+
+    pub fn resources(&self) -> Resources {
+        self.usual().resources()
+    }
+
+    pub fn occupancy(
+        &self,
+        device: &DeviceInfo,
+        threads: usize,
+        shared_bytes: usize,
+    ) -> Result<Occupancy> {
+        let KernelLimits { max_block_threads, max_dynamic_shared_bytes, .. } = self.limits;
+        let count = || {
+            if !(1..=max_block_threads).contains(&threads)
+                || shared_bytes > max_dynamic_shared_bytes
+            {
+                return Err(error!(
+                    InvalidArgument,
+                    "a block has 1 to {max_block_threads} threads and at most \
+                     {max_dynamic_shared_bytes} bytes of `SharedMemory`, not {threads} and {shared_bytes}"
+                ));
+            }
+            self.usual().blocks_per_unit(threads, shared_bytes)
+        };
+        let blocks_per_unit = count().map_err(|error| error.during("occupancy"))?;
+        let fraction = device
+            .max_threads_per_unit
+            .map(|most| (blocks_per_unit * threads) as f64 / most as f64);
+        Ok(Occupancy {
+            blocks_per_unit,
+            resident_blocks: blocks_per_unit * device.compute_units,
+            fraction,
+        })
     }
 
     /// The launch, with the form of the kernel that has the fewest checks and is safe for it.

@@ -11,6 +11,7 @@ mod op;
 mod parcel;
 mod program;
 mod span;
+mod variables;
 
 pub use loaded::Loaded;
 pub use on_host::run_on_host;
@@ -18,3 +19,4 @@ pub use op::{Bound, Gating, Op, OwnedOp, OwnedSpan, Packed, Uses};
 pub use parcel::{Backing, HostBytes, Parcel};
 pub use program::Program;
 pub use span::Span;
+pub use variables::Variables;

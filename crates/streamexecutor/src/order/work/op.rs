@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Loaded, Parcel, Program, Span};
-use crate::backend::{self, Arg, Command, Launch};
+use crate::backend::{self, Arg, BoxShape, Command, Launch};
 use crate::order::{Mode, Use};
 use crate::trace::Label;
 
@@ -59,6 +59,12 @@ pub enum Op<'a> {
         from: Span<'a>,
         to: Span<'a>,
     },
+    /// Each span reaches from its box's first byte to its last.
+    CopyBox {
+        from: Span<'a>,
+        to: Span<'a>,
+        shape: &'a BoxShape,
+    },
     Fill {
         to: Span<'a>,
         pattern: &'a [u8],
@@ -96,16 +102,24 @@ impl<'a> Op<'a> {
     #[inline]
     pub fn for_each_span(&self, mut visit: impl FnMut(Span<'a>, Mode)) {
         match *self {
-            Op::Launch { args, .. } => {
+            Op::Launch { kernel, args, .. } => {
                 for arg in args {
                     if let Bound::Slice { span, len: 1.., writable } = *arg {
                         visit(span, if writable { Mode::Update } else { Mode::Read });
                     }
                 }
+                if let Some(variables) = &kernel.variables {
+                    variables.for_each_span(visit);
+                }
             }
             Op::Copy { from, to } => {
                 visit(from, Mode::Read);
                 visit(to, Mode::Overwrite);
+            }
+            // The gaps keep their values, spoilt or not.
+            Op::CopyBox { from, to, .. } => {
+                visit(from, Mode::Read);
+                visit(to, Mode::Update);
             }
             Op::Fill { to, .. } => visit(to, Mode::Overwrite),
             Op::Renew(span) => visit(span, Mode::Renew),
@@ -128,7 +142,7 @@ impl<'a> Op<'a> {
     pub fn needs_host(&self, device: &dyn backend::Device) -> bool {
         match *self {
             Op::Launch { .. } | Op::Renew(_) => false,
-            Op::Copy { from, to } => {
+            Op::Copy { from, to } | Op::CopyBox { from, to, .. } => {
                 let reaches = |own: Span<'_>, other: Span<'_>| {
                     own.parcel.is_on(device) && other.parcel.is_reachable_from(device)
                 };
@@ -165,6 +179,7 @@ impl<'a> Op<'a> {
         match *self {
             Op::Launch { kernel, grid, block, .. } => Label::launch(&kernel.name, grid, block),
             Op::Copy { to, .. } => Label::transfer("copy", to.byte_len),
+            Op::CopyBox { shape, .. } => Label::transfer("copy_box", shape.size.iter().product()),
             Op::Fill { to, .. } => Label::transfer("fill", to.byte_len),
             Op::Renew(_) | Op::Replay(_) => unreachable!("only single commands are timed"),
         }
@@ -184,6 +199,9 @@ impl<'a> Op<'a> {
             Op::Copy { from, to } => {
                 Command::Copy { from: from.place(), to: to.place(), byte_len: to.byte_len }
             }
+            Op::CopyBox { from, to, shape } => {
+                Command::CopyBox { from: from.place(), to: to.place(), shape }
+            }
             Op::Fill { to, pattern } => Command::Fill { to: to.region()?, pattern },
             Op::Renew(_) | Op::Replay(_) => return None,
         })
@@ -195,6 +213,7 @@ impl<'a> Op<'a> {
 pub enum OwnedOp {
     Launch { kernel: Arc<Loaded>, grid: [usize; 3], block: [usize; 3], args: Vec<OwnedBound> },
     Copy { from: OwnedSpan, to: OwnedSpan },
+    CopyBox { from: OwnedSpan, to: OwnedSpan, shape: Box<BoxShape> },
     Fill { to: OwnedSpan, pattern: Vec<u8> },
     Renew(OwnedSpan),
     Replay(Arc<Program>),
@@ -237,6 +256,11 @@ impl OwnedOp {
             Op::Copy { from, to } => {
                 Self::Copy { from: OwnedSpan::new(from), to: OwnedSpan::new(to) }
             }
+            Op::CopyBox { from, to, shape } => Self::CopyBox {
+                from: OwnedSpan::new(from),
+                to: OwnedSpan::new(to),
+                shape: Box::new(*shape),
+            },
             Op::Fill { to, pattern } => {
                 Self::Fill { to: OwnedSpan::new(to), pattern: pattern.into() }
             }
@@ -256,7 +280,9 @@ impl OwnedOp {
                     }
                 }
             }
-            Self::Copy { from, to } => [from, to].into_iter().for_each(|span| visit(&mut span.0)),
+            Self::Copy { from, to } | Self::CopyBox { from, to, .. } => {
+                [from, to].into_iter().for_each(|span| visit(&mut span.0))
+            }
             Self::Fill { to, .. } | Self::Renew(to) => visit(&mut to.0),
             Self::Replay(_) => {}
         }
@@ -289,6 +315,9 @@ impl OwnedOp {
                 Op::Launch { kernel, grid: *grid, block: *block, args }
             }
             Self::Copy { from, to } => Op::Copy { from: from.borrow(), to: to.borrow() },
+            Self::CopyBox { from, to, shape } => {
+                Op::CopyBox { from: from.borrow(), to: to.borrow(), shape }
+            }
             Self::Fill { to, pattern } => Op::Fill { to: to.borrow(), pattern },
             Self::Renew(span) => Op::Renew(span.borrow()),
             Self::Replay(program) => Op::Replay(program),

@@ -68,6 +68,9 @@ impl Drop for HostBytes {
 }
 
 impl Parcel {
+    /// The size of a module's [`Variables`](super::Variables), which no allocation can have.
+    pub const MODULE_BYTES: usize = usize::MAX;
+
     pub fn new(context: &Arc<Context>, backing: Backing, byte_len: usize) -> Arc<Self> {
         let whole = matches!(backing, Backing::Device(_)) && context.backend.orders_whole_buffers();
         let (slot, context) = (ledger().add_slot(whole), context.clone());
@@ -77,6 +80,11 @@ impl Parcel {
     /// Notes its new lease.
     pub fn set_lease<L: Any + Send + Sync>(&self, lease: &Arc<L>) {
         lock(&self.owner).lease = Some(Arc::<L>::downgrade(lease));
+    }
+
+    /// Its lease, unless that has ended.
+    pub fn lease<L: Any + Send + Sync>(&self) -> Option<Arc<L>> {
+        lock(&self.owner).lease.as_ref()?.upgrade()?.downcast().ok()
     }
 
     /// Gives a graph a reference to its lease, until [`Parcel::remove_graph`].

@@ -52,8 +52,9 @@ impl Program {
             command_count += tag_count(&op);
             needs_host |= op.needs_host(device);
             op.for_each_span(|span, mode| {
-                let usage = span.usage(if mode.writes() { Mode::Update } else { Mode::Read });
-                let old = hulls.entry((span.parcel.slot, mode.writes())).or_insert(usage);
+                let writes = span.usage(mode).mode.writes();
+                let usage = span.usage(if writes { Mode::Update } else { Mode::Read });
+                let old = hulls.entry((span.parcel.slot, writes)).or_insert(usage);
                 old.range = hull(&old.range, &span.range());
             });
         }

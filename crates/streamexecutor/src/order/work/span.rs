@@ -32,6 +32,9 @@ impl<'a> Span<'a> {
 
     #[inline]
     pub(crate) fn usage(self, mode: Mode) -> Use {
+        let is_variable =
+            self.parcel.byte_len == Parcel::MODULE_BYTES && self.byte_len != Parcel::MODULE_BYTES;
+        let mode = if mode == Mode::Read && is_variable { Mode::Inspect } else { mode };
         Use { slot: self.parcel.slot, mode, range: self.range() }
     }
 

@@ -1,47 +1,35 @@
 //! NVRTC, NVIDIA's run-time compiler, set up for one GPU.
 
 mod cache;
+mod explain;
+mod job;
+mod output;
 mod program;
 mod search;
+mod standard;
+mod toolkit;
 
-use std::ffi::{CStr, CString};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use self::cache::Cache;
+pub(super) use self::job::{Inputs, Job};
+pub(super) use self::output::Output;
 use self::program::{Program, check};
+use self::toolkit::Toolkit;
 use super::library;
 use super::sys::nvrtc::Api;
-use crate::Result;
-use crate::backend::foreign::HeaderStamp;
 use crate::error::error;
+use crate::{Error, ErrorKind, Result};
 
 /// The major releases that we know, newest first.
 const RELEASES: [u32; 2] = [13, 12];
-
-/// A translation unit to compile.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Job {
-    pub(super) source: Arc<str>,
-    pub(super) options: Vec<String>,
-    /// A kernel as C++ names it, such as `blas::scale<float>`.
-    pub(super) name_expression: Option<String>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Output {
-    /// A cubin, or PTX.
-    pub(super) image: Vec<u8>,
-    /// The symbol of the name expression, or empty.
-    pub(super) lowered_name: CString,
-}
 
 pub(super) struct Compiler {
     api: Api,
     version: (u32, u32),
     target: Target,
-    headers: Option<PathBuf>,
+    toolkit: Toolkit,
     cache: Option<Cache>,
 }
 
@@ -124,8 +112,10 @@ impl Compiler {
         }
         // NVRTC opens this by its bare name, which works off the loader's path only if it is open
         // already. If it is elsewhere, NVRTC finds it or says so in its log.
-        let _ = library::open(path.with_file_name(search::builtins_name(version)));
-        Ok(Self { api, version, target, headers: search::headers(path), cache: Cache::from_env() })
+        let file = library::file_of(api.nvrtcVersion as _).unwrap_or(path.into());
+        let _ = library::open(file.with_file_name(search::builtins_name(version)));
+        let toolkit = Toolkit::new(file, version.0);
+        Ok(Self { api, version, target, toolkit, cache: Cache::from_env() })
     }
 
     /// Its version, and the architectures that it knows.
@@ -145,50 +135,56 @@ impl Compiler {
         self.version
     }
 
-    /// The state of the files that a job includes, if it includes any.
-    pub(super) fn stamp(&self, job: &Job) -> Option<HeaderStamp> {
-        HeaderStamp::of(&job.source, self.options(job).iter().map(String::as_str))
+    /// Reads the headers of a job.
+    pub(super) fn read<'a>(&'a self, job: &'a Job) -> Inputs<'a> {
+        Inputs::read(job, &self.toolkit)
     }
 
-    /// Compiles a job that has this [stamp](Self::stamp).
-    pub(super) fn compile(&self, job: &Job, stamp: Option<HeaderStamp>) -> Result<Output> {
-        // Many stamps never come again, so only code without one is kept on disk.
-        let Some(cache) = self.cache.as_ref().filter(|_| stamp.is_none()) else {
-            return self.run(job, stamp);
+    pub(super) fn compile(&self, inputs: &Inputs<'_>) -> Result<Output> {
+        let Some(cache) = self.cache.as_ref().filter(|_| !inputs.headers.is_opaque) else {
+            return self.run(inputs);
         };
-        let key = format!("{self} {job:?}");
-        if let Some(value) = cache.get(key.as_bytes())
-            && let Ok(name) = CStr::from_bytes_until_nul(&value)
-        {
-            let image = value[name.count_bytes() + 1..].to_vec();
-            return Ok(Output { image, lowered_name: name.into() });
+        let key = format!("{self} {}", inputs.key());
+        if let Some(output) = cache.get(key.as_bytes()).and_then(|value| Output::decode(&value)) {
+            return Ok(output);
         }
-        let output = self.run(job, None)?;
-        let value = [output.lowered_name.as_bytes_with_nul(), &output.image].concat();
-        if let Err(error) = cache.put(key.as_bytes(), &value) {
+        let output = self.run(inputs)?;
+        if let Err(error) = cache.put(key.as_bytes(), &output.encode()) {
             log::debug!("a compiled kernel was not cached: {error}");
         }
         Ok(output)
     }
 
-    fn run(&self, job: &Job, stamp: Option<HeaderStamp>) -> Result<Output> {
-        let mut options = self.options(job);
-        // With `--pch`, NVRTC takes a header that it has precompiled for the same options as it was.
-        options.extend(stamp.map(|stamp| format!("-DSTREAMEXECUTOR_HEADERS=0x{stamp}")));
-        Program::new(&self.api, &job.source)?.compile(&options, job.name_expression.as_deref())
-    }
-
-    fn options(&self, job: &Job) -> Vec<String> {
-        let mut options = job.options.clone();
+    fn run(&self, inputs: &Inputs<'_>) -> Result<Output> {
+        let (name, (source, headers)) = (inputs.file_name(), inputs.texts());
         // Some instructions need a target of the user's choosing, such as sm_90a.
         let is_target = |option: &String| {
             ["-arch", "--gpu-architecture"].iter().any(|name| option.trim_start().starts_with(name))
         };
-        if !options.iter().any(is_target) {
-            options.push(format!("--gpu-architecture={}", self.target));
+        let mut failures = Vec::new();
+        for &manner in inputs.manners() {
+            let mut options = inputs.options(manner);
+            if !options.iter().any(is_target) {
+                options.push(format!("--gpu-architecture={}", self.target));
+            }
+            let program = Program::new(&self.api, &name, &source, &headers)?;
+            match program.compile(&options, &inputs.job.instances) {
+                Err(error) if error.kind() == ErrorKind::Compile => failures.push((manner, error)),
+                result => return result,
+            }
         }
-        options.extend(self.headers.iter().map(|folder| format!("-I{}", folder.display())));
-        options
+        let error = explain::likeliest(failures);
+        Err(self.with_remedy(error, inputs))
+    }
+
+    fn with_remedy(&self, error: Error, inputs: &Inputs<'_>) -> Error {
+        let Some(folders) = inputs.toolkit else { return error };
+        let missing = explain::missing_header(error.message());
+        let remedy = explain::host_code(error.message());
+        match remedy.or_else(|| self.toolkit.remedy(folders, missing?)) {
+            Some(remedy) => error!(Compile, "{remedy}. {error}"),
+            None => error,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ptr;
 use std::sync::Once;
 
 use super::super::library;
+use super::super::symbols::Symbols;
 use super::super::sys::nvrtc::*;
 use super::Output;
 use crate::Result;
@@ -18,27 +19,33 @@ pub(super) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub(super) fn new(api: &'a Api, source: &str) -> Result<Self> {
+    pub(super) fn new(
+        api: &'a Api,
+        name: &str,
+        source: &str,
+        headers: &[(String, String)],
+    ) -> Result<Self> {
         let pass = library::pass().ok_or_else(exit::refusal)?;
-        let (source, name) = (c_string(source)?, c"kernel.cu");
-        let (mut raw, none) = (ptr::null_mut(), ptr::null());
-        // SAFETY: both strings end in a NUL, and there are no headers.
+        let (source, name) = (c_string(source)?, c_string(name)?);
+        let names = CStrings::new(headers.iter().map(|(name, _)| name))?;
+        let texts = CStrings::new(headers.iter().map(|(_, text)| text))?;
+        let (mut raw, count) = (ptr::null_mut(), headers.len() as c_int);
+        let (texts, names) = (texts.pointers.as_ptr(), names.pointers.as_ptr());
+        // SAFETY: every string ends in a NUL and is copied, and both lists have `count` of them.
         check(api, unsafe {
-            (api.nvrtcCreateProgram)(&mut raw, source.as_ptr(), name.as_ptr(), 0, none, none)
+            (api.nvrtcCreateProgram)(&mut raw, source.as_ptr(), name.as_ptr(), count, texts, names)
         })?;
         Ok(Self { api, raw, _pass: pass })
     }
 
-    pub(super) fn compile(self, options: &[String], name: Option<&str>) -> Result<Output> {
-        let api = self.api;
-        let name = name.map(c_string).transpose()?;
-        let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
-        let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+    pub(super) fn compile(self, options: &[String], instances: &[String]) -> Result<Output> {
+        let (api, names, options) = (self.api, CStrings::new(instances)?, CStrings::new(options)?);
+        let options = &options.pointers;
         // SAFETY: the program is alive, and the strings end in a NUL and outlive the calls. Each
-        // pair given to `read` is a size and its text. The lowered name lives with the program.
+        // pair given to `read` is a size and its text. Lowered names live with the program.
         unsafe {
-            if let Some(name) = &name {
-                check(api, (api.nvrtcAddNameExpression)(self.raw, name.as_ptr()))?;
+            for &name in &names.pointers {
+                check(api, (api.nvrtcAddNameExpression)(self.raw, name))?;
             }
             let status =
                 (api.nvrtcCompileProgram)(self.raw, options.len() as c_int, options.as_ptr());
@@ -50,16 +57,17 @@ impl<'a> Program<'a> {
                 let log = String::from_utf8_lossy(&log);
                 return Err(error!(Compile, "{error}:\n{}", log.trim_end_matches(['\0', '\n'])));
             }
-            let mut lowered = c"".as_ptr();
-            if let Some(name) = &name {
-                check(api, (api.nvrtcGetLoweredName)(self.raw, name.as_ptr(), &mut lowered))?;
-            }
+            let lower = |&name| {
+                let mut lowered = c"".as_ptr();
+                check(api, (api.nvrtcGetLoweredName)(self.raw, name, &mut lowered))?;
+                Ok(CStr::from_ptr(lowered).to_string_lossy().into())
+            };
+            let instances = names.pointers.iter().map(lower).collect::<Result<_>>()?;
+            let ptx = self.read(api.nvrtcGetPTXSize, api.nvrtcGetPTX)?;
+            let symbols = Symbols::of_ptx(&String::from_utf8_lossy(&ptx));
             // A virtual architecture has no cubin.
-            let mut image = self.read(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)?;
-            if image.is_empty() {
-                image = self.read(api.nvrtcGetPTXSize, api.nvrtcGetPTX)?;
-            }
-            Ok(Output { image, lowered_name: CStr::from_ptr(lowered).into() })
+            let cubin = self.read(api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)?;
+            Ok(Output { image: if cubin.is_empty() { ptx } else { cubin }, symbols, instances })
         }
     }
 
@@ -97,6 +105,19 @@ pub(super) fn check(api: &Api, status: nvrtcResult) -> Result<()> {
     // SAFETY: it gives a static C string for any code.
     let name = unsafe { CStr::from_ptr((api.nvrtcGetErrorString)(status)) };
     Err(error!(Driver, "NVRTC returned {}", name.to_string_lossy()))
+}
+
+/// A list as C takes one.
+struct CStrings {
+    pointers: Vec<*const c_char>,
+    _texts: Vec<CString>,
+}
+
+impl CStrings {
+    fn new<'t>(texts: impl IntoIterator<Item = &'t String>) -> Result<Self> {
+        let texts = texts.into_iter().map(|text| c_string(text)).collect::<Result<Vec<_>>>()?;
+        Ok(Self { pointers: texts.iter().map(|text| text.as_ptr()).collect(), _texts: texts })
+    }
 }
 
 fn c_string(text: &str) -> Result<CString> {

@@ -1,8 +1,9 @@
 //! Where NVRTC may be installed.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 /// The library's file name in a major release.
 pub(super) fn file_name(major: u32) -> String {
@@ -26,9 +27,12 @@ pub(super) fn builtins_name((major, minor): (u32, u32)) -> String {
 
 /// The folders to try, the cheapest first. The empty one stands for the loader's own path.
 pub(super) fn folders() -> impl Iterator<Item = PathBuf> {
-    let packages = std::iter::once_with(pip_packages).flatten();
+    let packages = std::iter::once_with(python_sites).flatten().flat_map(|site| {
+        // PyTorch's wheels for Windows have NVIDIA's libraries inside.
+        ["nvidia/cu13", "nvidia/cuda_nvrtc", "torch"].map(|package| site.join(package))
+    });
     let inside: &[&str] = if cfg!(windows) {
-        &["bin", "bin/x64", "bin/x86_64", "Library/bin"]
+        &["bin", "bin/x64", "bin/x86_64", "Library/bin", "lib"]
     } else {
         &["lib64", "lib"]
     };
@@ -39,17 +43,7 @@ pub(super) fn folders() -> impl Iterator<Item = PathBuf> {
     std::iter::once(PathBuf::new()).chain(installed)
 }
 
-/// The folder of `cuda_fp16.h` and its kin, preferably the one that came with `library`.
-pub(super) fn headers(library: &Path) -> Option<PathBuf> {
-    let beside = library.ancestors().skip(2).take(2).filter(|root| root.is_absolute());
-    beside
-        .flat_map(|root| [root.to_owned(), root.join("cuda_runtime")])
-        .chain(toolkits())
-        .map(|root| root.join("include"))
-        .find(|folder| folder.join("cuda_fp16.h").is_file())
-}
-
-fn toolkits() -> impl Iterator<Item = PathBuf> {
+pub(super) fn toolkits() -> impl Iterator<Item = PathBuf> {
     let named = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"].into_iter().filter_map(env::var_os);
     let usual = ["/usr/local/cuda", "/usr/local/cuda-13", "/usr/local/cuda-12", "/opt/cuda"];
     named.map(PathBuf::from).chain(usual.map(PathBuf::from)).filter(|root| root.is_absolute())
@@ -57,18 +51,20 @@ fn toolkits() -> impl Iterator<Item = PathBuf> {
 
 /// Only Python knows where its `pip` installs: that depends on virtual environments, version
 /// managers and the distribution.
-fn pip_packages() -> Vec<PathBuf> {
-    let output = Command::new(PYTHON)
-        .args(["-X", "utf8", "-c", "import sys; print(*sys.path, sep='\\n')"])
-        .stdin(Stdio::null())
-        .output();
-    String::from_utf8_lossy(&output.map(|output| output.stdout).unwrap_or_default())
-        .lines()
-        .map(Path::new)
-        // Code is never loaded from the working directory, which is on Python's path.
-        .filter(|site| site.is_absolute())
-        .flat_map(|site| ["cu13", "cuda_nvrtc"].map(|package| site.join("nvidia").join(package)))
-        .collect()
+pub(super) fn python_sites() -> &'static [PathBuf] {
+    static SITES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let output = Command::new(PYTHON)
+            .args(["-X", "utf8", "-c", "import sys; print(*sys.path, sep='\\n')"])
+            .stdin(Stdio::null())
+            .output();
+        String::from_utf8_lossy(&output.map(|output| output.stdout).unwrap_or_default())
+            .lines()
+            .map(PathBuf::from)
+            // Code is never loaded from the working directory, which is on Python's path.
+            .filter(|site| site.is_absolute())
+            .collect()
+    });
+    &SITES
 }
 
 pub(super) const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };

@@ -61,19 +61,27 @@ super::constants! {
         CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X = 5,
         CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y = 6,
         CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z = 7,
+        CU_DEVICE_ATTRIBUTE_MAX_PITCH = 11,
         CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+        CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95,
         CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
     }
     enum CUfunction_attribute {
         CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
         CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+        CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+        CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     }
     enum CUjit_option {
         CU_JIT_ERROR_LOG_BUFFER = 5,
         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+    }
+    enum CUlaunchAttributeID {
+        CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2,
     }
     enum CUmemorytype {
         CU_MEMORYTYPE_HOST = 1,
@@ -132,6 +140,37 @@ super::structs! {
         WidthInBytes: usize,
         Height: usize,
         Depth: usize,
+    }
+    struct CUDA_MEMCPY3D_PEER {
+        srcXInBytes: usize,
+        srcY: usize,
+        srcZ: usize,
+        srcLOD: usize,
+        srcMemoryType: CUmemorytype,
+        srcHost: *const c_void,
+        srcDevice: CUdeviceptr,
+        srcArray: CUarray,
+        srcContext: CUcontext,
+        srcPitch: usize,
+        srcHeight: usize,
+        dstXInBytes: usize,
+        dstY: usize,
+        dstZ: usize,
+        dstLOD: usize,
+        dstMemoryType: CUmemorytype,
+        dstHost: *mut c_void,
+        dstDevice: CUdeviceptr,
+        dstArray: CUarray,
+        dstContext: CUcontext,
+        dstPitch: usize,
+        dstHeight: usize,
+        WidthInBytes: usize,
+        Height: usize,
+        Depth: usize,
+    }
+    // A union, whose `int cooperative` is the start of this.
+    struct CUlaunchAttributeValue {
+        pad: [u64; 8],
     }
     struct CUDA_MEMSET_NODE_PARAMS {
         dst: CUdeviceptr,
@@ -209,6 +248,8 @@ super::functions! {
             bytes: usize,
             stream: CUstream,
         ) -> CUresult;
+        fn cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream) -> CUresult;
+        fn cuMemcpy3DPeerAsync(copy: *const CUDA_MEMCPY3D_PEER, stream: CUstream) -> CUresult;
         fn cuMemsetD8Async(to: CUdeviceptr, value: c_uchar, n: usize, stream: CUstream) -> CUresult;
         fn cuMemsetD16Async(
             to: CUdeviceptr,
@@ -249,6 +290,18 @@ super::functions! {
             module: CUmodule,
             name: *const c_char,
         ) -> CUresult;
+        fn cuModuleGetGlobal_v2(
+            address: *mut CUdeviceptr,
+            bytes: *mut usize,
+            module: CUmodule,
+            name: *const c_char,
+        ) -> CUresult;
+        fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            blocks: *mut c_int,
+            function: CUfunction,
+            block_threads: c_int,
+            shared_bytes: usize,
+        ) -> CUresult;
         fn cuFuncGetAttribute(
             value: *mut c_int,
             attribute: CUfunction_attribute,
@@ -272,6 +325,18 @@ super::functions! {
             params: *mut *mut c_void,
             extra: *mut *mut c_void,
         ) -> CUresult;
+        fn cuLaunchCooperativeKernel(
+            function: CUfunction,
+            grid_x: c_uint,
+            grid_y: c_uint,
+            grid_z: c_uint,
+            block_x: c_uint,
+            block_y: c_uint,
+            block_z: c_uint,
+            shared_bytes: c_uint,
+            stream: CUstream,
+            params: *mut *mut c_void,
+        ) -> CUresult;
 
         fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint) -> CUresult;
         fn cuGraphAddKernelNode_v2(
@@ -280,6 +345,11 @@ super::functions! {
             after: *const CUgraphNode,
             after_count: usize,
             params: *const CUDA_KERNEL_NODE_PARAMS,
+        ) -> CUresult;
+        fn cuGraphKernelNodeSetAttribute(
+            node: CUgraphNode,
+            attribute: CUlaunchAttributeID,
+            value: *const CUlaunchAttributeValue,
         ) -> CUresult;
         fn cuGraphAddMemcpyNode(
             node: *mut CUgraphNode,
