@@ -33,10 +33,9 @@ mod tiled {
 
 fn a_kernel_reports_its_shared_memory(device: &Device) -> Check {
     let resources = device.load(tiled::reverse())?.resources();
-    // Rusticl 22 counts none before the first launch.
-    let is_understated = device.info().driver.contains("rusticl");
     let shared = resources.static_shared_bytes.expect("every platform knows this");
-    assert!((4000..5000).contains(&shared) || is_understated, "{resources:?}");
+    // Rusticl 22 counts the array twice.
+    assert!((4000..9000).contains(&shared), "{resources:?}");
     if device.info().compute_capability.is_some() {
         assert!(
             matches!((resources.registers, resources.local_bytes), (Some(1..=255), Some(_))),

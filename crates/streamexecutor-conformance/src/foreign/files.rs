@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use streamexecutor::{Device, ErrorKind, KernelSpec};
 
 use super::headers::stored;
-use super::{PORTABLE, only_on, portable};
+use super::{PORTABLE, is_on, only_on, portable};
 use crate::case::Check;
 use crate::support::*;
 
@@ -84,6 +84,11 @@ fn the_log_has_the_names_and_lines_of_files(device: &Device) -> Check {
         write(&folder, "helper.h", "\n\nenum { A = lost_in_helper };");
         let file = write(&folder, "blur.txt", "#include \"helper.h\"\nenum { B = lost_in_blur };");
         let error = device.load_untyped(&from_file(&file).define("N", 1)).expect_err("it is wrong");
+        assert!(error.message().contains("blur.txt"), "{error}");
+        // Its log ignores `#line`.
+        if device.info().driver.contains("Oclgrind") {
+            continue;
+        }
         for (name, line) in [("helper.h", 3), ("blur.txt", 2)] {
             let places = [format!("{name}({line})"), format!("{name}:{line}:")];
             assert!(places.iter().any(|place| error.message().contains(place)), "{error}");
@@ -108,6 +113,10 @@ fn an_include_folder_may_have_any_name(device: &Device) -> Check {
                 value
             );
         }
+    }
+    let quoted = format!("-D UNUSED -I \"{}\"", root.path().join("my kernels").display());
+    if is_on(device, "OpenCL") {
+        assert_eq!(stored(device, &spec.clone().opencl_options([quoted]))?, 2);
     }
     #[cfg(target_os = "linux")]
     {

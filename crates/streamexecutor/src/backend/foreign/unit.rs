@@ -1,6 +1,5 @@
 //! A source with all that it takes to compile it.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -66,15 +65,9 @@ impl ForeignCode {
 
 /// A directive after which a compiler's log counts the lines of the file `name`.
 pub(super) fn first_line_of(name: &str) -> String {
-    let mut line = String::from("#line 1 \"");
-    for c in name.chars() {
-        match c {
-            '"' | '\\' | '?' => line.extend(['\\', c]),
-            c if c.is_ascii_control() => _ = write!(line, "\\{:03o}", c as u8),
-            c => line.push(c),
-        }
-    }
-    line + "\"\n"
+    // Intel's compiler takes no escapes here.
+    let name = name.replace('\\', "/").replace(|c: char| c.is_control() || "\"?".contains(c), "_");
+    format!("#line 1 \"{name}\"\n")
 }
 
 #[cfg(test)]
@@ -83,6 +76,6 @@ mod tests {
 
     #[test]
     fn a_files_name_stays_text() {
-        assert_eq!(first_line_of("é\"\n#error\\??/"), "#line 1 \"é\\\"\\012#error\\\\\\?\\?/\"\n");
+        assert_eq!(first_line_of("é\"\n#error\\??/"), "#line 1 \"é__#error/__/\"\n");
     }
 }

@@ -146,7 +146,11 @@ impl Kernel {
     pub fn foreign(context: &Arc<Context>, modules: &Modules, code: &ForeignCode) -> Result<Self> {
         let unit = code.opencl_unit().ok_or_else(|| code.lacks("OpenCL C"))??;
         dump::save(&code.entry, "cl", || &*unit.text)?;
-        let module = modules.get(context, &unit)?;
+        // Oclgrind's log, for one, has a name of its own for the file.
+        let module = modules.get(context, &unit).map_err(|error| match &unit.file {
+            Some(file) => error.during(file.display()),
+            None => error,
+        })?;
         let mut kernel = Self::new(module, &code.entry, Origin::Foreign { params: Vec::new() })?;
         let count = kernel.arguments().last_set.len() as u32;
         kernel.origin =
