@@ -104,7 +104,8 @@ impl<'a> Inputs<'a> {
         }
         options.extend_from_slice(given);
         let toolkit = self.toolkit.into_iter().flat_map(Folders::iter);
-        let folders = folders.iter().map(|folder| &**folder).chain(toolkit);
+        let folders =
+            folders.iter().map(|folder| &**folder).chain(toolkit).chain(self.job.unit.folder());
         options.extend(folders.map(|folder| format!("-I{}", folder.display())));
         let names = || self.headers.outside.iter();
         let has_own = self.toolkit.is_some() && self.headers.has("cuda/std/cstdint");

@@ -85,8 +85,9 @@ impl Toolkit {
     /// The folders for a source that includes these headers, which it does not have itself.
     pub(super) fn folders<'n>(&self, wanted: impl Iterator<Item = &'n str>) -> &Folders {
         let near = self.near.get_or_init(|| {
-            let real = self.library.canonicalize().into_iter();
-            let libraries: Vec<_> = real.chain([self.library.clone()]).collect();
+            // The library may be a link to one in a toolkit.
+            let libraries: Vec<_> =
+                [self.library.clone()].into_iter().chain(self.library.canonicalize()).collect();
             // From `lib`, `bin/x64` or `lib/x86_64-linux-gnu`, and from `torch/lib` to Python's packages.
             let beside = libraries.iter().flat_map(|library| library.ancestors().skip(2).take(3));
             let roots = beside.filter(|root| root.is_absolute()).map(PathBuf::from);
