@@ -15,6 +15,8 @@ tests! {
     the_standard_headers_work_with_nvrtc_13[NVRTC_13] => |child| child.set(NVRTC, path_in(NVRTC_13)),
     the_hosts_compiler_agrees_on_the_standard_headers[NVRTC],
     the_rest_come_from_libcudacxx[NVRTC],
+    the_rest_come_from_libcudacxx_13[NVRTC_13] => |child| child.set(NVRTC, path_in(NVRTC_13)),
+    what_nvrtc_does_otherwise_is_done_as_nvcc_does[NVRTC],
     code_for_nvrtc_keeps_its_own_declarations[NVRTC],
     pips_packages_for_cuda_12_are_found[NVRTC] => |child| search_with(child, "PYTHONPATH", &site(NVRTC)),
     pips_packages_for_cuda_13_are_found[NVRTC_13] => |child| search_with(child, "PYTHONPATH", &site(NVRTC_13)),
@@ -132,6 +134,25 @@ fn the_rest_come_from_libcudacxx() -> Result<()> {
         *to = a * *b + std::abs(std::complex<float>(3, 4)) + thrust::norm(thrust::complex<float>(1, 2))
             + std::popcount(v) + std::sqrt(v + 4);";
     assert_eq!(run(&lines, body)?, 154 + 5 + 5 + 4 + 9);
+    // `min` compiles only if `uint64_t` is still `size_t`.
+    let lines = "#include <cub/block/block_reduce.cuh>\n#include <array>\n#include <cstdint>";
+    let body = "auto [a, b] = std::array<uint64_t, 2>{v, 3}; *to = std::min(a, size_t(9)) + b;";
+    assert_eq!(run(lines, body)?, 12);
+    // These declare `uint64_t` by themselves.
+    for header in ["cuda_pipeline.h", "cooperative_groups/memcpy_async.h"] {
+        assert_eq!(run(&format!("#include <{header}>"), "*to = uint(M_PI) + uint64_t(v);")?, 80);
+    }
+    Ok(())
+}
+
+use the_rest_come_from_libcudacxx as the_rest_come_from_libcudacxx_13;
+
+fn what_nvrtc_does_otherwise_is_done_as_nvcc_does() -> Result<()> {
+    // 77^5 is odd and past 2^24, so no `float` has it.
+    assert_eq!(run("#include <math.h>", "*to = pow(float(v), 5) + 0.5;")?, 77u32.pow(5));
+    assert_eq!(run("#define NDEBUG\n#include <assert.h>", "assert(++v == 0); *to = v;")?, 77);
+    let asking = "#if defined(__NVCC__) && __GNUC__ > 4\n#define N 1\n#else\n#define N 2\n#endif";
+    assert_eq!(run(asking, "*to = N;")?, 1);
     Ok(())
 }
 
@@ -148,10 +169,12 @@ fn code_for_nvrtc_keeps_its_own_declarations() -> Result<()> {
     assert_eq!(run(OWN_DECLARATIONS, "*to = std::numeric_limits<uint64_t>::digits;")?, 5);
     // A header of the user's comes before ours, for the toolkit's files too.
     fs::create_dir("shims").unwrap();
-    fs::write("shims/stdlib.h", "#define SHIM 6").unwrap();
-    let source =
-        "#include <cuda.h>\nextern \"C\" __global__ void k(unsigned* to, unsigned) { *to = SHIM; }";
-    assert_eq!(run_store(&gpu()?, &KernelSpec::new("k").cuda(source).include_folder("shims"))?, 6);
+    let source = "#include <cuda.h>\nextern \"C\" __global__ void k(unsigned* to, unsigned) { *to = SHIM + M_PI; }";
+    for shim in [6, 7] {
+        fs::write("shims/stdlib.h", format!("#define SHIM {shim}")).unwrap();
+        let spec = KernelSpec::new("k").cuda(source).include_folder("shims");
+        assert_eq!(run_store(&gpu()?, &spec)?, shim + 3);
+    }
     Ok(())
 }
 
@@ -229,6 +252,7 @@ fn host_code_is_named_with_what_to_do() -> Result<()> {
         ),
         ("#include <iostream>\nvoid say() { std::cout << 1; }", "`cout`"),
         ("#include <stdio.h>\nvoid say() { fprintf(stderr, \"no\"); }", "err`"),
+        ("#include <vector>\nstruct P { std::vector<int> all(); };", "`vector`"),
         ("void fail() { throw 1; }", "`throw`"),
         ("#include <torch/extension.h>", "`torch/extension.h`"),
         ("#include <thrust/sort.h>", "`thrust/`"),
@@ -244,6 +268,7 @@ fn host_code_is_named_with_what_to_do() -> Result<()> {
 }
 
 fn a_mistake_is_reported_alone() -> Result<()> {
+    assert!(!run("", "*to = cudaLost;").unwrap_err().message().contains("host"));
     for lines in ["", OWN_DECLARATIONS, "int plain() { return INT_MAX; }", "#include <cmath>"] {
         let error = run(lines, "*to = lost;").unwrap_err();
         assert!(

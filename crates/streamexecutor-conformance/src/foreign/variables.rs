@@ -150,6 +150,9 @@ fn instances_of_templates_never_split_a_variable(device: &Device) -> Check {
         (run(&load(&together, "tap<0>")?, 0)?, run(&load(&together, "tap< 1 >")?, 0)?),
         (7, 8)
     );
+    let reordered = together.clone().instances(["tap<1>", "tap<0>"]);
+    assert_eq!(run(&load(&reordered, "tap<1>")?, 0)?, 8);
+    assert_fails(load(&together.instances(["tap<2>"]), "tap<2>"), refused, &["instances"]);
     Ok(())
 }
 

@@ -86,6 +86,9 @@ SAME(make_index_sequence<5>, index_sequence<0, 1, 2, 3, 4>);
 constexpr array primes{2, 3, 5, 7};
 HOLDS(primes.size() == 4 && primes[2] == 5 && primes.back() == 7);
 HOLDS(std::min({3, 1, 2}) == 1 && std::max(1.5, 2.5) == 2.5 && std::clamp(9, 0, 4) == 4);
+HOLDS(gcd(-12, 18) == 6 && lcm(4, -6) == 12 && lcm(0, 3) == 0 && get<1>(primes) == 3);
+HOLDS(to_integer<int>((byte{5} << 1 | byte{1}) & ~byte{2}) == 9 && tuple_size_v<array<int, 3>> == 3);
+HOLDS(*max_element(primes.begin(), primes.end()) == 7);
 HOLDS(std::max(1, 2, greater<>()) == 1 && make_pair(1, 2) < make_pair(1, 3));
 
 #ifdef __CUDACC__
@@ -103,7 +106,7 @@ extern "C" __global__ void facts(unsigned* to, unsigned v) {
         std::abs(-x / 2) == 3.5f,
         std::fmin(x, 6.5) == 6.5 && copied == 7,
         std::isnan(x * NAN) && std::isnan(x * Limits<double>::quiet_NaN()) && !std::isnan(seven),
-        std::fpclassify(FLT_MIN / x) == FP_SUBNORMAL && std::isnormal(x) && std::isinf(x * HUGE_VALF),
+        std::fpclassify(FLT_MIN / x) == FP_SUBNORMAL && isnormal(x) && std::isless(x, 8) && std::isinf(x * HUGE_VALF),
         a == 2 && b == 7 && std::accumulate(three.begin(), three.end(), 0) == 21,
     };
     *to = 0;

@@ -1,7 +1,7 @@
 //! Keeps a source's variables from being split between modules unnoticed.
 //!
-//! An instance of a template that is first asked for at its load is compiled into a module of its
-//! own, which has its own copy of each variable.
+//! A source is compiled again for each set of instances of templates, and each of those modules has
+//! its own copy of every variable.
 
 use std::sync::Mutex;
 
@@ -15,20 +15,20 @@ pub(super) struct Family(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// The first kernel of each module, and the instance that it was compiled for.
-    members: Vec<(String, Option<String>)>,
+    /// The first kernel of each module, and the instances that it was compiled with.
+    members: Vec<(String, Vec<String>)>,
     has_given_variables: bool,
 }
 
 impl Family {
-    /// Notes a kernel, which has a module of its own if it `is_apart`.
-    pub(super) fn add(&self, kernel: &str, is_apart: bool) -> Result<()> {
-        let (mut state, instance) = (lock(&self.0), is_apart.then(|| kernel.to_owned()));
-        if state.members.iter().all(|(_, member)| *member != instance) {
+    /// Notes a kernel of the module that has these instances.
+    pub(super) fn add(&self, kernel: &str, instances: &[String]) -> Result<()> {
+        let mut state = lock(&self.0);
+        if state.members.iter().all(|(_, member)| member != instances) {
             if let (Some((first, _)), true) = (state.members.first(), state.has_given_variables) {
                 return Err(split(first, kernel));
             }
-            state.members.push((kernel.into(), instance));
+            state.members.push((kernel.into(), instances.into()));
         }
         Ok(())
     }
@@ -48,6 +48,6 @@ fn split(first: &str, second: &str) -> Error {
     error!(
         InvalidArgument,
         "`{first}` and `{second}` are compiled apart, so each would have its own copy of the \
-         source's variables; list the instances of templates in `KernelSpec::instances`"
+         source's variables; list every instance of a template in `KernelSpec::instances`, for all its kernels"
     )
 }

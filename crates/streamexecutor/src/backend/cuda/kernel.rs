@@ -1,5 +1,6 @@
 //! Loaded kernels.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use super::context::Context;
@@ -105,7 +106,11 @@ impl Kernel {
             code.ptx_for((major, minor)).map(|text| Code::Ptx(text.into())),
         ];
         let source = std::iter::once_with(|| code.cuda_unit()).flatten().map(|unit| {
-            Ok(Code::Cuda(Job { unit: unit?, instances: code.instances.clone(), is_foreign: true }))
+            Ok(Code::Cuda(Job {
+                unit: unit?,
+                instances: in_order(&code.instances),
+                is_foreign: true,
+            }))
         });
         let mut result = Err(code.lacks(&format!(
             "CUDA C++, a fatbin, a cubin, or PTX for compute capability {major}.{minor} or lower"
@@ -139,23 +144,25 @@ impl Kernel {
             None => whole.symbols.find(entry, true).map_or(entry, |(_, symbol)| symbol),
         };
         let (mut module, mut raw) = (Arc::clone(&whole), whole.function(symbol)?);
+        let mut instances = job.map_or(Vec::new(), |job| job.instances.clone());
         if let (None, Some(job)) = (raw, job) {
-            let instances = job.instances.iter().cloned().chain([entry.into()]).collect();
-            let apart = modules.get(&Code::Cuda(Job { instances, ..job.clone() }));
+            let more = in_order(&[&job.instances[..], &[entry.into()]].concat());
+            let apart = modules.get(&Code::Cuda(Job { instances: more.clone(), ..job.clone() }));
             let apart = apart.map_err(|error| match error.kind() {
                 // An instance of a template can fail to compile when the rest of the file did not.
                 ErrorKind::Compile if !entry.contains('<') => missing(&whole, entry),
                 _ => error,
             })?;
-            let symbol = apart.instances.last().expect("the job has an instance");
+            let symbol = &apart.instances[more.partition_point(|name| name.as_str() < entry)];
             raw = whole.function(symbol)?;
             if raw.is_none() {
-                (raw, module) = (apart.function(symbol)?, Arc::clone(&apart));
+                (raw, module, instances) = (apart.function(symbol)?, Arc::clone(&apart), more);
             }
         }
         let raw = raw.ok_or_else(|| missing(&whole, entry))?;
-        whole.family.add(entry, !Arc::ptr_eq(&module, &whole))?;
-        let (sizes, family) = (param_sizes(&module, raw)?, Arc::clone(&whole.family));
+        let family = job.map_or_else(Arc::default, |job| modules.family(&job.unit));
+        family.add(entry, &instances)?;
+        let sizes = param_sizes(&module, raw)?;
         Self::new(module, raw, Origin::Foreign { sizes, family })
     }
 
@@ -246,6 +253,11 @@ impl backend::Kernel for Kernel {
     fn raw_handle(&self) -> RawHandle {
         RawHandle::from_ptr(self.raw())
     }
+}
+
+/// One spelling of a set of instances, so that equal sets share a module.
+fn in_order(instances: &[String]) -> Vec<String> {
+    BTreeSet::from_iter(instances).into_iter().cloned().collect()
 }
 
 fn check_arguments(gpu: &Gpu, footprint: &Footprint, extra_bytes: usize) -> Result<()> {

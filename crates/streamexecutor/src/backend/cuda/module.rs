@@ -1,5 +1,6 @@
 //! Modules: code that the driver has loaded.
 
+use std::convert::Infallible;
 use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Arc;
@@ -40,12 +41,19 @@ pub(super) struct Modules {
     /// A source is also known by its output. So its kernels go on sharing their `__device__`
     /// variables after a compile that changed nothing.
     cache: ModuleCache<(Code, Option<Arc<Output>>), Module>,
+    families: ModuleCache<Unit, Family>,
 }
 
 impl Modules {
     pub(super) fn new(context: &Arc<Context>) -> Self {
-        let (outputs, cache) = Default::default();
-        Self { context: Arc::clone(context), outputs, cache }
+        let (outputs, cache, families) = Default::default();
+        Self { context: Arc::clone(context), outputs, cache, families }
+    }
+
+    pub(super) fn family(&self, unit: &Unit) -> Arc<Family> {
+        let Ok(family) =
+            self.families.get_or_compile(unit, || Ok::<_, Infallible>(Family::default()));
+        family
     }
 
     pub(super) fn get(&self, code: &Code) -> Result<Arc<Module>> {
@@ -70,7 +78,6 @@ pub(super) struct Module {
     pub(super) symbols: Symbols,
     /// The symbol of each of the job's instances.
     pub(super) instances: Vec<String>,
-    pub(super) family: Arc<Family>,
 }
 
 impl Module {
@@ -85,13 +92,7 @@ impl Module {
             }
         };
         let raw = load_image(context, image)?;
-        Ok(Self {
-            context: Arc::clone(context),
-            raw,
-            symbols,
-            instances: Vec::new(),
-            family: Arc::default(),
-        })
+        Ok(Self { context: Arc::clone(context), raw, symbols, instances: Vec::new() })
     }
 
     fn load_output(context: &Arc<Context>, output: &Output) -> Result<Self> {
@@ -99,7 +100,7 @@ impl Module {
         let raw = load_image(context, &output.image)
             .map_err(|error| error.during(format_args!("loading the output of {compiler}")))?;
         let (symbols, instances) = (output.symbols.clone(), output.instances.clone());
-        Ok(Self { context: Arc::clone(context), raw, symbols, instances, family: Arc::default() })
+        Ok(Self { context: Arc::clone(context), raw, symbols, instances })
     }
 
     pub(super) fn raw_handle(&self) -> RawHandle {
@@ -108,6 +109,7 @@ impl Module {
 
     /// Finds a variable. Its offset is its address.
     pub(super) fn variable(&self, name: &str) -> Result<Variable> {
+        let name = name.trim_start_matches("::");
         let listed = self.symbols.find(name, false);
         let missing = || {
             let choices = self.symbols.choices(false);

@@ -56,7 +56,7 @@ impl Stream {
         unsafe {
             match (from, to) {
                 (Place::Host(from), Place::Device(to)) => {
-                    let (to, at) = locate(to, target);
+                    let (to, at) = locate(to, target, size);
                     (
                         "clEnqueueWriteBufferRect",
                         api.clEnqueueWriteBufferRect(
@@ -78,7 +78,7 @@ impl Stream {
                     )
                 }
                 (Place::Device(from), Place::Host(to)) => {
-                    let (from, at) = locate(from, source);
+                    let (from, at) = locate(from, source, size);
                     (
                         "clEnqueueReadBufferRect",
                         api.clEnqueueReadBufferRect(
@@ -100,7 +100,8 @@ impl Stream {
                     )
                 }
                 (Place::Device(from), Place::Device(to)) => {
-                    let ((from, from_at), (to, to_at)) = (locate(from, source), locate(to, target));
+                    let ((from, from_at), (to, to_at)) =
+                        (locate(from, source, size), locate(to, target, size));
                     (
                         "clEnqueueCopyBufferRect",
                         api.clEnqueueCopyBufferRect(
@@ -128,8 +129,10 @@ impl Stream {
     }
 }
 
-/// The buffer, and the byte, row and plane at which the region starts.
-fn locate(region: Region<'_>, Pitch { row, plane }: Pitch) -> (Raw, [usize; 3]) {
-    let at = region.byte_offset;
-    (Memory::of(&region).raw(), [at % row, at % plane / row, at / plane])
+/// The buffer, and the byte, row and plane at which the region starts. OpenCL wants plane 0 for a
+/// box that has only one.
+fn locate(region: Region<'_>, pitch: Pitch, [_, _, planes]: &[usize; 3]) -> (Raw, [usize; 3]) {
+    let plane = if *planes == 1 { 0 } else { region.byte_offset / pitch.plane };
+    let rest = region.byte_offset - plane * pitch.plane;
+    (Memory::of(&region).raw(), [rest % pitch.row, rest / pitch.row, plane])
 }

@@ -35,10 +35,12 @@ impl Modules {
             // The cache of NVIDIA's driver may go by the text alone. PoCL's goes by the
             // preprocessor's output, so a comment costs it nothing.
             let stamped = |source: &str| format!("{source}\n\n// {stamp}\n");
-            if unit.headers.is_empty() && !lacks_a_folder {
+            // PoCL looks in the working directory before any other.
+            if unit.headers.is_empty() && !lacks_a_folder && !headers.has_namesake_here {
                 return Module::build(context, &stamped(&unit.text), options);
             }
-            let (source, headers) = headers.embed(|_, number| format!("streamexecutor-{number}.h"));
+            let (source, headers) =
+                headers.embed(str::to_owned, |_, number| format!("streamexecutor-{number}.h"));
             Module::build_with(context, &stamped(&source), &headers, options)
         })
     }

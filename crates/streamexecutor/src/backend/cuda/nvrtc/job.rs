@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::manner::{Manner, Signs};
 use super::standard::{self, PRELUDE};
 use super::toolkit::{Folders, Toolkit};
 use crate::backend::foreign::{HeaderStamp, Headers, Search, Unit};
@@ -14,15 +15,6 @@ pub(in super::super) struct Job {
     pub(in super::super) instances: Vec<String>,
     /// Whether a user wrote it. Our own code needs no headers.
     pub(in super::super) is_foreign: bool,
-}
-
-/// What a source takes for granted. Few compile in both manners and yet differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Manner {
-    /// Only what NVRTC has built in. It may declare its own `int64_t` or `std::numeric_limits`.
-    Nvrtc,
-    /// The [`PRELUDE`], and that functions need no `__device__`.
-    Nvcc,
 }
 
 /// A job, with its headers as they are now.
@@ -43,10 +35,15 @@ impl<'a> Inputs<'a> {
             };
             search.folders.retain(|folder| !is_own(folder));
         }
+        // The toolkit's files, which are not followed, may include a user's header in place of ours.
+        let folders = || search.folders.iter().chain(&job.unit.folders);
+        let replaced =
+            standard::names().filter(|name| folders().any(|folder| folder.join(name).is_file()));
+        search.forced.extend(replaced.map(String::from).collect::<Vec<_>>());
         let headers = Headers::read(&job.unit, search, standard::is_standard);
         let toolkit = job.is_foreign.then(|| {
             let names = headers.outside.iter().map(String::as_str);
-            let through_ours = |name| if standard::has_long_long(name) { "cuda/" } else { name };
+            let through_ours = |name| if standard::needs_libcudacxx(name) { "cuda/" } else { name };
             toolkit.folders(names.map(through_ours).chain(headers.is_opaque.then_some("cuda/")))
         });
         Self { job, headers, toolkit }
@@ -63,10 +60,15 @@ impl<'a> Inputs<'a> {
         format!("{:?} {:?} {ours:?}", self.job, self.stamp())
     }
 
-    /// The manners to try, the likelier first.
-    pub(super) fn manners(&self) -> &'static [Manner] {
-        let is_for_nvcc = self.headers.outside.iter().any(|name| standard::is_supplied(name));
-        match (self.job.is_foreign, is_for_nvcc) {
+    pub(super) fn signs(&self) -> Signs {
+        Signs::of(self.headers.texts().filter(|_| self.job.is_foreign))
+    }
+
+    /// The manners to try, the likelier first. A few sources compile in both, and yet differ.
+    pub(super) fn manners(&self, signs: Signs) -> &'static [Manner] {
+        let includes_standard = self.headers.outside.iter().any(|name| standard::is_standard(name));
+        let is_for_nvcc = self.job.unit.file.is_some() || includes_standard || signs.asks_compiler;
+        match (self.job.is_foreign, is_for_nvcc && !signs.knows_nvrtc) {
             (false, _) => &[Manner::Nvrtc],
             (true, false) => &[Manner::Nvrtc, Manner::Nvcc],
             (true, true) => &[Manner::Nvcc, Manner::Nvrtc],
@@ -81,8 +83,10 @@ impl<'a> Inputs<'a> {
     ///
     /// NVRTC would stop at a byte-order mark in a file that it read itself, and would take our
     /// `math.h` for a neighbour of that name.
-    pub(super) fn texts(&self) -> (String, Vec<(String, String)>) {
-        let (source, mut headers) = self.headers.embed(quotable);
+    pub(super) fn texts(&self, manner: Manner, signs: Signs) -> (String, Vec<(String, String)>) {
+        let edit =
+            |text: &str| if manner == Manner::Nvcc { signs.for_nvcc(text) } else { text.into() };
+        let (source, mut headers) = self.headers.embed(edit, quotable);
         if let Some(toolkit) = self.toolkit {
             let substitutes = standard::substitutes().filter(|(name, _)| !toolkit.has(name));
             let ours = standard::headers().chain(substitutes);
@@ -92,15 +96,21 @@ impl<'a> Inputs<'a> {
         (source, headers)
     }
 
-    pub(super) fn options(&self, manner: Manner) -> Vec<String> {
+    pub(super) fn options(&self, manner: Manner, signs: Signs) -> Vec<String> {
         let Unit { options: given, folders, .. } = &self.job.unit;
         let mut options = Vec::new();
         if manner == Manner::Nvcc {
             options.push(format!("--pre-include={PRELUDE}"));
-            let is_given = |option: &String| {
-                ["-default-device", "--device-as-default-execution-space"].contains(&option.trim())
+            let mut add = |names: &[&str]| {
+                if !given.iter().any(|option| names.contains(&option.trim())) {
+                    options.push(names[0].into());
+                }
             };
-            options.extend((!given.iter().any(is_given)).then(|| "-default-device".into()));
+            add(&["-default-device", "--device-as-default-execution-space"]);
+            if cfg!(target_os = "linux") {
+                add(&["--device-int128", "-device-int128"]);
+            }
+            options.extend(signs.declares_uint64.then(|| "-D__SE_HAS_UINT64".into()));
         }
         options.extend_from_slice(given);
         let toolkit = self.toolkit.into_iter().flat_map(Folders::iter);
@@ -109,8 +119,12 @@ impl<'a> Inputs<'a> {
         options.extend(folders.map(|folder| format!("-I{}", folder.display())));
         let names = || self.headers.outside.iter();
         let has_own = self.toolkit.is_some() && self.headers.has("cuda/std/cstdint");
-        if self.headers.is_opaque || has_own || names().any(|name| standard::has_long_long(name)) {
+        if self.headers.is_opaque || has_own || names().any(|name| standard::needs_libcudacxx(name))
+        {
             options.push("-D__SE_LIBCUDACXX".into());
+        }
+        if names().any(|name| standard::declares_long_long(name)) {
+            options.push("-D__SE_LONG_LONG".into());
         }
         // With `--pch`, NVRTC takes a header that it has precompiled for the same options as it was.
         options.extend(self.stamp().map(|stamp| format!("-DSTREAMEXECUTOR_HEADERS=0x{stamp}")));

@@ -3,6 +3,7 @@
 mod cache;
 mod explain;
 mod job;
+mod manner;
 mod output;
 mod program;
 mod search;
@@ -156,14 +157,15 @@ impl Compiler {
     }
 
     fn run(&self, inputs: &Inputs<'_>) -> Result<Output> {
-        let (name, (source, headers)) = (inputs.file_name(), inputs.texts());
+        let (name, signs) = (inputs.file_name(), inputs.signs());
         // Some instructions need a target of the user's choosing, such as sm_90a.
         let is_target = |option: &String| {
             ["-arch", "--gpu-architecture"].iter().any(|name| option.trim_start().starts_with(name))
         };
         let mut failures = Vec::new();
-        for &manner in inputs.manners() {
-            let mut options = inputs.options(manner);
+        for &manner in inputs.manners(signs) {
+            let (mut options, (source, headers)) =
+                (inputs.options(manner, signs), inputs.texts(manner, signs));
             if !options.iter().any(is_target) {
                 options.push(format!("--gpu-architecture={}", self.target));
             }
@@ -180,8 +182,8 @@ impl Compiler {
     fn with_remedy(&self, error: Error, inputs: &Inputs<'_>) -> Error {
         let Some(folders) = inputs.toolkit else { return error };
         let missing = explain::missing_header(error.message());
-        let remedy = explain::host_code(error.message());
-        match remedy.or_else(|| self.toolkit.remedy(folders, missing?)) {
+        let remedy = missing.and_then(|header| self.toolkit.remedy(folders, header));
+        match remedy.or_else(|| explain::host_code(error.message())) {
             Some(remedy) => error!(Compile, "{remedy}. {error}"),
             None => error,
         }

@@ -7,83 +7,61 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 pub(super) const PRELUDE: &str = "streamexecutor/nvcc.h";
 
 macro_rules! own {
-    ($($name:expr => $file:literal,)*) => { &[$(($name, include_str!(concat!("include/", $file))),)*] };
+    ($($file:literal => $names:literal,)*) => {
+        &[$((concat!("streamexecutor/", $file), include_str!(concat!("include/", $file)), $names),)*]
+    };
 }
 
-/// Our own.
-const OWN: &[(&str, &str)] = own! {
-    PRELUDE => "nvcc.h",
-    "algorithm" => "algorithm",
+/// Our own: the name that they have among themselves, which no header of a user's hides, the text,
+/// and the names that it serves as. NVRTC itself has `new` and the like.
+const OWN: &[(&str, &str, &str)] = own! {
+    "algorithm" => "algorithm functional numeric",
     "array" => "array",
-    "cub/cub.cuh" => "cub.cuh",
-    "float.h" => "float.h",
-    "inttypes.h" => "inttypes.h",
+    "assert.h" => "assert.h cassert",
+    "complex" => "complex",
+    "cub.cuh" => "cub/cub.cuh",
+    "float.h" => "cfloat float.h",
+    "hidden_integers.h" => "",
+    "inttypes.h" => "cinttypes inttypes.h",
     "limits" => "limits",
-    "limits.h" => "limits.h",
-    "math.h" => "math.h",
-    "stddef.h" => "stddef.h",
-    "stdint.h" => "stdint.h",
-    "stdlib.h" => "stdlib.h",
+    "limits.h" => "climits limits.h",
+    "math.h" => "cmath math.h",
+    "numbers" => "numbers",
+    "nvcc.h" => "",
+    "reals.h" => "",
+    "stddef.h" => "cctype cerrno cstdarg cstddef ctype.h errno.h initializer_list new stdalign.h stdarg.h \
+        stdbool.h stddef.h",
+    "stdint.h" => "cstdint stdint.h sys/types.h",
+    "stdlib.h" => "cstdio cstdlib cstring ctime memory.h stdio.h stdlib.h string.h time.h",
+    "thrust_complex.h" => "thrust/complex.h",
     "type_traits" => "type_traits",
-    "utility" => "utility",
+    // Device code can use nothing else of these, yet its files often include them.
+    "utility" => "utility chrono deque exception fstream iomanip iostream list map memory mutex ostream queue \
+        random set sstream stack stdexcept string sys/time.h thread unistd.h unordered_map unordered_set vector",
 };
 
-/// Each of ours with the others that it serves as. NVRTC itself has `assert`, `new` and the like.
-const ALIASES: &[(&str, &str)] = &[
-    ("algorithm", "functional numeric"),
-    ("float.h", "cfloat"),
-    ("inttypes.h", "cinttypes"),
-    ("limits.h", "climits"),
-    ("math.h", "cmath"),
-    (
-        "stddef.h",
-        "assert.h cassert cstdarg cstddef initializer_list new stdalign.h stdarg.h stdbool.h",
-    ),
-    ("stdint.h", "cstdint sys/types.h"),
-    ("stdlib.h", "cstdio cstdlib cstring ctime memory.h stdio.h string.h time.h"),
-    // Device code can use nothing of their own, yet its files often include them.
-    (
-        "utility",
-        "chrono exception fstream iomanip iostream map memory mutex ostream set sstream stdexcept \
-         string thread unordered_map vector",
-    ),
-];
-
-const COMPLEX: &str =
-    "complex abs arg conj cos cosh exp imag log norm polar pow real sin sinh sqrt tan tanh";
-
-/// Those that libcu++ serves as: each with its header there, its namespace, and its names.
-const FROM_LIBCUDACXX: &[(&str, &str, &str, &str)] = &[
+/// Those that libcu++ serves as, each with its names.
+const FROM_LIBCUDACXX: &[(&str, &str)] = &[
     (
         "atomic",
-        "atomic",
-        "std",
-        "atomic atomic_thread_fence memory_order memory_order_acq_rel memory_order_acquire memory_order_relaxed memory_order_release memory_order_seq_cst",
+        "atomic atomic_thread_fence memory_order memory_order_acq_rel memory_order_acquire \
+         memory_order_relaxed memory_order_release memory_order_seq_cst",
     ),
     (
         "bit",
-        "bit",
-        "std",
-        "bit_cast bit_ceil bit_floor bit_width countl_one countl_zero countr_one countr_zero has_single_bit popcount rotl rotr",
+        "bit_cast bit_ceil bit_floor bit_width countl_one countl_zero countr_one countr_zero \
+         has_single_bit popcount rotl rotr",
     ),
-    ("complex", "complex", "std", COMPLEX),
     (
-        "iterator",
-        "iterator",
-        "std",
-        "advance begin distance end iterator_traits next prev random_access_iterator_tag size",
+        "concepts",
+        "convertible_to floating_point integral same_as signed_integral unsigned_integral",
     ),
-    ("optional", "optional", "std", "make_optional nullopt nullopt_t optional"),
-    ("span", "span", "std", "dynamic_extent span"),
-    (
-        "tuple",
-        "tuple",
-        "std",
-        "forward_as_tuple get ignore make_tuple tie tuple tuple_cat tuple_element_t",
-    ),
-    ("variant", "variant", "std", "get get_if holds_alternative monostate variant visit"),
-    // Thrust's own needs the host's streams.
-    ("thrust/complex.h", "complex", "thrust", COMPLEX),
+    ("iterator", "advance distance iterator_traits next prev random_access_iterator_tag"),
+    ("optional", "make_optional nullopt nullopt_t optional"),
+    ("ratio", "ratio"),
+    ("span", "dynamic_extent span"),
+    ("tuple", "apply forward_as_tuple get ignore make_tuple tie tuple tuple_cat"),
+    ("variant", "get get_if holds_alternative monostate variant visit"),
 ];
 
 /// The toolkit's, whose contents NVRTC has built in. They need not be installed.
@@ -94,15 +72,19 @@ const BUILT_IN: &str = "builtin_types.h cuda_runtime.h cuda_runtime_api.h device
 
 /// The headers that come before the toolkit's, with their text.
 pub(super) fn headers() -> impl Iterator<Item = (&'static str, Cow<'static, str>)> {
-    let aliases = ALIASES.iter().flat_map(|(own, names)| {
-        names.split(' ').map(move |name| (name, format!("#include <{own}>\n").into()))
+    let aliases = OWN.iter().flat_map(|(own, _, names)| {
+        names.split_whitespace().map(move |name| (name, format!("#include <{own}>\n").into()))
     });
-    let borrowed = FROM_LIBCUDACXX.iter().map(|&(name, theirs, namespace, items)| {
+    let borrowed = FROM_LIBCUDACXX.iter().map(|&(name, items)| {
         let items = items.replace(' ', "; using ::cuda::std::");
-        let using = format!("namespace {namespace} {{ using ::cuda::std::{items}; }}");
-        (name, format!("#include <cuda/std/{theirs}>\n{using}\n").into())
+        let using = format!("namespace std {{ using ::cuda::std::{items}; }}");
+        (
+            name,
+            format!("#include <cuda/std/{name}>\n#include <streamexecutor/utility>\n{using}\n")
+                .into(),
+        )
     });
-    OWN.iter().map(|&(name, text)| (name, text.into())).chain(aliases).chain(borrowed)
+    OWN.iter().map(|&(name, text, _)| (name, text.into())).chain(aliases).chain(borrowed)
 }
 
 /// The headers that stand in for the toolkit's where it is not installed.
@@ -118,22 +100,28 @@ pub(super) fn digest() -> u64 {
     hasher.finish()
 }
 
-/// Whether it is one of the [`headers`].
-pub(super) fn is_supplied(name: &str) -> bool {
-    let aliases = ALIASES.iter().flat_map(|(_, names)| names.split(' '));
+/// The names of the [`headers`] and the [`substitutes`].
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    let own = OWN.iter().flat_map(|(own, _, names)| names.split_whitespace().chain([*own]));
     let borrowed = FROM_LIBCUDACXX.iter().map(|header| header.0);
-    OWN.iter().map(|header| header.0).chain(aliases).chain(borrowed).any(|own| own == name)
+    own.chain(borrowed).chain(substitutes().map(|(name, _)| name))
 }
 
-/// Whether it is one of the [`headers`] or the [`substitutes`].
 pub(super) fn is_standard(name: &str) -> bool {
-    is_supplied(name) || substitutes().any(|(own, _)| own == name)
+    names().any(|own| own == name)
 }
 
-/// Whether a header has libcu++'s `int64_t`, or one like it, which ours must then agree with.
-pub(super) fn has_long_long(name: &str) -> bool {
-    let starts =
-        ["cuda/", "cub/", "thrust/", "cooperative_groups", "cuda_awbarrier", "cuda_pipeline"];
-    starts.iter().any(|start| name.starts_with(start))
+/// Whether a header is of libcu++, or includes it.
+pub(super) fn needs_libcudacxx(name: &str) -> bool {
+    ["cuda/", "cub/", "thrust/", "cooperative_groups"].iter().any(|start| name.starts_with(start))
+        || declares_long_long(name)
+        || name == "complex"
         || FROM_LIBCUDACXX.iter().any(|header| header.0 == name)
+}
+
+/// Whether a header of the toolkit's declares `uint64_t` by itself under NVRTC, as `long long`.
+pub(super) fn declares_long_long(name: &str) -> bool {
+    ["cuda_awbarrier", "cuda_pipeline", "cooperative_groups/memcpy_async"]
+        .iter()
+        .any(|start| name.starts_with(start))
 }

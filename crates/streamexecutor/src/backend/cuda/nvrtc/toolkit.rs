@@ -55,7 +55,7 @@ const PACKAGES: [Package; 4] = [
     },
     Package {
         marker: "curand_kernel.h",
-        starts: &["curand"],
+        starts: &["curand.h", "curand_"],
         pip: ["nvidia-curand-cu12", "nvidia-curand"],
         conda: "libcurand-dev",
     },

@@ -48,6 +48,8 @@ pub(crate) struct Headers<'a> {
     pub(crate) stamp: Option<HeaderStamp>,
     /// It takes a compiler to tell which files are read, so the stamp never comes again.
     pub(crate) is_opaque: bool,
+    /// Whether the working directory has another file of a header's name.
+    pub(crate) has_namesake_here: bool,
     /// The names that are left for the compiler to find.
     pub(crate) outside: BTreeSet<String>,
 }
@@ -57,9 +59,17 @@ impl<'a> Headers<'a> {
     pub(crate) fn read(unit: &'a Unit, search: Search, is_standard: fn(&str) -> bool) -> Self {
         let Search { mut folders, forced, is_opaque } = search;
         folders.extend_from_slice(&unit.folders);
-        let (texts, outside) = Default::default();
-        let mut headers =
-            Self { unit, folders, is_standard, texts, stamp: None, is_opaque, outside };
+        let (texts, outside, has_namesake_here) = Default::default();
+        let mut headers = Self {
+            unit,
+            folders,
+            is_standard,
+            texts,
+            stamp: None,
+            is_opaque,
+            has_namesake_here,
+            outside,
+        };
         let forced = forced.into_iter().map(|name| (Include { name, is_quoted: true }, None));
         let mut wanted: Vec<_> = forced.collect();
         headers.scan(None, &unit.text, &mut wanted);
@@ -68,8 +78,12 @@ impl<'a> Headers<'a> {
         }
         let mut hasher = (!wanted.is_empty()).then(DefaultHasher::new);
         while let Some(((include, from), hasher)) = wanted.pop().zip(hasher.as_mut()) {
-            if headers.resolve(&include, from.as_ref()).is_none() {
-                headers.outside.insert(include.name.clone());
+            match headers.resolve(&include, from.as_ref()) {
+                None => _ = headers.outside.insert(include.name.clone()),
+                Some(found) => {
+                    let here = locate(&Path::new(".").join(&include.name)).map(Origin::File);
+                    headers.has_namesake_here |= here.is_some_and(|here| here != found);
+                }
             }
             // Compilers differ on whether they look in these.
             let others = [headers.beside(from.as_ref()), Path::new(".")].into_iter();
@@ -150,11 +164,18 @@ impl<'a> Headers<'a> {
         self.resolve(&Include { name: name.into(), is_quoted: false }, None).is_some()
     }
 
+    /// The source and its headers.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.texts.values().chain([&self.unit.text]).map(|text| &**text)
+    }
+
     /// The source, and its headers by name, for a compiler that takes headers from memory. Each
-    /// `#include` then has the name that its header is listed by. `name_file` is given a file's
+    /// `#include` then has the name that its header is listed by. `edit` sees each text first. `name_file` is given a file's
     /// path and a number that no other has, and gives a name that can stand in quotes.
     pub(crate) fn embed(
         &self,
+        edit: impl Fn(&str) -> String,
         name_file: impl Fn(&Path, usize) -> String,
     ) -> (String, Vec<(String, String)>) {
         // A file with a NUL is no header, and would fail even where no condition leads to it.
@@ -171,7 +192,9 @@ impl<'a> Headers<'a> {
             })
             .collect();
         let redirect = |text: &str, from: Option<&Origin>| {
-            directives::redirect(text, |include| Some(&names.get(&self.resolve(include, from)?)?.0))
+            directives::redirect(&edit(text), |include| {
+                Some(&names.get(&self.resolve(include, from)?)?.0)
+            })
         };
         let headers = texts().map(|(origin, text)| {
             let (name, shown) = &names[origin];

@@ -13,7 +13,7 @@ const OPAQUE_FLAGS: [&str; 5] = ["@", "--use-pch", "-use-pch", "-include-pch", "
 pub(crate) struct Search {
     pub(crate) folders: Vec<PathBuf>,
     /// Headers that are read ahead of the source.
-    pub(super) forced: Vec<String>,
+    pub(crate) forced: Vec<String>,
     /// Whether files are read in ways that are not followed.
     pub(super) is_opaque: bool,
 }

@@ -1,6 +1,6 @@
 // <inttypes.h> and <cinttypes>.
 #pragma once
-#include <stdint.h>
+#include <streamexecutor/stdint.h>
 
 #define PRId8 "d"
 #define PRIi8 "i"

@@ -1,8 +1,8 @@
 // <math.h> and <cmath>. NVRTC declares the functions for `float` and `double`. This adds the
 // constants, the names in `std`, and the overloads for integers and for mixed arguments.
 #pragma once
-#include <float.h>
-#include <stddef.h>
+#include <streamexecutor/reals.h>
+#include <streamexecutor/stddef.h>
 
 #ifndef INFINITY
 #define INFINITY (__INFINITY__)
@@ -21,7 +21,7 @@
 #define FP_SUBNORMAL 3
 #define FP_NORMAL 4
 #endif
-#define MAXFLOAT FLT_MAX
+#define MAXFLOAT __FLT_MAX__
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
 #define M_LOG10E 0.434294481903251827651
@@ -35,6 +35,19 @@
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.707106781186547524401
+#define M_Ef ((float)M_E)
+#define M_LOG2Ef ((float)M_LOG2E)
+#define M_LOG10Ef ((float)M_LOG10E)
+#define M_LN2f ((float)M_LN2)
+#define M_LN10f ((float)M_LN10)
+#define M_PIf ((float)M_PI)
+#define M_PI_2f ((float)M_PI_2)
+#define M_PI_4f ((float)M_PI_4)
+#define M_1_PIf ((float)M_1_PI)
+#define M_2_PIf ((float)M_2_PI)
+#define M_2_SQRTPIf ((float)M_2_SQRTPI)
+#define M_SQRT2f ((float)M_SQRT2)
+#define M_SQRT1_2f ((float)M_SQRT1_2)
 
 // What an argument is computed as. Only built-in numbers have it.
 template <class _Tp> struct __se_real {};
@@ -73,6 +86,28 @@ template <class _Tp, class _Up, class _Vp,
           class _Real = decltype(__SE_REAL(_Tp) + __SE_REAL(_Up) + __SE_REAL(_Vp))>
 __SE_FUNCTION _Real fma(_Tp __x, _Up __y, _Vp __z) { return fma(_Real(__x), _Real(__y), _Real(__z)); }
 
+__SE_OF_INTEGER(lround, long) __SE_OF_INTEGER(llround, long long) __SE_OF_INTEGER(lrint, long)
+#define __SE_SCALING(name) \
+    template <class _Tp, class _Real = typename __se_real<_Tp>::__widened> \
+    __SE_FUNCTION double name(_Tp __x, int __exponent) { return name(_Real(__x), __exponent); }
+__SE_SCALING(ldexp) __SE_SCALING(scalbn)
+
+template <class _Tp, class _Real = typename __se_real<_Tp>::__type>
+__SE_FUNCTION int fpclassify(_Tp __x) {
+    _Real __size = fabs(_Real(__x)), __least = sizeof(_Real) == 4 ? __FLT_MIN__ : __DBL_MIN__;
+    return isnan(__size) ? FP_NAN : isinf(__size) ? FP_INFINITE : __size == 0 ? FP_ZERO
+        : __size < __least ? FP_SUBNORMAL : FP_NORMAL;
+}
+template <class _Tp, class = typename __se_real<_Tp>::__type>
+__SE_FUNCTION bool isnormal(_Tp __x) { return fpclassify(__x) == FP_NORMAL; }
+#define __SE_QUIET(name, ...) \
+    template <class _Tp, class _Up, class = decltype(__SE_REAL(_Tp) + __SE_REAL(_Up))> \
+    __SE_FUNCTION bool name(_Tp __x, _Up __y) { return __VA_ARGS__; } \
+    namespace std { using ::name; }
+__SE_QUIET(isgreater, __x > __y) __SE_QUIET(isgreaterequal, __x >= __y)
+__SE_QUIET(isless, __x < __y) __SE_QUIET(islessequal, __x <= __y)
+__SE_QUIET(isunordered, __x != __x || __y != __y)
+
 __SE_NAMED(fma) __SE_NAMED(frexp) __SE_NAMED(ilogb) __SE_NAMED(ldexp) __SE_NAMED(llrint)
 __SE_NAMED(llround) __SE_NAMED(lrint) __SE_NAMED(lround) __SE_NAMED(modf) __SE_NAMED(nan)
 __SE_NAMED(remquo) __SE_NAMED(scalbln) __SE_NAMED(scalbn)
@@ -83,13 +118,14 @@ namespace std {
 using ::abs;
 using ::double_t;
 using ::float_t;
+using ::fpclassify;
+using ::isnormal;
 
-template <class _Tp, class _Real = typename __se_real<_Tp>::__type>
-__SE_FUNCTION int fpclassify(_Tp __x) {
-    _Real __size = fabs(_Real(__x)), __least = sizeof(_Real) == 4 ? FLT_MIN : DBL_MIN;
-    return isnan(__size) ? FP_NAN : isinf(__size) ? FP_INFINITE : __size == 0 ? FP_ZERO
-        : __size < __least ? FP_SUBNORMAL : FP_NORMAL;
-}
+#if __cplusplus >= 202002L
 template <class _Tp, class = typename __se_real<_Tp>::__type>
-__SE_FUNCTION bool isnormal(_Tp __x) { return std::fpclassify(__x) == FP_NORMAL; }
+__SE_FUNCTION constexpr _Tp lerp(_Tp __a, _Tp __b, _Tp __t) {
+    bool __straddle = (__a <= 0 && __b >= 0) || (__a >= 0 && __b <= 0);
+    return __straddle ? __t * __b + (1 - __t) * __a : __t == 1 ? __b : __a + __t * (__b - __a);
+}
+#endif
 }

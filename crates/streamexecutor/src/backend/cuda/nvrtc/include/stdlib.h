@@ -1,7 +1,7 @@
 // What device code can use of <stdlib.h>, <stdio.h>, <string.h> and <time.h>. NVRTC declares the
 // functions itself.
 #pragma once
-#include <stddef.h>
+#include <streamexecutor/stddef.h>
 
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
