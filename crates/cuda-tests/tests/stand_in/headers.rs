@@ -17,6 +17,7 @@ tests! {
     the_rest_come_from_libcudacxx[NVRTC],
     the_rest_come_from_libcudacxx_13[NVRTC_13] => |child| child.set(NVRTC, path_in(NVRTC_13)),
     what_nvrtc_does_otherwise_is_done_as_nvcc_does[NVRTC],
+    curand_works_beside_the_standard_headers[NVRTC_13] => |child| child.set(NVRTC, path_in(NVRTC_13)),
     code_for_nvrtc_keeps_its_own_declarations[NVRTC],
     pips_packages_for_cuda_12_are_found[NVRTC] => |child| search_with(child, "PYTHONPATH", &site(NVRTC)),
     pips_packages_for_cuda_13_are_found[NVRTC_13] => |child| search_with(child, "PYTHONPATH", &site(NVRTC_13)),
@@ -153,6 +154,14 @@ fn what_nvrtc_does_otherwise_is_done_as_nvcc_does() -> Result<()> {
     assert_eq!(run("#define NDEBUG\n#include <assert.h>", "assert(++v == 0); *to = v;")?, 77);
     let asking = "#if defined(__NVCC__) && __GNUC__ > 4\n#define N 1\n#else\n#define N 2\n#endif";
     assert_eq!(run(asking, "*to = N;")?, 1);
+    Ok(())
+}
+
+fn curand_works_beside_the_standard_headers() -> Result<()> {
+    let lines = "#include <stdint.h>\n#include <curand_kernel.h>";
+    let body = "curandStatePhilox4_32_10_t state; curand_init(0, uint(0), 0, &state); *to = curand(&state);";
+    // Random123's known answer for a key and a counter of zeros.
+    assert_eq!(run(lines, body)?, 0x6627_e8d5);
     Ok(())
 }
 

@@ -113,7 +113,9 @@ pub(super) fn is_standard(name: &str) -> bool {
 
 /// Whether a header is of libcu++, or includes it.
 pub(super) fn needs_libcudacxx(name: &str) -> bool {
-    ["cuda/", "cub/", "thrust/", "cooperative_groups"].iter().any(|start| name.starts_with(start))
+    ["cuda/", "cub/", "thrust/", "cooperative_groups", "curand"]
+        .iter()
+        .any(|start| name.starts_with(start))
         || declares_long_long(name)
         || name == "complex"
         || FROM_LIBCUDACXX.iter().any(|header| header.0 == name)
