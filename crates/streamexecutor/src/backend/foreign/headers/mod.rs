@@ -171,8 +171,9 @@ impl<'a> Headers<'a> {
     }
 
     /// The source, and its headers by name, for a compiler that takes headers from memory. Each
-    /// `#include` then has the name that its header is listed by. `edit` sees each text first. `name_file` is given a file's
-    /// path and a number that no other has, and gives a name that can stand in quotes.
+    /// `#include` then has the name that its header is listed by. `edit` sees each text first.
+    /// `name_file` is given a file's path and a number that no other has, and gives a name that can
+    /// stand in quotes.
     pub(crate) fn embed(
         &self,
         edit: impl Fn(&str) -> String,
