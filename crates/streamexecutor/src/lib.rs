@@ -67,8 +67,8 @@ pub use dims::{Dims, Extent};
 pub use error::{Error, ErrorKind, KernelFault, Result};
 pub use event::Event;
 pub use foreign::{
-    ArgList, ForeignKernel, GlobalSlice, HostBlock, HostParam, HostSignature, KernelSpec, RawSlice,
-    Untyped,
+    ArgList, Cores, ForeignKernel, GlobalSlice, HostBlock, HostParam, HostSignature, KernelSpec,
+    RawSlice, TaskParam, TaskSignature, Untyped,
 };
 pub use graph::Graph;
 pub use info::{DeviceInfo, DeviceKind, Occupancy, Priority, RawHandle, Resources};
@@ -95,6 +95,7 @@ pub use {bytemuck, half};
 /// |---|---|
 /// | `#[kernels(import(super::a, other_crate::b))]` | use the items of other `#[kernels]` modules |
 /// | `#[kernel(block = 256)]`, `block = (16, 16)` | fix the size of a block |
+/// | `#[kernel(no_host)]` | leave out the code for the host device, which is most of the build time |
 ///
 /// ```
 /// use streamexecutor::{Device, Dims, kernels};

@@ -10,6 +10,7 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use crate::ir::analysis::Refusal;
+use crate::ir::host::Forms;
 use crate::ir::passes::Pipeline;
 use crate::ir::{AtomicOp, Kernel, Layout, MAX_BLOCK_THREADS, Space, Stmt, WARP, walk};
 use crate::lower::Lowered;
@@ -22,6 +23,7 @@ const PRIVATE_LIMIT: u64 = 16 << 10;
 /// An expression of type `Definition`, for a function that has the kernel's generics.
 pub fn definition(
     lowered: Lowered,
+    has_host_code: bool,
     rust: Rust<'_>,
     root: &TokenStream,
 ) -> syn::Result<TokenStream> {
@@ -32,9 +34,13 @@ pub fn definition(
     let refused = |refusal: Refusal| syn::Error::new(spans[refusal.site.0], refusal.message);
     let analysed = Pipeline::default().analyse(kernel, None).map_err(refused)?;
     let limits = limits(&analysed.kernel, rust, span)?;
-    let transposed = Pipeline::default().transposed_for_host(&analysed.kernel).map_err(refused)?;
-    let forms = Pipeline::default().for_host(analysed).map_err(refused)?;
-    let (kernel, host) = (&forms.gangs.analysed.kernel, host::implementation(&forms, rust));
+    let kernel = &analysed.kernel;
+    let (name, prints, block) =
+        (kernel.name.clone(), kernel.log.is_some(), host::block(kernel, rust));
+    let is_static = |layout: &&Layout| !matches!(layout, Layout::Slice(_));
+    let shared = kernel.memories.iter().filter(|memory| matches!(memory.space, Space::Shared));
+    let shared = shared.map(|memory| &memory.layout).filter(is_static);
+    let shared_bytes = rust::sum(shared.map(|layout| rust.size_of(layout)));
     let messages = messages.iter().map(|(site, write)| (site.0, write));
     let (sites, writes): (Vec<_>, Vec<_>) = messages.unzip();
     let message = (!sites.is_empty()).then(|| {
@@ -48,53 +54,55 @@ pub fn definition(
     let (impl_generics, type_generics, where_clause) = rust.generics.split_for_impl();
     let turbofish = type_generics.as_turbofish();
     let type_params = Vec::from_iter(rust.generics.type_params().map(|param| &param.ident));
-    let implement = |name: TokenStream, items: TokenStream| {
+    let declare = |name: TokenStream| quote!(struct #name #impl_generics (::core::marker::PhantomData<(#(#type_params,)*)>) #where_clause;);
+    let implement = |what: TokenStream, name: TokenStream, items: TokenStream| {
         quote! {
-            struct #name #impl_generics (::core::marker::PhantomData<(#(#type_params,)*)>) #where_clause;
-
             #[allow(unused, non_snake_case, clippy::all, clippy::pedantic)]
-            impl #impl_generics __g::Generated for #name #type_generics #where_clause {
-                #items
-            }
+            impl #impl_generics __g::#what for #name #type_generics #where_clause { #items }
         }
     };
-    let plain = implement(
-        quote!(__Kernel),
-        quote!(fn instance() -> __g::Instance { #instance } #message #host),
-    );
-    let transposed = match transposed {
-        Some(forms) => {
-            let host = host::implementation(&forms, rust);
-            let instance = quote!(<__Kernel #type_generics as __g::Generated>::instance());
-            let items = quote!(fn instance() -> __g::Instance { #instance } #host);
-            let items = implement(quote!(__Transposed), items);
-            quote!({ #items ::core::option::Option::Some(__g::host_code::<__Transposed #type_generics>) })
-        }
-        None => quote!(::core::option::Option::None),
+    let host_code = |name: TokenStream, forms: &Forms| {
+        let code = quote!(__g::host_code::<#name #type_generics>);
+        let items = implement(quote!(Generated), name, host::implementation(forms, rust));
+        (items, quote!(::core::option::Option::Some(#code)))
     };
-    let (name, prints) = (&kernel.name, kernel.log.is_some());
-    let is_static = |layout: &&Layout| !matches!(layout, Layout::Slice(_));
-    let shared = kernel.memories.iter().filter(|memory| matches!(memory.space, Space::Shared));
-    let shared = shared.map(|memory| &memory.layout).filter(is_static);
-    let shared_bytes = rust::sum(shared.map(|layout| rust.size_of(layout)));
+    let mut items = declare(quote!(__Kernel));
+    let description = quote! {
+        const BLOCK: ::core::option::Option<[__p::usize; 3]> = #block;
+        fn instance() -> __g::Instance { #instance }
+        #message
+    };
+    items.extend(implement(quote!(Described), quote!(__Kernel), description));
+    let [mut host, mut transposed] = [(); 2].map(|()| quote!(::core::option::Option::None));
+    if has_host_code {
+        if let Some(forms) = Pipeline::default().transposed_for_host(kernel).map_err(refused)? {
+            let (code, entry) = host_code(quote!(__Transposed), &forms);
+            items.extend([declare(quote!(__Transposed)), code]);
+            transposed = entry;
+        }
+        let forms = Pipeline::default().for_host(analysed).map_err(refused)?;
+        let (code, entry) = host_code(quote!(__Kernel), &forms);
+        items.extend(code);
+        host = entry;
+    }
     Ok(quote!({
         #[allow(unused_imports)]
         use {::core::primitive as __p, #root::codegen::{self as __g, lanes as __l}, #root::half as __h};
 
-        #plain
+        #items
 
         #limits
         __g::Definition {
             id: ::core::any::TypeId::of::<__Kernel #type_generics>(),
             name: #name,
-            block: <__Kernel #turbofish as __g::Generated>::BLOCK,
+            block: <__Kernel #turbofish as __g::Described>::BLOCK,
             shared_bytes: #shared_bytes,
             updated: &[#(#updated),*],
             prints: #prints,
             ir: #ir,
-            instance: <__Kernel #turbofish as __g::Generated>::instance,
-            message: <__Kernel #turbofish as __g::Generated>::message,
-            host: __g::host_code::<__Kernel #type_generics>,
+            instance: <__Kernel #turbofish as __g::Described>::instance,
+            message: <__Kernel #turbofish as __g::Described>::message,
+            host: #host,
             transposed: #transposed,
         }
     }))

@@ -125,7 +125,7 @@ impl Generic<'_> {
         let lowered = lower::kernel(program, bodies, self.id, self.options, chosen)?;
         let (generics, assertions) = (without(self.generics, &gone), lowered.assertions.clone());
         let rust = emit::Rust { generics: &generics, symbols: &program.symbols };
-        let definition = emit::definition(lowered, rust, &program.root)?;
+        let definition = emit::definition(lowered, !self.options.no_host, rust, &program.root)?;
         Ok(quote!({ #assertions #definition }))
     }
 }

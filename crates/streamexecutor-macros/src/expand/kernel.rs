@@ -90,7 +90,7 @@ fn compile(
     let id = program.add_function(scope, syntax.into(), true);
     let signature = program.signature(id)?;
     let env = Env { scope, generics: signature.generics.clone() };
-    let (extents, fast_math) = options(function)?;
+    let (extents, [fast_math, no_host]) = options(function)?;
     let block = extents.as_ref().map(|extents| block(program, &env, extents)).transpose()?;
     let known =
         extents.iter().flatten().zip(block.iter().flatten()).filter_map(|pair| match pair {
@@ -101,8 +101,13 @@ fn compile(
             _ => None,
         });
     let known: TokenStream = known.collect();
-    let definition =
-        instances::definition(program, bodies, id, generics, Options { block, fast_math })?;
+    let definition = instances::definition(
+        program,
+        bodies,
+        id,
+        generics,
+        Options { block, fast_math, no_host },
+    )?;
 
     let (name, names, extents) = (&sig.ident, env.generics.names(), extents.into_iter().flatten());
     let parameters = signature.inputs.iter().map(|ty| parameter(program, ty, &names)).collect();
@@ -171,21 +176,22 @@ fn trusted_generics(written: &syn::Generics, program: &mut Program) -> syn::Gene
     generics
 }
 
-/// The one to three expressions in `#[kernel(block = ..)]`, and whether it says `fast_math`.
-fn options(function: &ItemFn) -> Result<(Option<Vec<Expr>>, bool)> {
-    let (mut extents, mut fast_math) = (None, false);
+/// The one to three expressions in `#[kernel(block = ..)]`, and whether it says `fast_math` and `no_host`.
+fn options(function: &ItemFn) -> Result<(Option<Vec<Expr>>, [bool; 2])> {
+    let (mut extents, mut flags) = (None, [false; 2]);
     for attribute in function.attrs.iter().filter(|attribute| is_kernel_attribute(attribute)) {
         if matches!(attribute.meta, syn::Meta::Path(_)) {
             continue;
         }
         attribute.parse_nested_meta(|meta| {
-            if meta.path.is_ident("fast_math") && !std::mem::replace(&mut fast_math, true) {
+            let flag = ["fast_math", "no_host"].iter().position(|name| meta.path.is_ident(name));
+            if flag.is_some_and(|flag| !std::mem::replace(&mut flags[flag], true)) {
                 return Ok(());
             }
             if !meta.path.is_ident("block") || extents.is_some() {
-                return Err(
-                    meta.error("expected `fast_math`, or one `block = 256` or `block = (16, 16)`")
-                );
+                return Err(meta.error(
+                    "expected `fast_math`, `no_host`, or one `block = 256` or `block = (16, 16)`",
+                ));
             }
             extents = Some(match meta.value()?.parse()? {
                 Expr::Tuple(tuple) if !(1..=3).contains(&tuple.elems.len()) => {
@@ -197,7 +203,7 @@ fn options(function: &ItemFn) -> Result<(Option<Vec<Expr>>, bool)> {
             Ok(())
         })?;
     }
-    Ok((extents, fast_math))
+    Ok((extents, flags))
 }
 
 fn block(program: &mut Program, env: &Env, extents: &[Expr]) -> Result<[Len; 3]> {

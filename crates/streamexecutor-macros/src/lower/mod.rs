@@ -53,6 +53,7 @@ use slots::{Mark, Slot, Turn};
 pub struct Options {
     pub block: Option<[Len; 3]>,
     pub fast_math: bool,
+    pub no_host: bool,
 }
 
 pub struct Lowered {
@@ -73,7 +74,7 @@ pub fn kernel(
     program: &mut Program,
     bodies: &mut Bodies,
     id: FunctionId,
-    Options { block, fast_math }: Options,
+    Options { block, fast_math, .. }: Options,
     chosen: &[Option<Ty>],
 ) -> syn::Result<Lowered> {
     let (syntax, signature) = (program.functions[id.0].syntax.get(), program.signature(id)?);

@@ -28,6 +28,7 @@ pub(crate) mod host;
 pub(crate) mod opencl;
 #[cfg(any(feature = "cuda", feature = "opencl"))]
 mod symbol;
+mod task;
 
 use std::any::Any;
 use std::ptr::NonNull;
@@ -41,6 +42,7 @@ pub use ir::FaultRecord;
 pub use ir::c::Source;
 /// The kernels' IR, with its passes, its C writers and its interpreter.
 pub use streamexecutor_ir as ir;
+pub use task::{HostTask, Workers};
 
 use crate::error::error;
 use crate::{DeviceInfo, Error, Priority, RawHandle, Resources, Result};
@@ -157,6 +159,11 @@ pub unsafe trait Device: Any + Send + Sync {
     /// Loads an existing kernel from whichever form of it suits the device.
     fn load_foreign(&self, _code: &ForeignCode) -> Result<Box<dyn Kernel>> {
         Err(unsupported("foreign kernels"))
+    }
+
+    /// Makes a kernel that calls `task` once for each launch, whose grid is one thread.
+    fn load_task(&self, _task: HostTask) -> Result<Box<dyn Kernel>> {
+        Err(unsupported("workers for a Rust function; only the host device has"))
     }
 
     /// Whether this device's streams can wait for events of `other`, and copy to and from its

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use streamexecutor_ir::passes::Instance;
 use streamexecutor_ir::{Bytes, Scalar, Symbol};
 
-use super::{HostCode, Isa, Words};
+use super::{HostCode, Isa, Text, Words};
 
 /// One instance of a `#[kernel]` function. The host needs nothing of its IR until a fault.
 #[derive(Clone, Copy, Debug)]
@@ -29,10 +29,22 @@ pub struct Definition {
     pub instance: fn() -> Instance,
     /// Writes the message of a site, if it has one, from the numbers that the kernel sent.
     pub message: fn(usize, &mut Words<'_>, &mut String),
-    /// The host code for an instruction set.
-    pub host: fn(Isa) -> HostCode,
+    /// The host code for an instruction set, unless the kernel says `no_host`.
+    pub host: Option<fn(Isa) -> HostCode>,
     /// The same with x and y swapped, for a kernel whose memory runs along y.
     pub transposed: Option<fn(Isa) -> HostCode>,
+}
+
+/// What the compiler writes for every kernel, with host code or without.
+pub trait Described {
+    /// See [`Definition::block`].
+    const BLOCK: Option<[usize; 3]>;
+
+    /// See [`Definition::instance`].
+    fn instance() -> Instance;
+
+    /// See [`Definition::message`].
+    fn message(_site: usize, _words: &mut Words<'_>, _text: &mut Text) {}
 }
 
 /// From the names of the types, and the number and bytes of each symbol.

@@ -167,7 +167,7 @@ pub trait HostParam: Param {
     unsafe fn view<'a>(bytes: *mut [u8]) -> Self::View<'a>;
 }
 
-fn elements<T>(bytes: *mut [u8]) -> *mut [T] {
+pub(super) fn elements<T>(bytes: *mut [u8]) -> *mut [T] {
     std::ptr::slice_from_raw_parts_mut(
         bytes.cast(),
         bytes.len().checked_div(size_of::<T>()).unwrap_or(0),

@@ -26,6 +26,18 @@ pub struct RawSlice {
     pub byte_len: usize,
 }
 
+impl RawSlice {
+    /// One for each slice among the arguments.
+    pub(super) fn all_of(args: &[Bound<'_>]) -> Vec<Self> {
+        let raw = |arg: &Bound<'_>| {
+            let Bound::Slice { span, .. } = *arg else { return None };
+            let (byte_offset, byte_len) = (span.byte_offset, span.byte_len);
+            Some(Self { handle: span.raw_handle(), byte_offset, byte_len })
+        };
+        args.iter().filter_map(raw).collect()
+    }
+}
+
 impl Platform {
     /// Opens a device within a context that another library made, so that the two can share memory
     /// and streams. The result is a device of its own, unequal to any other.
@@ -164,20 +176,11 @@ impl Stream {
     ) -> Result<R> {
         let (rail, args, mut uses) = (self.rail("with_raw_handles")?, memory.bind(), Uses::new());
         self.check_args(&args, &mut uses).map_err(|error| error.during("with_raw_handles"))?;
-        let raw = |arg: &Bound<'_>| {
-            let Bound::Slice { span, .. } = *arg else { return None };
-            let (byte_offset, byte_len) = (span.byte_offset, span.byte_len);
-            Some(RawSlice { handle: span.raw_handle(), byte_offset, byte_len })
-        };
-        let slices: Vec<_> = args.iter().filter_map(raw).collect();
+        let slices = RawSlice::all_of(&args);
         let has_queue = self.device().raw_context()? != RawHandle::NULL;
         rail.run_external(&uses, !has_queue, || {
-            let (mut enqueue, mut result) = (Some(enqueue), None);
-            self.device().backend()?.with_context(&mut || {
-                result = enqueue.take().map(|enqueue| enqueue(self.raw_handle(), &slices));
-            })?;
-            rail.backend().flush()?;
-            Ok(result.expect("`with_context` calls its argument once"))
+            let result = self.device().with_context(|| enqueue(self.raw_handle(), &slices))?;
+            rail.backend().flush().map(|()| result)
         })?
     }
 }

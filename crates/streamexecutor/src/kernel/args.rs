@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::params::sealed::SealedTuple;
 use super::params::{Bool, In, InOut, Param, ParamInfo, Signature};
-use crate::order::Bound;
+use crate::order::{Bound, Span};
 use crate::{DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, SharedMemory};
 
 /// An argument for a kernel's parameter `P`.
@@ -78,6 +78,27 @@ args! {
         => |memory| Bound::Slice { span: memory.span(), len: memory.len(), writable: true };
     [T: Pod] SharedMemory<T>: SharedMemory<T>, &SharedMemory<T>
         => |shared| Bound::Shared { len: shared.len, size: size_of::<T>(), align: align_of::<T>() };
+}
+
+impl<'a, T: Pod> DeviceSlice<'a, T> {
+    /// Borrows whatever a launch takes for an [`In<T>`], for a function that takes the same.
+    pub fn of(memory: &'a impl Arg<In<T>>) -> Self {
+        Self::new(span_of(memory.bind()))
+    }
+}
+
+impl<'a, T: Pod> DeviceSliceMut<'a, T> {
+    /// Borrows whatever a launch takes for an [`InOut<T>`], for a function that takes the same.
+    pub fn of(memory: &'a mut impl Arg<InOut<T>>) -> Self {
+        Self::new(span_of((*memory).bind()))
+    }
+}
+
+fn span_of(memory: Bound<'_>) -> Span<'_> {
+    let Bound::Slice { span, .. } = memory else {
+        unreachable!("only slices fit these parameters")
+    };
+    span
 }
 
 macro_rules! tuples {

@@ -2,12 +2,14 @@
 
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use super::Source;
-use crate::Result;
+
 use crate::order::Span;
+use crate::{Device, Result};
 
 /// `len`, `is_empty` and `Debug`, for a handle with a `span` method.
 macro_rules! sized_handle {
@@ -149,7 +151,7 @@ macro_rules! slice_types {
 
         impl<'a, T> $slice<'a, T> {
             #[inline]
-            pub(super) fn new(span: Span<'a>) -> Self {
+            pub(crate) fn new(span: Span<'a>) -> Self {
                 Self(span, PhantomData)
             }
 
@@ -191,6 +193,20 @@ pub struct DeviceSlice<'a, T>(Span<'a>, PhantomData<fn() -> T>);
 pub struct DeviceSliceMut<'a, T>(Span<'a>, PhantomData<fn() -> T>);
 
 slice_types!(DeviceSlice, DeviceSliceMut);
+
+impl<T> DeviceSlice<'_, T> {
+    /// Whether it is memory of this device.
+    pub fn is_on(&self, device: &Device) -> bool {
+        device.context().is_ok_and(|context| Arc::ptr_eq(context, &self.0.parcel.context))
+    }
+
+    /// Whether the two have a byte in common, as parts of one [`DeviceArc`](crate::DeviceArc) can.
+    pub fn overlaps<U>(&self, other: DeviceSlice<'_, U>) -> bool {
+        let (own, theirs) = (self.0.range(), other.0.range());
+        Arc::ptr_eq(self.0.parcel, other.0.parcel)
+            && own.start.max(theirs.start) < own.end.min(theirs.end)
+    }
+}
 
 impl<T: Pod> DeviceSlice<'_, T> {
     blocking_reads!();

@@ -1,6 +1,8 @@
 //! An open device, as its memory and its kernels need it.
 
-use std::sync::{Arc, Mutex};
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Rail;
 use crate::backend::{self, Command};
@@ -16,7 +18,11 @@ pub struct Context {
     pub backend: Arc<dyn backend::Device>,
     /// One for each blocking call that has been in progress at once.
     idle: Mutex<Vec<TransferRail>>,
+    attachments: Mutex<HashMap<TypeId, Arc<Attachment>>>,
 }
+
+/// What another library keeps for a device. Making one holds up no other.
+type Attachment = OnceLock<Arc<dyn Any + Send + Sync>>;
 
 /// A rail that one blocking call has to itself, so that it waits for nothing but its conflicts.
 pub struct TransferRail {
@@ -27,7 +33,25 @@ pub struct TransferRail {
 
 impl Context {
     pub fn new(name: String, info: DeviceInfo, backend: Arc<dyn backend::Device>) -> Self {
-        Self { name, info, clocks: Clocks::default(), backend, idle: Mutex::default() }
+        let (clocks, idle, attachments) = Default::default();
+        Self { name, info, clocks, backend, idle, attachments }
+    }
+
+    /// Runs `code` with the driver's context current.
+    pub fn enter<R>(&self, code: impl FnOnce() -> R) -> Result<R> {
+        let (mut code, mut result) = (Some(code), None);
+        self.backend.with_context(&mut || result = code.take().map(|code| code()))?;
+        Ok(result.expect("`with_context` calls its argument once"))
+    }
+
+    /// Drops another library's objects, which may need the context to be current. If it is lost,
+    /// they are dropped all the same.
+    pub fn drop_inside<T>(&self, objects: T) {
+        _ = self.enter(|| drop(objects));
+    }
+
+    pub fn attachment(&self, id: TypeId) -> Arc<Attachment> {
+        lock(&self.attachments).entry(id).or_default().clone()
     }
 
     pub fn with_rail(&self, call: impl FnOnce(&mut TransferRail) -> Result<()>) -> Result<()> {
@@ -45,6 +69,15 @@ impl Context {
         let stream = self.backend.create_stream(Priority::Normal)?;
         let rail = Rail::open(self.backend.clone(), stream, None);
         Ok(TransferRail { rail, track, is_broken: false })
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let attachments = std::mem::take(&mut *lock(&self.attachments));
+        if !attachments.is_empty() {
+            self.drop_inside(attachments);
+        }
     }
 }
 

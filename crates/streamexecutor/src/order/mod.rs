@@ -45,6 +45,6 @@ pub use patience::{Patience, poll_each, wait_for_any};
 pub use rail::{Point, Rail};
 pub use slot::{Mode, SlotId, Use, check_disjoint};
 pub use work::{
-    Backing, Bound, Gating, HostBytes, Loaded, Op, OwnedOp, OwnedSpan, Packed, Parcel, Program,
-    Span, Uses, Variables, run_on_host,
+    Backing, Bound, Enqueue, Gating, HostBytes, Loaded, Op, OwnedOp, OwnedSpan, Packed, Parcel,
+    Program, Span, Uses, Variables, run_on_host,
 };

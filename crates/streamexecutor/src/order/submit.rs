@@ -68,11 +68,12 @@ impl Rail {
                     unsafe { self.issue_packed(&mut queue, op, command.as_ref(), ticket) }
                 });
                 queue.booked = ticket.seq;
-                // A refused command did nothing, but a replay may have stopped half way.
+                // A refused command did nothing, but a replay or a library may have stopped half way.
                 if let Err(error) = &issued {
-                    match op {
-                        Op::Replay(_) => self.fail(ticket.seq, error.clone()),
-                        _ => super::ledger().cancel(self),
+                    if matches!(op, Op::Replay(_)) || op.is_call() {
+                        self.fail(ticket.seq, error.clone());
+                    } else {
+                        super::ledger().cancel(self);
                     }
                 }
                 self.set_issued(&mut queue, ticket.seq);
@@ -215,6 +216,9 @@ impl Rail {
                         launch,
                         (ticket.seq, ticket.tag),
                     )
+                }
+                (Op::Launch { kernel, args, .. }, _) if let Some(call) = kernel.call() => {
+                    call.issue(self.backend(), args)
                 }
                 _ => self.stream.submit(command, ticket.tag),
             }

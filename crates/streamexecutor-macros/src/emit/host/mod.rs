@@ -36,10 +36,7 @@ pub fn implementation(Forms { gangs, single }: &Forms, rust: Rust<'_>) -> TokenS
     let last_axis = last_axis(kernel);
     let merges = gangs.merges_blocks() && single.as_ref().is_none_or(Optimised::merges_blocks);
     let merged_width = if merges { gangs.merged_width() } else { 0 };
-    let block = match kernel.block.map(|block| block.map(|len| rust.len(len))) {
-        Some(block) => quote!(::core::option::Option::Some([#(#block),*])),
-        None => quote!(::core::option::Option::None),
-    };
+    let block = block(kernel, rust);
     // Unoptimised code would gain nothing from more copies.
     let usual_block = (kernel.block.is_none() && !merges).then(|| quote! {
         const USUAL_BLOCK: ::core::option::Option<[__p::usize; 3]> = match ::core::cfg!(debug_assertions) {
@@ -99,6 +96,14 @@ pub fn implementation(Forms { gangs, single }: &Forms, rust: Rust<'_>) -> TokenS
                 ::core::result::Result::Ok(())
             }
         }
+    }
+}
+
+/// An expression for the block that a kernel fixes, if it does.
+pub fn block(kernel: &Kernel, rust: Rust<'_>) -> TokenStream {
+    match kernel.block.map(|block| block.map(|len| rust.len(len))) {
+        Some(block) => quote!(::core::option::Option::Some([#(#block),*])),
+        None => quote!(::core::option::Option::None),
     }
 }
 

@@ -10,7 +10,7 @@ use super::platform::Settings;
 use super::stream::Stream;
 use crate::backend::cpu::MAX_SHARED_BYTES;
 use crate::backend::ir::MAX_BLOCK_THREADS;
-use crate::backend::{self, Compiled, ForeignCode, KernelLimits};
+use crate::backend::{self, Compiled, ForeignCode, HostTask, KernelLimits};
 use crate::codegen::{Definition, HostCode, Isa};
 use crate::error::error;
 use crate::process::start_thread;
@@ -67,6 +67,9 @@ unsafe impl backend::Device for Device {
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn backend::Kernel>> {
         let Definition { host, transposed, .. } = *compiled.definition();
+        let host = host.ok_or_else(|| {
+            error!(Unsupported, "the kernel says `no_host`, so it has no code for the host device")
+        })?;
         let forms = |code: fn(Isa) -> HostCode| Forms::new(code(self.isa));
         let (plain, transposed) = (forms(host), transposed.map(forms));
         Ok(kernel(Code::Generated { plain, transposed }, compiled.shared_bytes()))
@@ -75,6 +78,10 @@ unsafe impl backend::Device for Device {
     fn load_foreign(&self, code: &ForeignCode) -> Result<Box<dyn backend::Kernel>> {
         let function = code.host.clone().ok_or_else(|| code.lacks("a host function"))?;
         Ok(kernel(Code::Foreign(function), 0))
+    }
+
+    fn load_task(&self, task: HostTask) -> Result<Box<dyn backend::Kernel>> {
+        Ok(kernel(Code::Task(task), 0))
     }
 
     unsafe fn import_memory(

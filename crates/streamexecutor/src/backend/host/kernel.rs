@@ -8,7 +8,7 @@ use super::batch::Base;
 use super::forms::Forms;
 use super::memory::Unshared;
 use super::worker::Worker;
-use crate::backend::{self, Fault, ForeignBlock, HostFunction, KernelLimits};
+use crate::backend::{self, Fault, ForeignBlock, HostFunction, HostTask, KernelLimits};
 use crate::codegen::{Halt, HostArg, HostLaunch, Scratch};
 use crate::sync::catch_panic;
 use crate::{Resources, Result};
@@ -33,6 +33,7 @@ pub enum Code {
         transposed: Option<Forms>,
     },
     Foreign(HostFunction),
+    Task(HostTask),
 }
 
 impl Code {
@@ -75,7 +76,7 @@ impl backend::Kernel for Kernel {
 
 impl Kernel {
     pub fn is_foreign(&self) -> bool {
-        matches!(self.code, Code::Foreign(_))
+        !matches!(self.code, Code::Generated { .. })
     }
 
     /// Runs every block, unless `fault` is set, and sets it at the first failure.
@@ -96,6 +97,9 @@ impl Kernel {
         if fault.get().is_some() {
             return;
         }
+        if let Code::Task(task) = &self.code {
+            return run_task(task, args, tag, fault, worker);
+        }
         // SAFETY: blocks may run at once on any threads, by the contracts of both kinds of kernel.
         let args = unsafe { Unshared::new(args) };
         let halt = Halt::default();
@@ -115,6 +119,7 @@ impl Kernel {
                         unsafe { entry(&launch, blocks, locals.scratch.obey(&halt)) }
                     })
                 }
+                Code::Task(_) => unreachable!("a task has no blocks"),
                 Code::Foreign(function) => {
                     let blocks = blocks.take_while(|_| !halt.is_raised());
                     run_foreign(function, shape, args, bases, blocks, locals);
@@ -137,6 +142,21 @@ impl Kernel {
             halt.raise();
             false
         });
+    }
+}
+
+#[inline(never)]
+fn run_task(
+    task: &HostTask,
+    args: &[HostArg],
+    tag: u32,
+    fault: &OnceLock<Fault>,
+    worker: &mut Worker<'_>,
+) {
+    let bytes = |arg: &HostArg| std::ptr::slice_from_raw_parts_mut(arg.ptr, arg.len);
+    let args: SmallVec<[_; 16]> = args.iter().map(bytes).collect();
+    if let Err(message) = catch_panic(|| task(&args, worker)) {
+        fault.get_or_init(|| Fault::Other { tag, message: format!("it panicked: {message}") });
     }
 }
 

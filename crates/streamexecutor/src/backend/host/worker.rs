@@ -8,7 +8,7 @@ use super::engine::Engine;
 use super::job::Task;
 use super::kernel::Locals;
 use super::slices::{Body, End, Slices};
-use crate::Priority;
+use crate::{Priority, backend};
 
 /// How long a step goes on while a queue of its own priority has no worker. Shorter is fairer, and
 /// has long grids push each other out of the cache.
@@ -140,6 +140,29 @@ impl<'a> Worker<'a> {
             && !rest.is_empty()
         {
             left.push(rest);
+        }
+    }
+}
+
+impl backend::Workers for Worker<'_> {
+    fn count(&self) -> usize {
+        self.engine.threads()
+    }
+
+    /// A task has its state on this thread's stack, so only its helpers make way for other work.
+    fn repeat(&mut self, times: usize, body: &(dyn Fn() -> bool + Sync)) {
+        let body: Body<'_> = &|mut items, _| items.all(|_| body());
+        let priority = self.tenure.as_ref().map_or(Priority::Normal, |own| own.priority);
+        let (mut next, mut left) = (Some(0..times), Vec::new());
+        while let Some(items) = next {
+            let threads = self.engine.threads().min(items.len());
+            if let Some(job) = self.job.filter(|_| threads > 1) {
+                let task = Task { body, items, max_slice: 1, threads, priority };
+                self.engine.run_job(job, &task, &mut self.locals, || false, &mut left);
+            } else {
+                body(items, &mut self.locals);
+            }
+            next = left.pop();
         }
     }
 }

@@ -8,12 +8,12 @@ use streamexecutor_ir::MAX_BLOCK_THREADS;
 use super::failure::Stop;
 use super::halt::Halt;
 use super::scratch::Line;
+use crate::codegen::HostLaunch;
 use crate::codegen::lanes::{M, Simd};
-use crate::codegen::{HostLaunch, Instance, Text, Words};
 
-/// What the compiler writes for a kernel.
+/// The host code that the compiler writes for a kernel.
 pub trait Generated {
-    /// See [`crate::codegen::Definition::block`].
+    /// The block that it was compiled for, if the kernel fixes one.
     const BLOCK: Option<[usize; 3]>;
 
     /// The most threads along x in blocks that it [runs as one](super::most_merged), or zero.
@@ -36,12 +36,6 @@ pub trait Generated {
     /// For a kernel whose block is chosen at launch, the one that gets code of its own.
     /// So do the others that are whole gangs wide.
     const USUAL_BLOCK: Option<[usize; 3]> = None;
-
-    /// See [`crate::codegen::Definition::instance`].
-    fn instance() -> Instance;
-
-    /// See [`crate::codegen::Definition::message`].
-    fn message(_site: usize, _words: &mut Words<'_>, _text: &mut Text) {}
 
     /// The scratch memory that a block needs as a whole.
     fn shared_bytes<S: Simd>(launch: &HostLaunch<'_>) -> usize;

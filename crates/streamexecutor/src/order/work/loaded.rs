@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Variables;
 use super::explain::Sites;
 use super::forms::Forms;
+use super::{Call, Enqueue, Variables};
 use crate::backend::ir::MAX_BLOCK_THREADS;
 use crate::backend::{self, Compiled, Fault, KernelLimits, Launch, dump};
 use crate::error::error;
@@ -22,6 +22,7 @@ pub struct Loaded {
     pub sites: Option<Sites>,
     /// Those of a foreign kernel's module.
     pub variables: Option<Arc<Variables>>,
+    is_call: bool,
     gating: Gating,
     lean: Option<Forms>,
 }
@@ -60,6 +61,18 @@ impl Loaded {
         Arc::new(Self { variables, ..Self::new(device, name, backend) })
     }
 
+    /// Like a copy, a library's work runs whatever the gate holds, and retiring taints what it writes.
+    pub fn of_call(device: &Arc<Context>, name: &str, enqueue: Enqueue) -> Arc<Self> {
+        let call = Box::new(Call::new(device.clone(), enqueue));
+        Arc::new(Self { is_call: true, gating: Gating::default(), ..Self::new(device, name, call) })
+    }
+
+    /// The call that it stands for, if it is no kernel of the back end's.
+    #[inline]
+    pub fn call(&self) -> Option<&Call> {
+        self.is_call.then(|| backend::downcast(&*self.backend))
+    }
+
     fn new(device: &Context, name: &str, backend: Box<dyn backend::Kernel>) -> Self {
         let mut limits = backend.limits();
         if limits.block.is_none() {
@@ -77,6 +90,7 @@ impl Loaded {
             gating,
             variables: None,
             prints: false,
+            is_call: false,
             sites: None,
             lean: None,
         }

@@ -2,6 +2,7 @@
 //!
 //! The ledger keeps these alive until their work retires, long after any handle has gone.
 
+mod call;
 mod explain;
 mod flow;
 mod forms;
@@ -13,6 +14,7 @@ mod program;
 mod span;
 mod variables;
 
+pub use call::{Call, Enqueue};
 pub use loaded::Loaded;
 pub use on_host::run_on_host;
 pub use op::{Bound, Gating, Op, OwnedOp, OwnedSpan, Packed, Uses};

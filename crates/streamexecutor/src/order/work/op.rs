@@ -88,6 +88,11 @@ impl<'a> Op<'a> {
         }
     }
 
+    /// Whether it is a call of another library.
+    pub fn is_call(&self) -> bool {
+        self.kernel().is_some_and(|kernel| kernel.call().is_some())
+    }
+
     /// `command` is its own, which says what form of a kernel runs.
     #[inline]
     pub fn gating(&self, command: Option<&Command<'_>>) -> Gating {

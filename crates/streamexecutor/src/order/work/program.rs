@@ -132,6 +132,7 @@ impl Program {
             [] => None,
             // Each launch that prints gets its log when it is issued.
             _ if self.prints => None,
+            _ if packed.iter().any(|(op, ..)| op.is_call()) => None,
             // SAFETY: the rail is locked, the launches were checked when they were recorded, and
             // the program owns both the result and what the commands use.
             _ => unsafe { rail.backend().build_graph(&commands) }?.map(Arc::from),
