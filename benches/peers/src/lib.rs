@@ -1,5 +1,6 @@
 //! What the benchmarks share.
 
+pub mod python;
 pub mod raw_opencl;
 
 use std::time::Instant;
@@ -12,15 +13,29 @@ pub fn interleave<const N: usize>(
     rounds: usize,
     sides: [&mut dyn FnMut() -> Result; N],
 ) -> Result<[Vec<f64>; N]> {
+    let mut sides = sides.map(|side| move || timed(&mut *side));
+    take_turns(rounds, sides.each_mut().map(|side| side as _))
+}
+
+/// The same for sides that time themselves.
+pub fn take_turns<const N: usize>(
+    rounds: usize,
+    sides: [&mut dyn FnMut() -> Result<f64>; N],
+) -> Result<[Vec<f64>; N]> {
     let mut seconds = [const { Vec::new() }; N];
     for round in 0..=rounds {
         for side in (0..N).map(|turn| (turn + round) % N) {
-            let start = Instant::now();
-            sides[side]()?;
-            seconds[side].extend((round > 0).then(|| start.elapsed().as_secs_f64()));
+            let time = sides[side]()?;
+            seconds[side].extend((round > 0).then_some(time));
         }
     }
     Ok(seconds)
+}
+
+/// The seconds that some work takes.
+pub fn timed(work: impl FnOnce() -> Result) -> Result<f64> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed().as_secs_f64())
 }
 
 /// The median, with the quartiles after it.
