@@ -190,6 +190,12 @@ impl Span {
         unsafe { self.touch().copy_from(source.touch(), self.range.len()) }
     }
 
+    pub fn read(&self, bytes: &mut [u8]) {
+        assert_eq!(self.range.len(), bytes.len());
+        // SAFETY: `touch` checked the range, which is as long as `bytes`.
+        unsafe { self.touch().copy_to(bytes.as_mut_ptr(), bytes.len()) }
+    }
+
     pub fn write(&self, bytes: &[u8]) {
         assert_eq!(self.range.len(), bytes.len());
         // SAFETY: `touch` checked the range, which is as long as `bytes`.

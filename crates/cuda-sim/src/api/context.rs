@@ -2,12 +2,22 @@
 
 use super::Out;
 use super::stream::PRIORITIES;
-use crate::driver::Handle;
 use crate::driver::context::{CALLER, Context, top};
-use crate::status::{Status, require};
+use crate::driver::{Driver, Handle};
+use crate::status::{Result, Status, require};
 
 /// `CU_CTX_FLAGS_MASK`.
 const FLAGS: u32 = 0xFF;
+
+/// Waits for every stream of the current context.
+pub fn synchronize(driver: &mut Driver) -> Result {
+    let own = driver.streams.iter().filter(|(_, stream)| stream.context == top());
+    let tails: Vec<_> = own.map(|(stream, _)| driver.tail(*stream)).collect();
+    tails.iter().try_for_each(|tail| driver.forbid_capture(tail.stream))?;
+    // The newest stream first: the order in which work was submitted is not promised.
+    tails.into_iter().rev().for_each(|tail| driver.wait(tail));
+    driver.check_health(top())
+}
 
 driver_functions! {
     [Init] fn cuDevicePrimaryCtxRetain(driver, out: Out<Handle>, device: i32) {
@@ -118,12 +128,7 @@ driver_functions! {
     }
 
     [Context] fn cuCtxSynchronize(driver) {
-        let own = driver.streams.iter().filter(|(_, stream)| stream.context == top());
-        let tails: Vec<_> = own.map(|(stream, _)| driver.tail(*stream)).collect();
-        tails.iter().try_for_each(|tail| driver.forbid_capture(tail.stream))?;
-        // The newest stream first: the order in which work was submitted is not promised.
-        tails.into_iter().rev().for_each(|tail| driver.wait(tail));
-        driver.check_health(top())
+        synchronize(driver)
     }
 
     [Context] fn cuCtxEnablePeerAccess(driver, peer: Handle, flags: u32) {

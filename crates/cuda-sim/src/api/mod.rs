@@ -33,6 +33,7 @@ mod device;
 mod event;
 mod graph;
 mod launch;
+mod library;
 mod memory;
 mod module;
 mod process;
@@ -56,6 +57,8 @@ pub fn entries(name: Option<&str>) -> impl Iterator<Item = &'static Entry> {
         event::ENTRIES,
         graph::ENTRIES,
         launch::ENTRIES,
+        library::cublas::ENTRIES,
+        library::cufft::ENTRIES,
         memory::ENTRIES,
         module::ENTRIES,
         stream::ENTRIES,

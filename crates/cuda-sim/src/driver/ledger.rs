@@ -11,7 +11,7 @@ use crate::status::{Error, Status};
 /// The log keeps this many violations. The count goes on.
 const LOGGED: usize = 1000;
 
-pub const KINDS: [&str; 9] = [
+pub const KINDS: [&str; 11] = [
     "context",
     "stream",
     "event",
@@ -21,6 +21,8 @@ pub const KINDS: [&str; 9] = [
     "module",
     "graph",
     "graph_exec",
+    "cublas",
+    "cufft",
 ];
 
 /// A count for each of `KINDS`.
@@ -123,6 +125,8 @@ impl State {
             count(&mut self.modules.values().map(|module| module.context)),
             shared((self.graphs.len() + self.captures.len()) as u64),
             shared(self.executables.len() as u64),
+            count(&mut self.blas.values().map(|blas| blas.binding.context)),
+            count(&mut self.plans.live.values().map(|plan| plan.binding.context)),
         ]
     }
 

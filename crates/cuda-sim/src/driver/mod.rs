@@ -3,6 +3,7 @@
 pub mod context;
 pub mod graph;
 pub mod ledger;
+pub mod library;
 mod schedule;
 mod settings;
 pub mod stream;
@@ -19,6 +20,7 @@ use crate::status::{Result, Status};
 use context::Context;
 use graph::{Capture, Executable, Graph};
 use ledger::Ledger;
+use library::{Blas, Plans};
 use schedule::Threads;
 use settings::Settings;
 use stream::{Event, Stream};
@@ -112,6 +114,8 @@ pub struct State {
     pub graphs: Table<Graph>,
     pub captures: Table<Capture>,
     pub executables: Table<Executable>,
+    pub blas: Table<Blas>,
+    pub plans: Plans,
     /// By thread, the contexts under the current one.
     context_stacks: HashMap<u64, Vec<Handle>>,
     threads: Threads,

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::context::CALLER;
+use super::library::Routine;
 use super::{Driver, Handle};
 use crate::memory::{Allocation, Kind, Span, Word, address_space};
 use crate::ptx::{self, Fault, Grid, Kernel, Program};
@@ -18,6 +19,7 @@ pub enum Work {
     /// Does nothing but note the time, for a timed event.
     Marker(Option<Arc<OnceLock<Instant>>>),
     Kernel(Arc<Launch>),
+    Routine(Arc<Routine>),
     Copy {
         to: Span,
         from: Span,
@@ -160,7 +162,8 @@ impl Work {
             | Self::WriteValue(Value { span, .. }) => [Some(span), None],
             _ => [None; 2],
         };
-        spans.into_iter().flatten().map(|span| &*span.allocation)
+        let more = if let Self::Routine(routine) = self { &routine.memory[..] } else { &[] };
+        spans.into_iter().flatten().chain(more).map(|span| &*span.allocation)
     }
 }
 
@@ -179,6 +182,7 @@ impl Driver {
             }
             Work::Marker(stamp) => stamp.iter().for_each(|stamp| _ = stamp.set(Instant::now())),
             Work::Kernel(launch) => self.run_kernel(launch)?,
+            Work::Routine(routine) => self.unlocked(&routine.run),
             Work::Copy { to, from } => self.unlocked(|| to.copy_from(from)),
             Work::CopyBox(copy) => self.unlocked(|| copy.run()),
             Work::Fill(Fill { span, pattern, width, pitch, rows }) => self.unlocked(|| {

@@ -13,6 +13,7 @@ pub use decode::decode;
 pub use parse::parse;
 pub use program::{Kernel, Program};
 pub use run::{Fault, Grid, run};
+pub use softfloat::{Direction, Format, Rounding};
 
 /// Why some PTX was refused.
 #[derive(Debug)]
