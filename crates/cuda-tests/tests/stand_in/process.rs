@@ -35,8 +35,18 @@ struct Waiting {
 
 static WAITING: Mutex<Option<Waiting>> = Mutex::new(None);
 
+/// Another library's object, whose destructor calls the driver.
+struct Attached;
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        sim::current_context();
+    }
+}
+
 fn queue_behind_a_callback() -> Result<Waiting> {
     let device = gpu()?;
+    device.attachment(|| Attached)?;
     let (stream, dropped) = (device.create_stream()?, device.create_stream()?);
     let store = KernelSpec::new("store").ptx((7, 5), STORE_PTX);
     let store = device.load_foreign::<(InOut<u32>, u32)>(&store)?;

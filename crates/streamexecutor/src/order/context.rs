@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Rail;
 use crate::backend::{self, Command};
+use crate::process::exit;
 use crate::sync::lock;
 use crate::trace::{Clocks, HostTrack};
 use crate::{DeviceInfo, Priority, Result};
@@ -39,15 +40,20 @@ impl Context {
 
     /// Runs `code` with the driver's context current.
     pub fn enter<R>(&self, code: impl FnOnce() -> R) -> Result<R> {
+        // An exit waits for the code, as it does for a call of the driver.
+        let _pass = exit::pass().ok_or_else(exit::refusal)?;
         let (mut code, mut result) = (Some(code), None);
         self.backend.with_context(&mut || result = code.take().map(|code| code()))?;
         Ok(result.expect("`with_context` calls its argument once"))
     }
 
     /// Drops another library's objects, which may need the context to be current. If it is lost,
-    /// they are dropped all the same.
+    /// they are dropped all the same. During an exit they are left, since that library may be gone.
     pub fn drop_inside<T>(&self, objects: T) {
-        _ = self.enter(|| drop(objects));
+        match exit::pass().filter(|_| !exit::has_begun()) {
+            Some(_pass) => _ = self.enter(|| drop(objects)),
+            None => std::mem::forget(objects),
+        }
     }
 
     pub fn attachment(&self, id: TypeId) -> Arc<Attachment> {
