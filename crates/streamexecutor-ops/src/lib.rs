@@ -11,6 +11,7 @@ mod simd;
 mod transform;
 
 pub use element::Element;
+pub use library::{Libraries, Provider};
 pub use matrix::Matrix;
 pub use num_complex;
 pub use ops::Ops;

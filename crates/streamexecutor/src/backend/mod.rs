@@ -24,6 +24,7 @@ pub(crate) mod debug;
 pub(crate) mod dump;
 pub(crate) mod foreign;
 pub(crate) mod host;
+mod nvidia;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
 #[cfg(any(feature = "cuda", feature = "opencl"))]
@@ -40,6 +41,7 @@ pub use compiled::Compiled;
 pub use foreign::{AddressSpace, ForeignBlock, ForeignCode, HostFunction, ReportedParam, Variable};
 pub use ir::FaultRecord;
 pub use ir::c::Source;
+pub use nvidia::cuda_library_folders;
 /// The kernels' IR, with its passes, its C writers and its interpreter.
 pub use streamexecutor_ir as ir;
 pub use task::{HostTask, Workers};

@@ -4,9 +4,9 @@ mod cache;
 mod explain;
 mod job;
 mod manner;
+mod names;
 mod output;
 mod program;
-mod search;
 mod standard;
 mod toolkit;
 
@@ -20,6 +20,7 @@ use self::program::{Program, check};
 use self::toolkit::Toolkit;
 use super::library;
 use super::sys::nvrtc::Api;
+use crate::backend::nvidia;
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
@@ -73,9 +74,9 @@ impl Compiler {
             None => {
                 // A driver cannot load what a later major release compiles.
                 let releases = RELEASES.into_iter().filter(|&major| major <= driver.0);
-                let found = search::folders()
+                let found = nvidia::cuda_library_folders("cuda_nvrtc")
                     .flat_map(|folder| {
-                        releases.clone().map(move |major| folder.join(search::file_name(major)))
+                        releases.clone().map(move |major| folder.join(names::file_name(major)))
                     })
                     .filter(|path| path.is_relative() || path.exists())
                     .find_map(open);
@@ -88,7 +89,7 @@ impl Compiler {
                 "no NVRTC to compile kernels for CUDA: tried {}; {remedy}run `{} -m pip install \
                  nvidia-cuda-nvrtc-cu12`",
                 tried.join(", "),
-                search::PYTHON
+                nvidia::PYTHON
             )
         })
     }
@@ -114,7 +115,7 @@ impl Compiler {
         // NVRTC opens this by its bare name, which works off the loader's path only if it is open
         // already. If it is elsewhere, NVRTC finds it or says so in its log.
         let file = library::file_of(api.nvrtcVersion as _).unwrap_or(path.into());
-        let _ = library::open(file.with_file_name(search::builtins_name(version)));
+        let _ = library::open(file.with_file_name(names::builtins_name(version)));
         let toolkit = Toolkit::new(file, version.0);
         Ok(Self { api, version, target, toolkit, cache: Cache::from_env() })
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use super::search;
+use crate::backend::nvidia;
 
 /// A part of the toolkit that can be installed alone.
 struct Package {
@@ -91,14 +91,14 @@ impl Toolkit {
             // From `lib`, `bin/x64` or `lib/x86_64-linux-gnu`, and from `torch/lib` to Python's packages.
             let beside = libraries.iter().flat_map(|library| library.ancestors().skip(2).take(3));
             let roots = beside.filter(|root| root.is_absolute()).map(PathBuf::from);
-            self.add(Folders::default(), roots.chain(search::toolkits()))
+            self.add(Folders::default(), roots.chain(nvidia::toolkits()))
         });
         let has_the_usual = PACKAGES[..3].iter().all(|package| near.has(package.marker));
         let mut wanted = wanted.filter_map(Package::of);
         if wanted.all(|package| has_the_usual && near.has(package.marker)) {
             return near;
         }
-        self.all.get_or_init(|| self.add(near.clone(), search::python_sites().iter().cloned()))
+        self.all.get_or_init(|| self.add(near.clone(), nvidia::python_sites().iter().cloned()))
     }
 
     /// Adds each folder under `roots` that has a package which is still missing.
@@ -141,7 +141,7 @@ impl Toolkit {
         Some(format!(
             "`{header}` is a header of CUDA {major} that is not installed; run `{} -m pip install \
              \"{pip}{pinned}\"`, or install conda's `{}`, or set CUDA_HOME to a toolkit",
-            search::PYTHON,
+            nvidia::PYTHON,
             package.conda
         ))
     }

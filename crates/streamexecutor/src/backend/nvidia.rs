@@ -1,46 +1,31 @@
-//! Where NVRTC may be installed.
+//! Where NVIDIA's libraries and headers may be installed.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::{env, iter};
 
-/// The library's file name in a major release.
-pub(super) fn file_name(major: u32) -> String {
-    if cfg!(windows) {
-        format!("nvrtc64_{major}0_0.dll")
-    } else if cfg!(target_vendor = "apple") {
-        format!("libnvrtc.{major}.dylib")
-    } else {
-        format!("libnvrtc.so.{major}")
-    }
-}
-
-/// The file name of the library that NVRTC opens when it first compiles.
-pub(super) fn builtins_name((major, minor): (u32, u32)) -> String {
-    if cfg!(windows) {
-        format!("nvrtc-builtins64_{major}{minor}.dll")
-    } else {
-        format!("libnvrtc-builtins.so.{major}.{minor}")
-    }
-}
-
-/// The folders to try, the cheapest first. The empty one stands for the loader's own path.
-pub(super) fn folders() -> impl Iterator<Item = PathBuf> {
-    let packages = std::iter::once_with(python_sites).flatten().flat_map(|site| {
+/// The folders that may hold one of CUDA's libraries, in the order in which NVRTC is looked for.
+///
+/// `package` is the library's folder under pip's `nvidia` for CUDA 12, such as `cublas`. The first
+/// folder is empty, and stands for the loader's own path. Those beside the file that
+/// `STREAMEXECUTOR_NVRTC` names come next. Python is run, once, if the iterator gets as far as pip's.
+pub fn cuda_library_folders(package: &str) -> impl Iterator<Item = PathBuf> {
+    let nvrtc = env::var_os("STREAMEXECUTOR_NVRTC").and_then(|file| path::absolute(file).ok());
+    let above = |levels| Some(nvrtc.as_ref()?.ancestors().nth(levels)?.to_owned());
+    let (beside, sibling) = (above(1), above(3).map(|nvidia| nvidia.join(package)));
+    let packages = iter::once_with(python_sites).flatten().flat_map(move |site| {
         // PyTorch's wheels for Windows have NVIDIA's libraries inside.
-        ["nvidia/cu13", "nvidia/cuda_nvrtc", "torch"].map(|package| site.join(package))
+        [site.join("nvidia/cu13"), site.join("nvidia").join(package), site.join("torch")]
     });
     let inside: &[&str] = if cfg!(windows) {
         &["bin", "bin/x64", "bin/x86_64", "Library/bin", "lib"]
     } else {
         &["lib64", "lib"]
     };
-    let installed = toolkits()
-        .chain(packages)
-        .flat_map(move |root| inside.iter().map(move |folder| root.join(folder)))
-        .filter(|folder| folder.is_dir());
-    std::iter::once(PathBuf::new()).chain(installed)
+    let roots = sibling.into_iter().chain(toolkits()).chain(packages);
+    let installed = roots.flat_map(move |root| inside.iter().map(move |folder| root.join(folder)));
+    iter::once(PathBuf::new()).chain(beside.into_iter().chain(installed).filter(|it| it.is_dir()))
 }
 
 pub(super) fn toolkits() -> impl Iterator<Item = PathBuf> {
