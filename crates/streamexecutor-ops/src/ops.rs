@@ -1,14 +1,21 @@
 //! The operations, as methods of a stream.
 
+use std::ops::RangeBounds;
+
 use num_complex::Complex;
 use streamexecutor::bytemuck::Pod;
-use streamexecutor::{Arg, DeviceSlice, DeviceSliceMut, Float, In, InOut, Result, Stream};
+use streamexecutor::{Arg, DeviceSlice, DeviceSliceMut, Float, In, InOut, Result, Scalar, Stream};
 
+use crate::choose::{multiply, transform};
 use crate::element::Element;
-use crate::matrix::{Matrix, Product, Shape, View, ViewMut, fit_product};
+use crate::matrix::{Matrix, Product, Shape, View, ViewMut};
+use crate::number::Count;
 use crate::operand::{check_operands, invalid};
-use crate::transform::{Kind, Transform};
-use crate::{fft, library, product};
+use crate::random::philox::Philox;
+use crate::reduce::{self, Source};
+use crate::scan::operator::{self, Operator};
+use crate::transform::Kind;
+use crate::{fft, histogram, product, random, scan, select, sort};
 
 /// Ready-made operations on a [`Stream`], or on a recording.
 ///
@@ -16,6 +23,323 @@ use crate::{fft, library, product};
 /// a slice is whatever a launch takes for one. A destination overlaps no other operand. Shapes that
 /// do not agree are an `InvalidArgument`, and nothing is queued.
 pub trait Ops: sealed::AsStream {
+    /// Writes the sum to `out`, which has one element. Integers wrap.
+    ///
+    /// Floats are added as if they had twice their digits, and rounded once.
+    fn sum<T: Scalar>(&self, x: impl Arg<In<T>>, mut out: impl Arg<InOut<T>>) -> Result<&Self> {
+        reduce::sum(
+            "sum",
+            self.stream(),
+            Source::slice(DeviceSlice::of(&x)),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Writes the least element to `out`, or the first NaN if there is one. `x` is not empty.
+    fn min<T: Scalar>(&self, x: impl Arg<In<T>>, mut out: impl Arg<InOut<T>>) -> Result<&Self> {
+        reduce::extreme::<T, false>(
+            "min",
+            self.stream(),
+            Source::slice(DeviceSlice::of(&x)),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Writes the greatest element to `out`, or the first NaN if there is one. `x` is not empty.
+    fn max<T: Scalar>(&self, x: impl Arg<In<T>>, mut out: impl Arg<InOut<T>>) -> Result<&Self> {
+        reduce::extreme::<T, true>(
+            "max",
+            self.stream(),
+            Source::slice(DeviceSlice::of(&x)),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Writes the index of the first least element, or of the first NaN. `x` is not empty.
+    fn argmin<T: Scalar, I: Count>(
+        &self,
+        x: impl Arg<In<T>>,
+        mut out: impl Arg<InOut<I>>,
+    ) -> Result<&Self> {
+        reduce::extreme_index::<T, I, false>(
+            "argmin",
+            self.stream(),
+            Source::slice(DeviceSlice::of(&x)),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Writes the index of the first greatest element, or of the first NaN. `x` is not empty.
+    fn argmax<T: Scalar, I: Count>(
+        &self,
+        x: impl Arg<In<T>>,
+        mut out: impl Arg<InOut<I>>,
+    ) -> Result<&Self> {
+        reduce::extreme_index::<T, I, true>(
+            "argmax",
+            self.stream(),
+            Source::slice(DeviceSlice::of(&x)),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// The [`sum`](Self::sum) of each row, of each matrix of a batch. For columns, transpose the matrix.
+    fn sum_rows<T: Scalar>(
+        &self,
+        x: Matrix<impl Arg<In<T>>, T>,
+        mut out: impl Arg<InOut<T>>,
+    ) -> Result<&Self> {
+        reduce::sum(
+            "sum_rows",
+            self.stream(),
+            Source::matrices(x.view()),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// The [`min`](Self::min) of each row, of each matrix of a batch.
+    fn min_rows<T: Scalar>(
+        &self,
+        x: Matrix<impl Arg<In<T>>, T>,
+        mut out: impl Arg<InOut<T>>,
+    ) -> Result<&Self> {
+        reduce::extreme::<T, false>(
+            "min_rows",
+            self.stream(),
+            Source::matrices(x.view()),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// The [`max`](Self::max) of each row, of each matrix of a batch.
+    fn max_rows<T: Scalar>(
+        &self,
+        x: Matrix<impl Arg<In<T>>, T>,
+        mut out: impl Arg<InOut<T>>,
+    ) -> Result<&Self> {
+        reduce::extreme::<T, true>(
+            "max_rows",
+            self.stream(),
+            Source::matrices(x.view()),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// The [`argmin`](Self::argmin) of each row, of each matrix of a batch.
+    fn argmin_rows<T: Scalar, I: Count>(
+        &self,
+        x: Matrix<impl Arg<In<T>>, T>,
+        mut out: impl Arg<InOut<I>>,
+    ) -> Result<&Self> {
+        reduce::extreme_index::<T, I, false>(
+            "argmin_rows",
+            self.stream(),
+            Source::matrices(x.view()),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// The [`argmax`](Self::argmax) of each row, of each matrix of a batch.
+    fn argmax_rows<T: Scalar, I: Count>(
+        &self,
+        x: Matrix<impl Arg<In<T>>, T>,
+        mut out: impl Arg<InOut<I>>,
+    ) -> Result<&Self> {
+        reduce::extreme_index::<T, I, true>(
+            "argmax_rows",
+            self.stream(),
+            Source::matrices(x.view()),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Sets `out[i]` to the sum of `x[..=i]`. Integers wrap.
+    #[doc(alias("cumsum", "prefix_sum"))]
+    fn inclusive_sum<T: Scalar>(
+        &self,
+        x: impl Arg<In<T>>,
+        mut out: impl Arg<InOut<T>>,
+    ) -> Result<&Self> {
+        scan::sums(
+            "inclusive_sum",
+            self.stream(),
+            scan::Kind::Inclusive,
+            DeviceSlice::of(&x),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Sets `out[i]` to the sum of `x[..i]`. Integers wrap.
+    fn exclusive_sum<T: Scalar>(
+        &self,
+        x: impl Arg<In<T>>,
+        mut out: impl Arg<InOut<T>>,
+    ) -> Result<&Self> {
+        scan::sums(
+            "exclusive_sum",
+            self.stream(),
+            scan::Kind::Exclusive,
+            DeviceSlice::of(&x),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Combines the elements in their order by an [`operator!`](crate::operator!), into the one element of `out`.
+    /// If there are none, that is the identity.
+    fn reduce<O: Operator>(
+        &self,
+        x: impl Arg<In<O::Item>>,
+        mut out: impl Arg<InOut<O::Item>>,
+        _operator: O,
+    ) -> Result<&Self> {
+        operator::reduce::<O>(self.stream(), DeviceSlice::of(&x), DeviceSliceMut::of(&mut out))
+            .map(|()| self)
+    }
+
+    /// Sets `out[i]` to `x[..=i]` combined by an [`operator!`](crate::operator!).
+    fn inclusive_scan<O: Operator>(
+        &self,
+        x: impl Arg<In<O::Item>>,
+        mut out: impl Arg<InOut<O::Item>>,
+        _operator: O,
+    ) -> Result<&Self> {
+        operator::scan::<O>(
+            "inclusive_scan",
+            self.stream(),
+            scan::Kind::Inclusive,
+            DeviceSlice::of(&x),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Sets `out[i]` to `x[..i]` combined by an [`operator!`](crate::operator!).
+    fn exclusive_scan<O: Operator>(
+        &self,
+        x: impl Arg<In<O::Item>>,
+        mut out: impl Arg<InOut<O::Item>>,
+        _operator: O,
+    ) -> Result<&Self> {
+        operator::scan::<O>(
+            "exclusive_scan",
+            self.stream(),
+            scan::Kind::Exclusive,
+            DeviceSlice::of(&x),
+            DeviceSliceMut::of(&mut out),
+        )
+        .map(|()| self)
+    }
+
+    /// Copies the elements whose flags are not zero to the front of `out`, in their order, and writes how
+    /// many they are to `count`. `out` is as long as `x` or longer, and the rest of it is kept.
+    #[doc(alias("compact", "filter"))]
+    fn select<T: Pod + Send + Sync, F: Scalar, I: Count>(
+        &self,
+        x: impl Arg<In<T>>,
+        flags: impl Arg<In<F>>,
+        mut out: impl Arg<InOut<T>>,
+        mut count: impl Arg<InOut<I>>,
+    ) -> Result<&Self> {
+        let (from, to) = (
+            (DeviceSlice::of(&x), DeviceSlice::of(&flags)),
+            (DeviceSliceMut::of(&mut out), DeviceSliceMut::of(&mut count)),
+        );
+        select::select(self.stream(), from, to).map(|()| self)
+    }
+
+    /// Cuts `range` into a bin of equal width for each element of `counts`, and sets those to the numbers of
+    /// elements in the bins. What is outside the range, or is a NaN, is not counted.
+    ///
+    /// With floats, `low..=high` is NumPy's range. With integers the bins share out the values of the range,
+    /// so `0..10` with 10 bins, or `..` for `u8` with 256, counts each value.
+    #[doc(alias("bincount"))]
+    fn histogram<T: Scalar, I: Count>(
+        &self,
+        x: impl Arg<In<T>>,
+        range: impl RangeBounds<T>,
+        mut counts: impl Arg<InOut<I>>,
+    ) -> Result<&Self> {
+        let range = (range.start_bound().cloned(), range.end_bound().cloned());
+        histogram::histogram(
+            self.stream(),
+            DeviceSlice::of(&x),
+            range,
+            DeviceSliceMut::of(&mut counts),
+        )
+        .map(|()| self)
+    }
+
+    /// Sorts in ascending order, which for floats is that of `total_cmp`.
+    fn sort<K: Scalar>(&self, mut keys: impl Arg<InOut<K>>) -> Result<&Self> {
+        sort::keys(self.stream(), DeviceSliceMut::of(&mut keys)).map(|()| self)
+    }
+
+    /// Sorts the keys as [`sort`](Self::sort) does, and moves each value with its key. Equal keys keep their order.
+    #[doc(alias("argsort", "sort_pairs"))]
+    fn sort_by_key<K: Scalar, V: Pod + Send + Sync>(
+        &self,
+        mut keys: impl Arg<InOut<K>>,
+        mut values: impl Arg<InOut<V>>,
+    ) -> Result<&Self> {
+        sort::pairs(self.stream(), DeviceSliceMut::of(&mut keys), DeviceSliceMut::of(&mut values))
+            .map(|()| self)
+    }
+
+    /// Fills with numbers in [0, 1). `seed` is a `u64`, or a [`Philox`] with an offset.
+    ///
+    /// A graph keeps the seed, so each replay gives the same numbers.
+    #[doc(alias("rand"))]
+    fn fill_uniform<T: Float>(
+        &self,
+        mut out: impl Arg<InOut<T>>,
+        seed: impl Into<Philox>,
+    ) -> Result<&Self> {
+        random::floats::<T, false>(
+            "fill_uniform",
+            self.stream(),
+            DeviceSliceMut::of(&mut out),
+            seed.into(),
+        )
+        .map(|()| self)
+    }
+
+    /// Fills with normal numbers of mean 0 and deviation 1. Their last bits differ between platforms.
+    #[doc(alias("randn"))]
+    fn fill_normal<T: Float>(
+        &self,
+        mut out: impl Arg<InOut<T>>,
+        seed: impl Into<Philox>,
+    ) -> Result<&Self> {
+        random::floats::<T, true>(
+            "fill_normal",
+            self.stream(),
+            DeviceSliceMut::of(&mut out),
+            seed.into(),
+        )
+        .map(|()| self)
+    }
+
+    /// Fills with the generator's own bits.
+    fn fill_bits<T: Scalar>(
+        &self,
+        mut out: impl Arg<InOut<T>>,
+        seed: impl Into<Philox>,
+    ) -> Result<&Self> {
+        random::bits(self.stream(), DeviceSliceMut::of(&mut out), seed.into()).map(|()| self)
+    }
+
     /// `c = alpha * a * b + beta * c`, for each matrix of a batch. With a `beta` of 0, `c` is not read.
     ///
     /// If `a` or `b` is a single matrix, it serves for the whole batch.
@@ -174,36 +498,5 @@ mod sealed {
         fn stream(&self) -> &Self {
             self
         }
-    }
-}
-
-fn multiply<A: Element<Sum = C::Sum>, B: Element<Sum = C::Sum>, C: Element>(
-    call: &str,
-    stream: &Stream,
-    mut product: Product<'_, A, B, C>,
-) -> Result<()> {
-    fit_product(call, &mut product.a.shape, &mut product.b.shape, product.c.shape)?;
-    if product.c.shape.is_empty() || library::gemm(stream, &mut product)? {
-        return Ok(());
-    }
-    product::gemm(stream, product)
-}
-
-/// `own` is our transform, for when no library does it. Complex numbers reach both as pairs of `T`.
-fn transform<T: Float, X: Pod, Y: Pod>(
-    stream: &Stream,
-    kind: Kind,
-    shape: &[usize],
-    from: DeviceSlice<'_, X>,
-    to: DeviceSliceMut<'_, Y>,
-    own: impl FnOnce(&Stream, Transform, DeviceSlice<'_, T>, DeviceSliceMut<'_, T>) -> Result<()>,
-) -> Result<()> {
-    check_operands!(kind.call(), stream, [from] -> [to])?;
-    let Some(shape) = Transform::new(kind, shape, from.len(), to.len())? else { return Ok(()) };
-    let (from, mut to) = (from.cast()?, to.cast()?);
-    if library::fft(stream, kind, shape, from, &mut to)? {
-        Ok(())
-    } else {
-        own(stream, shape, from, to)
     }
 }

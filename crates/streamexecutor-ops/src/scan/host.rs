@@ -1,0 +1,213 @@
+//! Scans and ordered reductions on the host, in one pass over memory.
+//!
+//! A worker finds the totals of a tile, level by level, which vectorises for any operator. It then
+//! takes its turn at the prefix in front of the tile, and goes back down the levels.
+
+use std::marker::PhantomData;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Mutex, PoisonError};
+
+use streamexecutor::bytemuck::Pod;
+use streamexecutor::{DeviceSlice, DeviceSliceMut, In, InOut, Result, Stream};
+
+use super::Kind;
+use crate::buffers::Buffers;
+use crate::simd::{self, Isa, Job};
+
+/// An associative operator.
+pub trait Combine<T>: 'static {
+    const IDENTITY: T;
+
+    fn combine(left: T, right: T) -> T;
+
+    /// What is stored for a prefix.
+    #[inline(always)]
+    fn finish(prefix: T) -> T {
+        prefix
+    }
+}
+
+/// A power of two, such that a tile and its totals stay in the L2 cache.
+fn tile_len<T>() -> usize {
+    ((32 << 10) / size_of::<T>().max(1)).max(2).next_power_of_two()
+}
+
+/// `x` is not empty, and `out` is as long.
+pub fn scan<T: Pod + Send + Sync, C: Combine<T>>(
+    call: &str,
+    stream: &Stream,
+    kind: Kind,
+    x: DeviceSlice<'_, T>,
+    out: DeviceSliceMut<'_, T>,
+) -> Result<()> {
+    let (isa, len) = (Isa::of(stream.device()), tile_len::<T>());
+    stream.run_on_host::<(In<T>, InOut<T>)>(call, (x, out), move |cores, (x, out)| {
+        let (buffers, chain) = (Buffers::<Vec<T>>::new(), Chain::default());
+        cores.for_each(x.chunks(len).zip(out.chunks_mut(len)).enumerate(), |(tile, (x, out))| {
+            let _guard = BreakOnPanic(&chain.turn);
+            buffers.with(|levels| {
+                let total = simd::run(isa, Up::<T, C>(x, levels, PhantomData));
+                if let Some(around) = chain.pass::<C>(tile, total) {
+                    simd::run(
+                        isa,
+                        Down::<T, C> { kind, x, levels, around, out, operator: PhantomData },
+                    );
+                }
+            });
+        });
+    })?;
+    Ok(())
+}
+
+/// `x` is not empty, and `out` has one element.
+pub fn reduce<T: Pod + Send + Sync, C: Combine<T>>(
+    call: &str,
+    stream: &Stream,
+    x: DeviceSlice<'_, T>,
+    out: DeviceSliceMut<'_, T>,
+) -> Result<()> {
+    let (isa, len) = (Isa::of(stream.device()), tile_len::<T>());
+    stream.run_on_host::<(In<T>, InOut<T>)>(call, (x, out), move |cores, (x, out)| {
+        let buffers = Buffers::<Vec<T>>::new();
+        let total =
+            |x: &[T]| buffers.with(|levels| simd::run(isa, Up::<T, C>(x, levels, PhantomData)));
+        let mut totals = vec![C::IDENTITY; x.len().div_ceil(len)];
+        cores.for_each(x.chunks(len).zip(&mut totals), |(x, out)| *out = total(x));
+        out[0] = total(&totals);
+    })?;
+    Ok(())
+}
+
+/// Gives the total of a slice, and leaves the totals of its pairs, of those pairs' pairs and so on in
+/// the buffer, with a free place in front of each level. An odd one out is not among them.
+struct Up<'a, T, C>(&'a [T], &'a mut Vec<T>, PhantomData<C>);
+
+impl<T: Copy, C: Combine<T>> Job for Up<'_, T, C> {
+    type Output = T;
+
+    #[inline(always)]
+    fn run<const BYTES: usize>(self) -> T {
+        let Self(mut below, levels, _) = self;
+        levels.resize(below.len() + below.len().ilog2() as usize + 1, C::IDENTITY);
+        let (mut free, mut total) = (&mut levels[..], None);
+        while !below.is_empty() {
+            let (pairs, odd) = below.as_chunks::<2>();
+            if let [odd] = *odd {
+                total = Some(total.map_or(odd, |later| C::combine(odd, later)));
+            }
+            let level;
+            (level, free) = free.split_at_mut(1 + pairs.len());
+            for (total, &[left, right]) in level[1..].iter_mut().zip(pairs) {
+                *total = C::combine(left, right);
+            }
+            below = &level[1..];
+        }
+        total.expect("the last level has one")
+    }
+}
+
+/// Turns each level into the prefixes in front of its totals and after the last, and writes the output.
+struct Down<'a, T, C> {
+    kind: Kind,
+    x: &'a [T],
+    levels: &'a mut [T],
+    /// The prefix in front of the tile, and that after it if it is whole.
+    around: [T; 2],
+    out: &'a mut [T],
+    operator: PhantomData<C>,
+}
+
+impl<T: Copy, C: Combine<T>> Job for Down<'_, T, C> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<const BYTES: usize>(self) {
+        let Self { kind, x, levels, around, out, .. } = self;
+        let top = tile_len::<T>().ilog2().min(x.len().ilog2() + 1);
+        let mut below = &mut levels[..(1..top).map(|level| 1 + (x.len() >> level)).sum()];
+        let mut above = &around[..1 + (x.len() >> top)];
+        for level in (1..top).rev() {
+            let own;
+            (below, own) = below.split_at_mut(below.len() - 1 - (x.len() >> level));
+            own[0] = around[0];
+            let (pairs, odd) = own[1..].as_chunks_mut::<2>();
+            for ((pair, &before), &after) in pairs.iter_mut().zip(above).zip(&above[1..]) {
+                *pair = [C::combine(before, pair[0]), after];
+            }
+            if let [odd] = odd {
+                *odd = C::combine(above[pairs.len()], *odd);
+            }
+            above = own;
+        }
+        let ((pairs, odd), (out_pairs, out_odd)) = (x.as_chunks::<2>(), out.as_chunks_mut::<2>());
+        let steps = out_pairs.iter_mut().zip(pairs).zip(above);
+        if kind == Kind::Inclusive {
+            for (((out, pair), &before), &after) in steps.zip(&above[1..]) {
+                *out = [C::finish(C::combine(before, pair[0])), C::finish(after)];
+            }
+        } else {
+            for ((out, pair), &before) in steps {
+                *out = [C::finish(before), C::finish(C::combine(before, pair[0]))];
+            }
+        }
+        if let ([odd], [out]) = (odd, out_odd) {
+            let before = above[pairs.len()];
+            *out =
+                C::finish(if kind == Kind::Inclusive { C::combine(before, *odd) } else { before });
+        }
+    }
+}
+
+/// The tiles so far, which add theirs in order.
+struct Chain<T> {
+    /// The tile that is next, or [`BROKEN`].
+    turn: AtomicUsize,
+    /// For each set bit of that number, the total of its run of tiles and the prefix after it.
+    runs: Mutex<Vec<(T, T)>>,
+}
+
+const BROKEN: usize = usize::MAX;
+
+impl<T> Default for Chain<T> {
+    fn default() -> Self {
+        Self { turn: AtomicUsize::new(0), runs: Mutex::default() }
+    }
+}
+
+impl<T: Copy> Chain<T> {
+    /// Waits for the earlier tiles, which have all been started, and gives the prefixes in front of this
+    /// one and after it. It is `None` if one of them panicked.
+    fn pass<C: Combine<T>>(&self, tile: usize, mut total: T) -> Option<[T; 2]> {
+        for spins in 0_u64.. {
+            match self.turn.load(Acquire) {
+                BROKEN => return None,
+                turn if turn == tile => break,
+                _ if spins < 1000 => std::hint::spin_loop(),
+                _ => std::thread::yield_now(),
+            }
+        }
+        let mut runs = self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let prefix = |runs: &[(T, T)]| runs.last().map_or(C::IDENTITY, |run| run.1);
+        let before = prefix(&runs);
+        for _ in 0..tile.trailing_ones() {
+            total = C::combine(runs.pop().expect("each set bit has a run").0, total);
+        }
+        let after = C::combine(prefix(&runs), total);
+        runs.push((total, after));
+        drop(runs);
+        self.turn.fetch_max(tile + 1, Release);
+        Some([before, after])
+    }
+}
+
+/// Keeps later tiles from waiting for one whose operator has panicked.
+struct BreakOnPanic<'a>(&'a AtomicUsize);
+
+impl Drop for BreakOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.store(BROKEN, Release);
+        }
+    }
+}

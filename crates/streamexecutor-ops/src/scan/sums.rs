@@ -1,0 +1,102 @@
+//! Running sums of numbers.
+
+use streamexecutor::{DeviceMemory, DeviceSlice, DeviceSliceMut, Result, Scalar, Stream, kernels};
+
+use super::device::Tiles;
+use super::host::{self, Combine};
+use super::{Kind, check_lengths};
+use crate::number::{self, rules};
+use crate::operand::{check_operands, is_host};
+
+#[kernels(import(crate::number::rules, crate::scan::tree::block))]
+mod device {
+    use streamexecutor::thread::*;
+
+    const EACH: usize = 8;
+    pub const TILE: usize = EACH * THREADS;
+
+    /// A gap after every 32 keeps the threads of a warp on different banks.
+    fn spaced(i: usize) -> usize {
+        i + i / WARP
+    }
+
+    /// The tile passes through shared memory, so that neighbouring threads touch neighbouring elements.
+    #[kernel(block = THREADS, no_host)]
+    pub fn scan<T: Scalar>(x: &[T], prefixes: &[T], zero: T, kind: usize, out: &mut [T]) {
+        let mut tile = shared::<[T; TILE + TILE / WARP]>();
+        let (thread, start) = (thread_idx().x, block_idx().x * TILE);
+        for turn in 0..EACH {
+            let i = turn * THREADS + thread;
+            tile[spaced(i)] = if start + i < x.len() { x[start + i] } else { zero };
+        }
+        sync_threads();
+        let own: [T; EACH] = std::array::from_fn(|i| tile[spaced(thread * EACH + i)]);
+        let add = |a: T, b: T| a + b;
+        let tree = Tree::new(own, TILE, &add, |total, mask| warp_shuffle_xor(total, mask));
+        if kind == TOTALS {
+            if thread == 0 {
+                out[block_idx().x] = tree.total();
+            }
+            return;
+        }
+        let prefix = if prefixes.is_empty() { zero } else { prefixes[block_idx().x] };
+        for (i, sum) in tree.prefixes(prefix, &add).into_iter().enumerate() {
+            tile[spaced(thread * EACH + i)] = with_plain_nan(sum);
+        }
+        sync_threads();
+        for turn in 0..EACH {
+            let i = turn * THREADS + thread;
+            if start + i >= kind && start + i - kind < out.len() {
+                out[start + i - kind] = tile[spaced(i)];
+            }
+        }
+    }
+}
+
+struct Add;
+
+impl<T: Scalar> Combine<T> for Add {
+    const IDENTITY: T = T::ZERO;
+
+    #[inline(always)]
+    fn combine(a: T, b: T) -> T {
+        number::add(a, b)
+    }
+
+    #[inline(always)]
+    fn finish(sum: T) -> T {
+        rules::with_plain_nan(sum)
+    }
+}
+
+fn tiles<T: Scalar>(stream: &Stream) -> Result<Tiles<T>> {
+    Ok(Tiles {
+        kernel: stream.device().load(device::scan())?,
+        len: device::TILE,
+        identity: T::ZERO,
+    })
+}
+
+pub fn sums<T: Scalar>(
+    call: &str,
+    stream: &Stream,
+    kind: Kind,
+    x: DeviceSlice<'_, T>,
+    out: DeviceSliceMut<'_, T>,
+) -> Result<()> {
+    check_operands!(call, stream, [x] -> [out])?;
+    check_lengths(call, x.len(), out.len())?;
+    match is_host(stream) {
+        _ if x.is_empty() => Ok(()),
+        true => host::scan::<T, Add>(call, stream, kind, x, out),
+        false => tiles(stream)?.scan(stream, kind, x, out),
+    }
+}
+
+/// The sum in front of each count, and then that of all. It is for a device that runs kernels.
+#[inline]
+pub fn running_totals(stream: &Stream, counts: &DeviceMemory<u64>) -> Result<DeviceMemory<u64>> {
+    let mut totals = stream.alloc(counts.len() + 1)?;
+    tiles(stream)?.scan(stream, Kind::Exclusive, counts.slice(..)?, totals.slice_mut(..)?)?;
+    Ok(totals)
+}
