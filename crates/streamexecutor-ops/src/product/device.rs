@@ -1,0 +1,147 @@
+//! Products and copies on the devices that run kernels.
+
+use streamexecutor::bytemuck::Pod;
+use streamexecutor::thread::WARP;
+use streamexecutor::{DeviceSlice, Dims, Float, Result, Scalar, Stream};
+
+use super::kernels::device::{self as kernels, Layout, QUADRANT, SIDE, Sizes, Strides, THREADS};
+use super::slices::Slices;
+use crate::element::Element;
+use crate::matrix::{Product, Shape, View, ViewMut};
+
+/// The blocks that keep a large GPU busy.
+const ENOUGH_BLOCKS: usize = 256;
+/// Beyond this, each block takes several turns.
+const MOST_BLOCKS: usize = 1 << 20;
+
+/// Who computes what.
+#[derive(Clone, Copy)]
+enum Method {
+    /// A block for each tile, of one quadrant or of four.
+    Tiles { is_large: bool },
+    /// A warp for each element.
+    Warps,
+    /// A thread for each element.
+    Threads,
+}
+
+impl Method {
+    fn of(a: Shape, b: Shape) -> Self {
+        let (m, n) = (a.rows, b.columns);
+        if m.min(n) > 4 && m * n > 256 {
+            let large = Self::Tiles { is_large: true };
+            let is_large =
+                m.min(n) > QUADRANT && large.blocks(a.batches, m, n) >= ENOUGH_BLOCKS / 2;
+            return Self::Tiles { is_large };
+        }
+        let is_along_depth = if m >= n { a.column_stride == 1 } else { b.row_stride == 1 };
+        if is_along_depth && a.columns >= 2 * WARP { Self::Warps } else { Self::Threads }
+    }
+
+    fn blocks(self, matrices: usize, m: usize, n: usize) -> usize {
+        match self {
+            Self::Tiles { is_large } => {
+                let side = QUADRANT << usize::from(is_large);
+                matrices * m.div_ceil(side) * n.div_ceil(side)
+            }
+            Self::Warps => (matrices * m * n).div_ceil(THREADS / WARP),
+            Self::Threads => (matrices * m * n).div_ceil(THREADS),
+        }
+    }
+}
+
+/// Enough slices to fill a GPU, if the outputs alone cannot.
+pub fn slices(a: Shape, b: Shape) -> Slices {
+    let (method, k, outputs) = (Method::of(a, b), a.columns, a.batches * a.rows * b.columns);
+    let (wanted, least) = match method {
+        Method::Tiles { .. } => (ENOUGH_BLOCKS / method.blocks(a.batches, a.rows, b.columns), 256),
+        Method::Warps => (ENOUGH_BLOCKS * THREADS / WARP / outputs, 32 * WARP),
+        Method::Threads => (ENOUGH_BLOCKS * THREADS / outputs, 32),
+    };
+    // One thread adds up the slices of an element, which should not take longer than making them.
+    Slices::new(k, wanted.min(k.isqrt()), least)
+}
+
+/// Queues a product whose `c` has a matrix for each slice of each batch.
+pub fn multiply<S: Float + Element<Sum = S>, A: Element<Sum = S>, B: Element<Sum = S>>(
+    stream: &Stream,
+    Product { alpha, a, b, beta, c }: Product<'_, A, B, S>,
+    slices: Slices,
+) -> Result<()> {
+    let (method, kernel) = match Method::of(a.shape, b.shape) {
+        // Four quadrants of `f64` would take too many registers, and too much shared memory.
+        method @ Method::Tiles { is_large: true } if size_of::<S>() == 4 => {
+            (method, kernels::gemm_tiles::<S, A::Bits, B::Bits, 2>())
+        }
+        Method::Tiles { .. } => {
+            (Method::Tiles { is_large: false }, kernels::gemm_tiles::<S, A::Bits, B::Bits, 1>())
+        }
+        Method::Warps => (Method::Warps, kernels::gemm_elements::<S, A::Bits, B::Bits, WARP>()),
+        Method::Threads => (Method::Threads, kernels::gemm_elements::<S, A::Bits, B::Bits, 1>()),
+    };
+    let layout = Layout {
+        sizes: sizes(c.shape),
+        k: a.shape.columns,
+        slices: slices.count,
+        slice_depth: slices.depth,
+        a: strides(a.shape),
+        b: strides(b.shape),
+        c: strides(c.shape),
+    };
+    let dims = grid(method.blocks(c.shape.batches, c.shape.rows, c.shape.columns));
+    let args = (c.data, a.data.cast::<A::Bits>()?, b.data.cast::<B::Bits>()?, alpha, beta, layout);
+    stream.launch(&stream.device().load(kernel)?, dims, args).map(drop)
+}
+
+/// `c = alpha * sum + beta * c`. `sums` has the same number of packed matrices, perhaps none, for
+/// each matrix of `c`.
+pub fn finish<C: Element>(
+    stream: &Stream,
+    alpha: C::Sum,
+    sums: DeviceSlice<'_, C::Sum>,
+    beta: C::Sum,
+    ViewMut { data, shape }: ViewMut<'_, C>,
+) -> Result<()> {
+    let kernel = stream.device().load(kernels::gemm_finish::<C::Sum, C::Bits>())?;
+    let dims = grid(Method::Threads.blocks(shape.batches, shape.rows, shape.columns));
+    let args = (data.cast::<C::Bits>()?, sums, alpha, beta, sizes(shape), strides(shape));
+    stream.launch(&kernel, dims, args).map(drop)
+}
+
+/// Moves each element as the widest integers that its alignment allows.
+pub fn copy<T: Pod>(stream: &Stream, from: View<'_, T>, to: ViewMut<'_, T>) -> Result<()> {
+    if const { align_of::<T>() == 1 } {
+        copy_as::<T, u8>(stream, from, to)
+    } else if const { align_of::<T>() == 2 } {
+        copy_as::<T, u16>(stream, from, to)
+    } else if const { align_of::<T>() == 4 } {
+        copy_as::<T, u32>(stream, from, to)
+    } else {
+        copy_as::<T, u64>(stream, from, to)
+    }
+}
+
+fn copy_as<T: Pod, W: Scalar>(
+    stream: &Stream,
+    from: View<'_, T>,
+    to: ViewMut<'_, T>,
+) -> Result<()> {
+    let (ViewMut { data, shape }, words) = (to, size_of::<T>() / size_of::<W>());
+    let tiles = shape.batches * shape.rows.div_ceil(SIDE) * shape.columns.div_ceil(SIDE);
+    let (to, from_strides, from) = (data.cast::<W>()?, strides(from.shape), from.data.cast::<W>()?);
+    let args = (to, from, sizes(shape), words, strides(shape), from_strides);
+    let kernel = stream.device().load(kernels::transpose::<W>())?;
+    stream.launch(&kernel, grid(tiles * words), args).map(drop)
+}
+
+fn grid(blocks: usize) -> Dims {
+    Dims::grid(blocks.min(MOST_BLOCKS))
+}
+
+fn sizes(Shape { batches, rows, columns, .. }: Shape) -> Sizes {
+    Sizes { batches, rows, columns }
+}
+
+fn strides(shape: Shape) -> Strides {
+    Strides { batch: shape.batch_stride, row: shape.row_stride, column: shape.column_stride }
+}
