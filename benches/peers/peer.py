@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy.fft  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -51,7 +52,20 @@ def uniform(like: Array, _: list[int]) -> Callable[[], Array]:
     return lambda: generator.random(dtype=like.dtype, out=like)
 
 
+def transform(name: str) -> Case:
+    """A function of `scipy.fft` on a batch of arrays. The numbers are the workers and the shape."""
+
+    def case(x: Array, numbers: list[int]) -> Callable[[], Array]:
+        workers, *shape = numbers
+        last = shape[-1] // 2 + 1 if name == "irfftn" else shape[-1]
+        function, batch = getattr(scipy.fft, name), x.reshape(-1, *shape[:-1], last)
+        return lambda: function(batch, shape, workers=workers)
+
+    return case
+
+
 CASES: dict[str, Case] = {case.__name__: case for case in [sort, sort_pairs, uniform]}
+CASES |= {name: transform(name) for name in ["fftn", "ifftn", "rfftn", "irfftn"]}
 
 
 def main() -> None:

@@ -1,33 +1,59 @@
 //! Fourier transforms, with nothing installed. A complex number is a pair of `T`.
 
-use streamexecutor::{DeviceSlice, DeviceSliceMut, Error, ErrorKind, Float, Result, Stream};
+mod chain;
+mod host;
+mod number;
+mod plan;
+mod pointwise;
+mod stockham;
 
+use streamexecutor::{DeviceSlice, DeviceSliceMut, Float, Result, Stream};
+
+use crate::operand::is_host;
 use crate::transform::Transform;
+use plan::{Direction, Domain};
 
 pub fn complex<T: Float>(
-    _: &Stream,
-    _: Transform,
-    _: DeviceSlice<'_, T>,
-    _: DeviceSliceMut<'_, T>,
-    _is_inverse: bool,
+    stream: &Stream,
+    transform: Transform,
+    x: DeviceSlice<'_, T>,
+    y: DeviceSliceMut<'_, T>,
+    is_inverse: bool,
 ) -> Result<()> {
-    Err(Error::new(ErrorKind::Unsupported, "the FFT is not written yet"))
+    let direction = if is_inverse { Direction::Inverse } else { Direction::Forward };
+    queue(stream, transform, Domain::Complex, direction, x, y)
 }
 
 pub fn real_forward<T: Float>(
-    _: &Stream,
-    _: Transform,
-    _: DeviceSlice<'_, T>,
-    _: DeviceSliceMut<'_, T>,
+    stream: &Stream,
+    transform: Transform,
+    x: DeviceSlice<'_, T>,
+    y: DeviceSliceMut<'_, T>,
 ) -> Result<()> {
-    Err(Error::new(ErrorKind::Unsupported, "the FFT is not written yet"))
+    queue(stream, transform, Domain::Real, Direction::Forward, x, y)
 }
 
 pub fn real_inverse<T: Float>(
-    _: &Stream,
-    _: Transform,
-    _: DeviceSlice<'_, T>,
-    _: DeviceSliceMut<'_, T>,
+    stream: &Stream,
+    transform: Transform,
+    x: DeviceSlice<'_, T>,
+    y: DeviceSliceMut<'_, T>,
 ) -> Result<()> {
-    Err(Error::new(ErrorKind::Unsupported, "the FFT is not written yet"))
+    queue(stream, transform, Domain::Real, Direction::Inverse, x, y)
+}
+
+fn queue<T: Float>(
+    stream: &Stream,
+    Transform { extents, batches }: Transform,
+    domain: Domain,
+    direction: Direction,
+    x: DeviceSlice<'_, T>,
+    y: DeviceSliceMut<'_, T>,
+) -> Result<()> {
+    if is_host(stream) {
+        chain::queue(stream, plan::steps(&extents, batches, domain, direction), x, y, host::queue)
+    } else {
+        let steps = plan::steps(&extents, batches, domain, direction);
+        chain::queue(stream, steps, x, y, stockham::queue)
+    }
 }
