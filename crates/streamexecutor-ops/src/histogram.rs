@@ -111,7 +111,12 @@ pub fn histogram<T: Scalar, I: Count>(
             "histogram",
             (x, counts),
             move |cores, (x, counts)| {
-                on_host(cores, x, |x| device::bin_of(x, range, bins), counts);
+                if bins.whole == 1 && bins.rest == 0 {
+                    // Each value has a bin. One below the range wraps round to above it.
+                    let offset = move |x: T| x.cast::<u64>().wrapping_sub(range[0].cast());
+                    return on_host(cores, x, move |x| offset(x).min(bins.count) as usize, counts);
+                }
+                on_host(cores, x, move |x| device::bin_of(x, range, bins), counts);
             },
         );
         return run.map(drop);
@@ -186,7 +191,7 @@ fn before<T: Scalar>(x: T) -> T {
 fn on_host<T: Scalar, I: Count>(
     cores: &mut Cores<'_>,
     x: &[T],
-    bin_of: impl Fn(T) -> usize + Sync,
+    bin_of: impl Fn(T) -> usize + Copy + Sync,
     counts: &mut [I],
 ) {
     // A part has counts of its own, so it must have enough elements to pay for them.
@@ -195,7 +200,7 @@ fn on_host<T: Scalar, I: Count>(
     let mut own = vec![Vec::new(); x.len().div_ceil(len)];
     cores.for_each(x.chunks(len).zip(&mut own), |(x, own)| {
         let mut found = vec![I::ZERO; counts.len() + 1];
-        x.iter().for_each(|&x| found[bin_of(x)] += I::ONE);
+        x.iter().copied().map(bin_of).for_each(|bin| found[bin] += I::ONE);
         *own = found;
     });
     counts.fill(I::ZERO);

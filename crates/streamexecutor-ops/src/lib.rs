@@ -1,6 +1,7 @@
 //! Ready-made operations for [`streamexecutor`].
 
 mod buffers;
+mod cache;
 mod choose;
 mod element;
 mod fft;

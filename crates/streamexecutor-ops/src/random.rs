@@ -165,9 +165,9 @@ pub mod philox {
         #[inline]
         pub fn uniform<T: Float>(&mut self) -> T {
             if size_of::<T>() == 4 {
-                unit_from_u32(self.next_u32())
+                unit_from_word(self.next_u32())
             } else {
-                unit_from_u64(self.next_u64())
+                unit_from_words([self.word(2), self.word(2)])
             }
         }
 
@@ -187,14 +187,16 @@ pub mod philox {
 
     /// A number in [0, 1) from the top 24 bits, as each uniform `f32` is made.
     #[inline]
-    pub fn unit_from_u32<T: Float>(bits: u32) -> T {
+    pub fn unit_from_word<T: Float>(bits: u32) -> T {
         ((bits >> 8) as i32).cast::<T>() * (1.0 / 16_777_216_f32).cast()
     }
 
-    /// A number in [0, 1) from the top 53 bits, as each uniform `f64` is made.
+    /// A number in [0, 1) from the top 53 bits of a low and a high word, as each uniform `f64` is made.
     #[inline]
-    pub fn unit_from_u64<T: Float>(bits: u64) -> T {
-        (bits >> 11).cast::<T>() * (1.0 / 9_007_199_254_740_992_f32).cast()
+    pub fn unit_from_words<T: Float>([low, high]: [u32; 2]) -> T {
+        // Vectors convert an `i32` quickly, and each part and the sum are exact.
+        let rest = ((high & 255) << 21 | low >> 11) as i32;
+        unit_from_word::<T>(high) + rest.cast::<T>() * (1.0 / 9_007_199_254_740_992_f32).cast()
     }
 
     /// Two normal numbers from two in [0, 1).
@@ -243,16 +245,10 @@ mod device {
         let shaped = |pair: [T; 2]| if IS_NORMAL { box_muller(pair) } else { pair };
         if size_of::<T>() == 4 {
             let ([a, b], [c, d]) =
-                (shaped([a, b].map(unit_from_u32)), shaped([c, d].map(unit_from_u32)));
+                (shaped([a, b].map(unit_from_word)), shaped([c, d].map(unit_from_word)));
             put(out, skip, [a, b, c, d]);
         } else {
-            put(
-                out,
-                skip,
-                shaped(
-                    [a as u64 | (b as u64) << 32, c as u64 | (d as u64) << 32].map(unit_from_u64),
-                ),
-            );
+            put(out, skip, shaped([[a, b], [c, d]].map(unit_from_words)));
         }
     }
 

@@ -4,6 +4,7 @@
 use streamexecutor::{DeviceSlice, DeviceSliceMut, In, InOut, Result, Scalar, Stream, kernels};
 
 use super::rows::{self, LANES, Rows, SEGMENT, Source};
+use crate::cache::{LINE, prefetch};
 use crate::number;
 use crate::number::rules::is_float;
 use crate::operand::is_host;
@@ -97,19 +98,37 @@ fn exact<T: Scalar>(x: T) -> [T; 2] {
     [x, (-0.0_f32).cast()]
 }
 
+/// What a team of one makes of a row. An array would be kept in one register, at six times the cost.
+#[inline(always)]
+fn lone_sum<T: Scalar, X: Copy>(row: &[X], term: impl Fn(X) -> [T; 2]) -> [T; 2] {
+    let (mut sum, mut error) = (T::ZERO, T::ZERO);
+    for &x in row {
+        [sum, error] = plus([sum, error], term(x));
+    }
+    [sum, error]
+}
+
 /// What a team of 32 makes of a segment.
 #[inline(always)]
 fn team_sum<T: Scalar, X: Copy>(segment: &[X], zero: X, term: impl Fn(X) -> [T; 2]) -> [T; 2] {
     let (mut sums, mut errors) = ([T::ZERO; LANES], [T::ZERO; LANES]);
-    let (whole, rest) = segment.as_chunks::<LANES>();
-    let mut last = [zero; LANES];
-    last[..rest.len()].copy_from_slice(rest);
-    for chunks in [whole, &[last][..rest.len().min(1)]] {
-        for chunk in chunks {
-            for lane in 0..LANES {
-                [sums[lane], errors[lane]] = plus([sums[lane], errors[lane]], term(chunk[lane]));
-            }
+    let mut take = |chunk: [X; LANES]| {
+        for lane in 0..LANES {
+            [sums[lane], errors[lane]] = plus([sums[lane], errors[lane]], term(chunk[lane]));
         }
+    };
+    let (whole, rest) = segment.as_chunks::<LANES>();
+    for chunk in whole {
+        let ahead = chunk.as_ptr().cast::<u8>().wrapping_add(2048);
+        (0..size_of_val(chunk))
+            .step_by(LINE)
+            .for_each(|at| prefetch::<true>(ahead.wrapping_add(at)));
+        take(*chunk);
+    }
+    if !rest.is_empty() {
+        let mut last = [zero; LANES];
+        last[..rest.len()].copy_from_slice(rest);
+        take(last);
     }
     for half in [16, 8, 4, 2, 1] {
         for lane in 0..half {
@@ -133,16 +152,17 @@ impl<T: Scalar> Job for Segments<'_, T> {
     }
 }
 
+#[inline(always)]
 fn finish<T: Scalar>(row: &[T], mut sums: &mut [[T; 2]]) -> T {
     if sums.is_empty() {
-        return device::rounded(row.iter().copied().map(exact).fold([T::ZERO; 2], plus));
+        return device::rounded(lone_sum(row, exact));
     }
     while let len @ 2.. = sums.len() {
         let rows = Rows { count: 1, len, stride: len };
         for index in 0..rows.segments() {
             let segment = &sums[index * SEGMENT..len.min((index + 1) * SEGMENT)];
             sums[index] = match rows.is_short() {
-                true => segment.iter().copied().fold([T::ZERO; 2], plus),
+                true => lone_sum(segment, |sum| sum),
                 false => team_sum(segment, [T::ZERO; 2], |sum| sum),
             };
         }

@@ -8,11 +8,12 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, PoisonError};
 
-use streamexecutor::bytemuck::Pod;
+use streamexecutor::bytemuck::{Pod, cast_slice, cast_slice_mut};
 use streamexecutor::{DeviceSlice, DeviceSliceMut, In, InOut, Result, Stream};
 
 use super::Kind;
 use crate::buffers::Buffers;
+use crate::cache::{LINE, Streamer, prefetch};
 use crate::simd::{self, Isa, Job};
 
 /// An associative operator.
@@ -21,12 +22,29 @@ pub trait Combine<T>: 'static {
 
     fn combine(left: T, right: T) -> T;
 
-    /// What is stored for a prefix.
+    /// Does the first pairs of [`spread`], if it has a faster way for vectors of `BYTES`, and says how many.
     #[inline(always)]
-    fn finish(prefix: T) -> T {
-        prefix
+    fn spread_first<const BYTES: usize, const IS_INCLUSIVE: bool>(
+        _x: Option<&[T]>,
+        _above: &[T],
+        _out: &mut [T],
+    ) -> usize {
+        0
     }
+
+    /// Has a last look at prefixes of a tile, which has this total, and this prefix in front of it.
+    #[inline(always)]
+    fn finish(_prefixes: &mut [T], _total: T, _before: T) {}
 }
+
+/// From this size on, the output is written past the caches, and the input is fetched ahead.
+const STREAMED_BYTES: usize = 16 << 20;
+
+/// The elements that are written at a time. Fewer overlap better with the traffic to memory.
+const PIECE: usize = 256;
+
+/// The pairs that are read before any is written, which lets them be vectors whatever may alias.
+const GROUP: usize = 8;
 
 /// A power of two, such that a tile and its totals stay in the L2 cache.
 fn tile_len<T>() -> usize {
@@ -43,17 +61,33 @@ pub fn scan<T: Pod + Send + Sync, C: Combine<T>>(
 ) -> Result<()> {
     let (isa, len) = (Isa::of(stream.device()), tile_len::<T>());
     stream.run_on_host::<(In<T>, InOut<T>)>(call, (x, out), move |cores, (x, out)| {
-        let (buffers, chain) = (Buffers::<Vec<T>>::new(), Chain::default());
+        let (buffers, chain) = (Buffers::<[Vec<T>; 2]>::new(), Chain::default());
+        let ahead = (size_of_val(x) >= STREAMED_BYTES).then(|| cores.count() * len);
         cores.for_each(x.chunks(len).zip(out.chunks_mut(len)).enumerate(), |(tile, (x, out))| {
             let _guard = BreakOnPanic(&chain.turn);
-            buffers.with(|levels| {
+            buffers.with(|[levels, staged]| {
                 let total = simd::run(isa, Up::<T, C>(x, levels, PhantomData));
-                if let Some(around) = chain.pass::<C>(tile, total) {
-                    simd::run(
-                        isa,
-                        Down::<T, C> { kind, x, levels, around, out, operator: PhantomData },
-                    );
-                }
+                let Some(around) = chain.pass::<C>(tile, total) else { return };
+                let (out, streamed) = match ahead {
+                    None => (out, None),
+                    Some(ahead) => {
+                        staged.resize(x.len(), C::IDENTITY);
+                        (&mut staged[..], Some((Streamer::new(cast_slice_mut(out)), ahead)))
+                    }
+                };
+                simd::run(
+                    isa,
+                    Down::<T, C> {
+                        kind,
+                        x,
+                        levels,
+                        total,
+                        around,
+                        out,
+                        streamed,
+                        operator: PhantomData,
+                    },
+                );
             });
         });
     })?;
@@ -98,7 +132,16 @@ impl<T: Copy, C: Combine<T>> Job for Up<'_, T, C> {
             }
             let level;
             (level, free) = free.split_at_mut(1 + pairs.len());
-            for (total, &[left, right]) in level[1..].iter_mut().zip(pairs) {
+            let ((groups, rest), (totals, rest_totals)) =
+                (pairs.as_chunks::<GROUP>(), level[1..].as_chunks_mut::<GROUP>());
+            for (totals, &group) in totals.iter_mut().zip(groups) {
+                let mut found = [C::IDENTITY; GROUP];
+                for i in 0..GROUP {
+                    found[i] = C::combine(group[i][0], group[i][1]);
+                }
+                *totals = found;
+            }
+            for (total, &[left, right]) in rest_totals.iter_mut().zip(rest) {
                 *total = C::combine(left, right);
             }
             below = &level[1..];
@@ -112,18 +155,21 @@ struct Down<'a, T, C> {
     kind: Kind,
     x: &'a [T],
     levels: &'a mut [T],
+    total: T,
     /// The prefix in front of the tile, and that after it if it is whole.
     around: [T; 2],
     out: &'a mut [T],
+    /// Where `out` is passed on to, and how many elements on this worker's next tile is likely to be.
+    streamed: Option<(Streamer<'a>, usize)>,
     operator: PhantomData<C>,
 }
 
-impl<T: Copy, C: Combine<T>> Job for Down<'_, T, C> {
+impl<T: Pod, C: Combine<T>> Job for Down<'_, T, C> {
     type Output = ();
 
     #[inline(always)]
     fn run<const BYTES: usize>(self) {
-        let Self { kind, x, levels, around, out, .. } = self;
+        let Self { kind, x, levels, total, around, out, mut streamed, .. } = self;
         let top = tile_len::<T>().ilog2().min(x.len().ilog2() + 1);
         let mut below = &mut levels[..(1..top).map(|level| 1 + (x.len() >> level)).sum()];
         let mut above = &around[..1 + (x.len() >> top)];
@@ -131,31 +177,49 @@ impl<T: Copy, C: Combine<T>> Job for Down<'_, T, C> {
             let own;
             (below, own) = below.split_at_mut(below.len() - 1 - (x.len() >> level));
             own[0] = around[0];
-            let (pairs, odd) = own[1..].as_chunks_mut::<2>();
-            for ((pair, &before), &after) in pairs.iter_mut().zip(above).zip(&above[1..]) {
-                *pair = [C::combine(before, pair[0]), after];
-            }
-            if let [odd] = odd {
-                *odd = C::combine(above[pairs.len()], *odd);
-            }
+            spread::<T, C, BYTES, true>(None, above, &mut own[1..]);
             above = own;
         }
-        let ((pairs, odd), (out_pairs, out_odd)) = (x.as_chunks::<2>(), out.as_chunks_mut::<2>());
-        let steps = out_pairs.iter_mut().zip(pairs).zip(above);
-        if kind == Kind::Inclusive {
-            for (((out, pair), &before), &after) in steps.zip(&above[1..]) {
-                *out = [C::finish(C::combine(before, pair[0])), C::finish(after)];
+        for start in (0..x.len()).step_by(PIECE) {
+            let end = x.len().min(start + PIECE);
+            let (piece, above, prefixes) =
+                (Some(&x[start..end]), &above[start / 2..], &mut out[start..end]);
+            match kind {
+                Kind::Inclusive => spread::<T, C, BYTES, true>(piece, above, prefixes),
+                Kind::Exclusive => spread::<T, C, BYTES, false>(piece, above, prefixes),
             }
-        } else {
-            for ((out, pair), &before) in steps {
-                *out = [C::finish(before), C::finish(C::combine(before, pair[0]))];
+            C::finish(prefixes, total, around[0]);
+            if let Some((streamer, ahead)) = &mut streamed {
+                let next = x.as_ptr().wrapping_add(start + *ahead).cast::<u8>();
+                (0..PIECE * size_of::<T>())
+                    .step_by(LINE)
+                    .for_each(|at| prefetch::<false>(next.wrapping_add(at)));
+                streamer.catch_up(cast_slice(&out[..end]));
             }
         }
-        if let ([odd], [out]) = (odd, out_odd) {
-            let before = above[pairs.len()];
-            *out =
-                C::finish(if kind == Kind::Inclusive { C::combine(before, *odd) } else { before });
-        }
+    }
+}
+
+/// Writes the prefixes of `x`, or else of what `out` has now. `above` has the prefix in front of each
+/// pair, and after the last.
+#[inline(always)]
+fn spread<T: Copy, C: Combine<T>, const BYTES: usize, const IS_INCLUSIVE: bool>(
+    x: Option<&[T]>,
+    above: &[T],
+    out: &mut [T],
+) {
+    let of_pair = |left: T, before: T, after: T| {
+        let middle = C::combine(before, left);
+        if IS_INCLUSIVE { [middle, after] } else { [before, middle] }
+    };
+    let done = C::spread_first::<BYTES, IS_INCLUSIVE>(x, above, out);
+    let (pairs, odd) = out.as_chunks_mut::<2>();
+    let count = pairs.len();
+    for (i, out) in pairs.iter_mut().enumerate().skip(done) {
+        *out = of_pair(x.map_or(out[0], |x| x[2 * i]), above[i], above[i + 1]);
+    }
+    if let [out] = odd {
+        *out = of_pair(x.map_or(*out, |x| x[2 * count]), above[count], above[count])[0];
     }
 }
 

@@ -9,6 +9,8 @@ mod host;
 pub mod operator;
 mod sums;
 mod tree;
+#[cfg(target_arch = "x86_64")]
+mod vectors;
 
 pub use sums::{running_totals, sums};
 

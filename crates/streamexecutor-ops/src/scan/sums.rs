@@ -63,9 +63,26 @@ impl<T: Scalar> Combine<T> for Add {
         number::add(a, b)
     }
 
+    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn finish(sum: T) -> T {
-        rules::with_plain_nan(sum)
+    fn spread_first<const BYTES: usize, const IS_INCLUSIVE: bool>(
+        x: Option<&[T]>,
+        above: &[T],
+        out: &mut [T],
+    ) -> usize {
+        if const { BYTES < 32 || size_of::<T>() < 4 } {
+            return 0;
+        }
+        // SAFETY: only a job that runs with AVX2 has such vectors.
+        unsafe { super::vectors::spread::<T, IS_INCLUSIVE>(x, above, out) }
+    }
+
+    #[inline(always)]
+    fn finish(sums: &mut [T], total: T, before: T) {
+        // A finite total has only finite parts, and adding those makes no NaN.
+        if rules::is_nan(total * T::ZERO) || rules::is_nan(before) {
+            sums.iter_mut().for_each(|sum| *sum = rules::with_plain_nan(*sum));
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use streamexecutor::{Cores, Scalar};
 use super::leaf::{self, Room};
 use super::run::{Run, Spread, rank};
 use crate::buffers::Buffers;
+use crate::cache::{LINE, prefetch};
 use crate::simd::Isa;
 
 /// The most bits that a split takes. More buckets would have more lines open than the caches hold.
@@ -133,6 +134,7 @@ impl<K: Scalar, V: Pod + Send + Sync> Sorter<K, V> {
             places,
         )| {
             let Scattered(to_keys, to_values) = *to;
+
             for (&key, &value) in keys.iter().zip(values) {
                 let next = &mut places[bucket(key)];
                 let place = std::mem::replace(next, *next + 1);
@@ -141,6 +143,13 @@ impl<K: Scalar, V: Pod + Send + Sync> Sorter<K, V> {
                 unsafe {
                     to_keys.add(place).write(key);
                     to_values.add(place).write(value);
+                }
+                // The processor follows only a few streams by itself.
+                prefetch::<false>(to_keys.wrapping_add(place).cast::<u8>().wrapping_add(LINE));
+                if size_of::<V>() > 0 {
+                    prefetch::<false>(
+                        to_values.wrapping_add(place).cast::<u8>().wrapping_add(LINE),
+                    );
                 }
             }
         });

@@ -1,6 +1,6 @@
 //! Sorting a run that the cache holds, on one core.
 //!
-//! Two counting passes order it by a few more of its top bits than it takes to tell its keys apart.
+//! Up to three counting passes order it by a few more of its top bits than it takes to tell its keys apart.
 //! The few keys that agree in those are then sorted among themselves.
 
 use streamexecutor::Scalar;
@@ -13,6 +13,11 @@ use crate::simd::Isa;
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
 
+const PASSES: usize = 3;
+
+/// With this many more bits than it takes to number the keys, about one key in 64 has a tie.
+const SURPLUS_BITS: u32 = 6;
+
 /// Up to this length, an insertion sort is faster.
 const SHORT: usize = 24;
 
@@ -20,12 +25,12 @@ const SHORT: usize = 24;
 pub struct Room<K, V> {
     keys: Vec<K>,
     values: Vec<V>,
-    counts: Box<[[u32; DIGITS]; 2]>,
+    counts: Box<[[u32; DIGITS]; PASSES]>,
 }
 
 impl<K, V> Default for Room<K, V> {
     fn default() -> Self {
-        Self { keys: Vec::new(), values: Vec::new(), counts: Box::new([[0; DIGITS]; 2]) }
+        Self { keys: Vec::new(), values: Vec::new(), counts: Box::new([[0; DIGITS]; PASSES]) }
     }
 }
 
@@ -39,31 +44,43 @@ pub fn sort<K: Scalar, V: Pod>(isa: Isa, mut run: Run<'_, K, V>, room: &mut Room
     if spread.bits() == 0 {
         return;
     }
-    let bits = DIGIT_BITS.min(spread.bits().div_ceil(2)).min(len.ilog2() / 2 + 4);
-    let (ignored, mask) = (spread.bits().saturating_sub(2 * bits), (1 << bits) - 1);
+    let wanted = spread.bits().min(len.ilog2() + SURPLUS_BITS);
+    let most = DIGIT_BITS.min(len.ilog2());
+    let passes = wanted.div_ceil(most).min(PASSES as u32);
+    let bits = spread.bits().div_ceil(passes).min(most);
+    let (ignored, mask) = (spread.bits().saturating_sub(passes * bits), (1 << bits) - 1);
     let top = move |key: K| ((rank(key) - spread.least) >> ignored) as usize;
-    let digits = [0, bits].map(|shift| move |key: K| (top(key) >> shift & mask) % DIGITS);
 
-    let [low, high] = &mut *room.counts;
-    low[..=mask].fill(0);
-    high[..=mask].fill(0);
-    for &key in &*run.keys {
-        let top = top(key);
-        low[(top & mask) % DIGITS] += 1;
-        high[(top >> bits) % DIGITS] += 1;
-    }
-    let (mut low_start, mut high_start) = (0, 0);
-    for (low, high) in low[..=mask].iter_mut().zip(&mut high[..=mask]) {
-        low_start += std::mem::replace(low, low_start);
-        high_start += std::mem::replace(high, high_start);
-    }
     if room.keys.len() < len {
         room.keys.resize(len, K::ZERO);
         room.values.resize(len, V::zeroed());
     }
-    let mut spare = Run::new(&mut room.keys[..len], &mut room.values[..len]);
-    distribute(&run, &mut spare, low, digits[0]);
-    distribute(&spare, &mut run, high, digits[1]);
+    let (mut from, mut to) =
+        (run.part(0..len), Run::new(&mut room.keys[..len], &mut room.values[..len]));
+    let counts = &mut *room.counts;
+    counts.iter_mut().for_each(|counts| counts[..=mask].fill(0));
+    for &key in &*from.keys {
+        let top = top(key);
+        counts[0][(top & mask) % DIGITS] += 1;
+        if passes > 1 {
+            counts[1][(top >> bits & mask) % DIGITS] += 1;
+        }
+        if passes > 2 {
+            counts[2][(top >> bits >> bits) % DIGITS] += 1;
+        }
+    }
+    for (pass, places) in (0..passes).zip(counts) {
+        let mut next = 0;
+        places[..=mask].iter_mut().for_each(|place| next += std::mem::replace(place, next));
+        let shift = ignored + pass * bits;
+        distribute(&from, &mut to, places, move |key| {
+            (((rank(key) - spread.least) >> shift) as usize & mask) % DIGITS
+        });
+        std::mem::swap(&mut from, &mut to);
+    }
+    if passes % 2 == 1 {
+        to.copy_from(&from);
+    }
 
     let mut start = 0;
     while ignored > 0

@@ -42,6 +42,9 @@ fn a_fill_gives_the_generators_numbers_from_any_offset() {
         check!(fill_uniform, uniform::<f32>);
         check!(fill_uniform, uniform::<f64>);
     }
+    let mut generator = START.generator();
+    let (mut same, unit) = (generator, 0.5_f64.powi(53));
+    assert!((0..100).all(|_| generator.uniform::<f64>() == (same.next_u64() >> 11) as f64 * unit));
     let words = bits(&[0, 1, 2].map(|index| START.block(index)));
     assert_eq!(
         bits(&everywhere::<_, u16>((NOTHING, 13), |stream, _, out| stream

@@ -57,6 +57,14 @@ fn running_sums_of_integers_wrap() {
 }
 
 #[test]
+fn the_host_streams_a_long_output_at_any_offset() {
+    let len = (2 << 20) + 77;
+    let sums =
+        run(&host(), (&vec![3_u64; len], len), |stream, x, out| stream.inclusive_sum(x, out));
+    assert!(sums.into_iter().eq((1..=len as u64).map(|i| 3 * i)));
+}
+
+#[test]
 fn running_sums_of_floats_are_within_their_bound() {
     for len in LENGTHS.into_iter().chain([4 * 8192]) {
         let x = floats(len);
