@@ -1,4 +1,5 @@
-//! A matrix product of any size, in tiles that pass through shared memory.
+//! A matrix product of any size, in tiles that pass through shared memory. It shows the
+//! technique; for the product itself, `streamexecutor-ops` has `gemm`.
 
 use streamexecutor::{Device, Dims, Result, kernels};
 

@@ -5,8 +5,10 @@ mod cooperative;
 mod faults;
 mod files;
 mod headers;
+mod libraries;
 mod loading;
 mod raw;
+mod tasks;
 mod variables;
 mod vectors;
 
@@ -25,6 +27,8 @@ pub(crate) const PARTS: &[Part] = &[
     variables::PART,
     cooperative::PART,
     raw::PART,
+    libraries::PART,
+    tasks::PART,
 ];
 
 /// Lets one text be both CUDA C++ and OpenCL C.

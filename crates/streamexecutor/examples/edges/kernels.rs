@@ -111,23 +111,6 @@ mod stages {
         }
     }
 
-    /// Adds the count of each byte value to `bins`. A block counts in shared memory first, so
-    /// that few atomics reach the memory which all blocks contend for.
-    #[kernel(block = 256)]
-    pub fn histogram(bins: &mut [u32], input: &[u8]) {
-        let mut counts = shared::<[u32; 256]>();
-        let t = thread_idx().x;
-        counts[t] = 0;
-        sync_threads();
-        let share = input.len().div_ceil(grid_dim().x);
-        let start = block_idx().x * share;
-        for i in (start + t..input.len().min(start + share)).step_by(256) {
-            atomic_add(&mut counts[input[i] as usize], 1);
-        }
-        sync_threads();
-        atomic_add(&mut bins[t], counts[t]);
-    }
-
     /// The variance between the dark pixels and the others, in fixed point, from the number and
     /// the summed values of the dark ones and of all.
     pub fn separation(dark: u64, dark_sum: u64, all: u64, all_sum: u64) -> u64 {

@@ -1,5 +1,6 @@
 //! Finds the edges in a picture: grey scale, a Gaussian blur, Sobel, a histogram and Otsu's
-//! threshold, each a kernel. The result is checked against plain Rust.
+//! threshold. The histogram is ready-made, and the rest are kernels. The result is
+//! checked against plain Rust.
 
 mod kernels;
 mod output;
@@ -15,6 +16,7 @@ use std::time::Duration;
 use clap::Parser;
 use image::GrayImage;
 use streamexecutor::{Device, Dims};
+use streamexecutor_ops::Ops;
 
 use output::Output;
 use picture::Picture;
@@ -53,25 +55,24 @@ fn detect(device: &Device, picture: &Picture) -> Result<Detection> {
     let grey = device.load(kernels::grey())?;
     let blur = device.load(kernels::blur())?;
     let sobel = device.load(kernels::sobel())?;
-    let histogram = device.load(kernels::histogram())?;
+
     let otsu = device.load(kernels::otsu())?;
     let threshold = device.load(kernels::threshold())?;
 
     let (width, height, len) = (picture.width, picture.height, picture.pixels.len());
     let (line, plane) = (Dims::cover(len), Dims::cover((width, height)));
-    let shares = Dims::grid(len.div_ceil(1 << 15));
+
     let stream = device.create_stream()?;
     let pixels = device.upload(&picture.pixels)?;
     let (mut a, mut b) = (device.alloc::<u8>(len)?, device.alloc::<u8>(len)?);
     let (mut bins, mut level) = (device.alloc::<u32>(256)?, device.alloc::<u8>(1)?);
 
     let mut stages = || -> Result<_> {
-        stream.fill(&mut bins, 0)?;
         Ok([
             ("grey", stream.time(|s| s.launch(&grey, line, (&mut a, &pixels)))?),
             ("blur", stream.time(|s| s.launch(&blur, plane, (&mut b, &a, width, height)))?),
             ("sobel", stream.time(|s| s.launch(&sobel, plane, (&mut a, &b, width, height)))?),
-            ("histogram", stream.time(|s| s.launch(&histogram, shares, (&mut bins, &a)))?),
+            ("histogram", stream.time(|s| s.histogram(&a, .., &mut bins))?),
             ("otsu", stream.time(|s| s.launch(&otsu, Dims::grid(1), (&mut level, &bins)))?),
             ("threshold", stream.time(|s| s.launch(&threshold, line, (&mut a, &level)))?),
         ])

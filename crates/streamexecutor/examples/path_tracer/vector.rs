@@ -3,7 +3,7 @@
 
 pub use algebra::*;
 
-#[streamexecutor::kernels]
+#[streamexecutor::kernels(import(streamexecutor_ops::philox))]
 pub mod algebra {
     use std::f32::consts::PI;
     use std::ops::{Add, Mul, Sub};
@@ -91,24 +91,17 @@ pub mod algebra {
         }
     }
 
-    /// A hashed counter.
-    pub struct Random(u32);
-
-    fn hash(x: u32) -> u32 {
-        let x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
-        let x = (x ^ (x >> 15)).wrapping_mul(0x846c_a68b);
-        x ^ (x >> 16)
-    }
+    pub struct Random(Generator);
 
     impl Random {
-        pub fn new(seed: u32) -> Self {
-            Self(hash(seed))
+        /// The start of one of many independent sequences.
+        pub fn new(sequence: u32) -> Self {
+            Self(Philox::new(0).with_stream(sequence as u64).generator())
         }
 
         /// A number from 0 up to 1.
         pub fn fraction(&mut self) -> f32 {
-            self.0 = self.0.wrapping_add(0x9e37_79b9);
-            (hash(self.0) >> 8) as f32 * (1.0 / 16_777_216.0)
+            self.0.uniform()
         }
 
         /// A point on the unit sphere. Drawing until one fits would keep a thread's neighbours
