@@ -177,6 +177,8 @@ impl Clblast {
         let [a, b, c] = [0, 1, 2].map(|index| slices[index].handle.as_ptr());
         let ([a_op, b_op], [a_ld, b_ld, c_ld]) = (operations(gemm), storage.map(|it| it.ld));
         let steps @ [a_step, b_step, c_step] = storage.map(|it| it.batch_stride);
+        // It refuses 0 even for one batch.
+        let c_step = c_step.max(1);
         let offsets = |batch| {
             [0, 1, 2].map(|i| slices[i].byte_offset / element_bytes(gemm) + batch * steps[i])
         };

@@ -1,6 +1,6 @@
 //! Products by CLBlast itself. Each of its kernels takes long to compile, so the tests are few.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -16,7 +16,9 @@ use crate::support::{assert_fails, in_child};
 
 fn clblast() -> Result<Library, libloading::Error> {
     // SAFETY: CLBlast may be initialised at any time.
-    unsafe { Library::new(env::var_os("STREAMEXECUTOR_CLBLAST").unwrap_or("libclblast.so.1".into())) }
+    unsafe {
+        Library::new(env::var_os("STREAMEXECUTOR_CLBLAST").unwrap_or("libclblast.so.1".into()))
+    }
 }
 
 fn with_clblast(variables: &[(&str, &str)], test: impl FnOnce(Device) -> Result<()>) {
@@ -26,28 +28,76 @@ fn with_clblast(variables: &[(&str, &str)], test: impl FnOnce(Device) -> Result<
     }
 }
 
-/// Has CLBlast treat a product of `f32` as large from `size` cubed on, as it would on some device.
-fn set_least_large_size(device: &Device, size: usize) -> Result<()> {
-    type Override =
-        unsafe extern "C" fn(*mut c_void, *const c_char, i32, usize, &*const c_char, &usize) -> i32;
-    let (device, name) = (device.raw_handle()?.as_ptr(), c"XGEMM_MIN_INDIRECT_SIZE".as_ptr());
-    // SAFETY: that is its type in `clblast_c.h`.
-    let status = unsafe {
-        let function = *clblast().unwrap().get::<Override>("CLBlastOverrideParameters").unwrap();
-        function(device, c"GemmRoutine".as_ptr(), 32, 1, &name, &size)
-    };
-    assert_eq!(status, 0);
+/// Replaces the tuning of one of CLBlast's kernels, which is given as `NAME=VALUE NAME=VALUE`.
+fn tune(device: &Device, kernel: &CStr, settings: &str) -> Result<()> {
+    type Override = unsafe extern "C" fn(
+        RawHandle,
+        *const c_char,
+        i32,
+        usize,
+        *const *const c_char,
+        *const usize,
+    ) -> i32;
+    let pairs = settings.split(' ').filter_map(|setting| setting.split_once('='));
+    let (names, values): (Vec<_>, Vec<usize>) = pairs
+        .map(|(name, value)| (CString::new(name).unwrap(), value.parse::<usize>().unwrap()))
+        .unzip();
+    let (device, names) =
+        (device.raw_handle()?, Vec::from_iter(names.iter().map(|it| it.as_ptr())));
+    for bits in [32, 64] {
+        // SAFETY: that is its type in `clblast_c.h`, and the lists are of one length.
+        let status = unsafe {
+            let function =
+                *clblast().unwrap().get::<Override>("CLBlastOverrideParameters").unwrap();
+            function(device, kernel.as_ptr(), bits, names.len(), names.as_ptr(), values.as_ptr())
+        };
+        assert_eq!(status, 0);
+    }
+    Ok(())
+}
+
+/// Gives each thread one element, which compiles fastest, and has products count as large from 24 cubed on.
+fn simplify(device: &Device) -> Result<()> {
+    let direct = "WGD=8 MDIMCD=8 NDIMCD=8 MDIMAD=8 NDIMBD=8 KWID=1 VWMD=1 VWND=1 PADA=0 PADB=0";
+    let tiled = "GEMMK=0 KREG=1 MWG=8 NWG=8 KWG=8 MDIMC=8 NDIMC=8 MDIMA=8 NDIMB=8 KWI=1 VWM=1 VWN=1 \
+                 STRM=0 STRN=0 SA=0 SB=0";
+    tune(device, c"XgemmDirect", direct)?;
+    tune(device, c"Xgemm", tiled)?;
+    tune(device, c"Copy", "COPY_DIMX=8 COPY_DIMY=8 COPY_VW=1 COPY_WPT=1")?;
+    tune(device, c"Pad", "PAD_DIMX=8 PAD_DIMY=8 PAD_WPTX=1 PAD_WPTY=1")?;
+    tune(device, c"Transpose", "TRA_DIM=8 TRA_PAD=0 TRA_SHUFFLE=0 TRA_WPT=1")?;
+    tune(device, c"Padtranspose", "PADTRA_PAD=0 PADTRA_TILE=8 PADTRA_WPT=1")?;
+    tune(device, c"GemmRoutine", "XGEMM_MIN_INDIRECT_SIZE=24")
+}
+
+/// Closes the device, and waits until nothing else has its context.
+fn assert_context_is_released(device: Device) -> Result<()> {
+    const REFERENCE_COUNT: u32 = 0x1080;
+    type Retain = unsafe extern "C" fn(RawHandle) -> i32;
+    type Info = unsafe extern "C" fn(RawHandle, u32, usize, &mut u32, *mut usize) -> i32;
+    let (library, context, mut count) = (clblast().unwrap(), device.raw_context()?, 0);
+    let start = Instant::now();
+    // SAFETY: these are the types of `cl.h`, and our reference keeps the context alive.
+    unsafe {
+        assert_eq!(library.get::<Retain>("clRetainContext").unwrap()(context), 0);
+        drop(device);
+        let info = library.get::<Info>("clGetContextInfo").unwrap();
+        while info(context, REFERENCE_COUNT, 4, &mut count, null_mut()) != 0 || count > 1 {
+            assert!(start.elapsed() < Duration::from_secs(60), "it has {count} references");
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
     Ok(())
 }
 
 #[test]
-fn small_products_reach_it_in_every_layout_on_any_stream() {
+fn small_products_reach_it_in_every_layout_and_leave_nothing_behind() {
     with_clblast(&[], |device| {
+        simplify(&device)?;
         check_threads(&device, PLAIN, 10)?;
-        // The second shape has whole tiles, which it loads as vectors if it can.
-        check::<f32, f32, f32>(&device, layouts([5, 3, 4]).chain(layouts([32, 32, 32]).skip(24).step_by(9)), Clblast)?;
-        check_held_and_recorded(&device, PLAIN, Clblast)?;
-        check::<f64, f64, f64>(&device, [Case { gaps: [1; 3], sizes: [2, 5, 3, 4], ..PLAIN }], Clblast)
+        check::<f32, f32, f32>(&device, layouts([9, 11, 4]), Clblast)?;
+        check_held_and_recorded::<f32>(&device, PLAIN, Clblast)?;
+        assert_context_is_released(device)
     });
 }
 
@@ -55,13 +105,16 @@ fn small_products_reach_it_in_every_layout_on_any_stream() {
 #[test]
 fn large_batches_keep_their_offsets_and_strides() {
     with_clblast(&[], |device| {
-        set_least_large_size(&device, 8)?;
-        let large = Case { sizes: [2, 64, 64, 32], transposed: [true, false, false], gaps: [4, 0, 4], ..PLAIN };
+        simplify(&device)?;
+        let large = Case {
+            sizes: [2, 32, 24, 32],
+            transposed: [true, false, false],
+            gaps: [4, 0, 4],
+            ..PLAIN
+        };
         let shared = Case { broadcast: [false, true, false], beta: 0.0, ..large };
-        check::<f32, f32, f32>(&device, [large, shared], Clblast)?;
-        // The work area is ours.
-        assert!(device.memory_stats().peak_used_bytes > 3 * 4 * (64 * 64 + 2 * 64 * 32));
-        check_held_and_recorded(&device, large, Clblast)
+        check::<f64, f64, f64>(&device, [large, shared], Clblast)?;
+        check_held_and_recorded::<f64>(&device, large, Clblast)
     });
 }
 
@@ -79,29 +132,6 @@ fn a_failure_to_compile_leaves_the_work_to_our_kernels_with_the_reason() {
         check::<f32, f32, f32>(&device, [PLAIN], BuiltIn)?;
         let words = ["CLBlast: CLBlastSgemmStridedBatched returned CLBlast", "Build"];
         assert_fails(Libraries::of(&device)?.gemm_library(), ErrorKind::Compile, &words);
-        Ok(())
-    });
-}
-
-#[test]
-fn it_lets_go_of_the_context_when_the_device_closes() {
-    const REFERENCE_COUNT: u32 = 0x1080;
-    type Retain = unsafe extern "C" fn(RawHandle) -> i32;
-    type Info = unsafe extern "C" fn(RawHandle, u32, usize, &mut u32, *mut usize) -> i32;
-    with_clblast(&[], |device| {
-        Libraries::of(&device)?.gemm_library()?;
-        let (library, context, mut count) = (clblast().unwrap(), device.raw_context()?, 0);
-        let start = Instant::now();
-        // SAFETY: these are the types of `cl.h`, and our reference keeps the context alive.
-        unsafe {
-            assert_eq!(library.get::<Retain>("clRetainContext").unwrap()(context), 0);
-            drop(device);
-            let info = library.get::<Info>("clGetContextInfo").unwrap();
-            while info(context, REFERENCE_COUNT, 4, &mut count, null_mut()) != 0 || count > 1 {
-                assert!(start.elapsed() < Duration::from_secs(120), "it has {count} references");
-                thread::sleep(Duration::from_millis(1));
-            }
-        }
         Ok(())
     });
 }

@@ -5,13 +5,18 @@ use streamexecutor::{Device, ErrorKind};
 use streamexecutor_ops::Provider::{BuiltIn, Cublas};
 use streamexecutor_ops::{Libraries, Matrix, Ops};
 
-use crate::product::{Case, PLAIN, Problem, check, check_held_and_recorded, check_threads, layouts};
+use crate::product::{
+    Case, PLAIN, Problem, check, check_held_and_recorded, check_threads, layouts,
+};
 use crate::support::*;
 
 /// Its workspaces are smaller, and the double takes time to spoil one.
 fn on_an_older_gpu(capability: &str, test: impl FnOnce(&Device) -> streamexecutor::Result<()>) {
     if has_nvrtc() {
-        in_child(|child, _| _ = child.env("CUDA_SIM_CAPABILITY", capability), || test(&Device::open("cuda:1")?));
+        in_child(
+            |child, _| _ = child.env("CUDA_SIM_CAPABILITY", capability),
+            || test(&Device::open("cuda:1")?),
+        );
     }
 }
 
@@ -50,7 +55,8 @@ fn bf16_is_not_given_to_it_before_ampere() {
 fn neither_inputs_nor_partial_sums_lose_precision() {
     on_doubles(|device| {
         let (stream, fine) = (device.create_stream()?, 1.0 + f32::EPSILON);
-        let (a, x, mut y) = (device.upload(&[fine])?, device.upload(&[1.0f32])?, device.alloc::<f32>(1)?);
+        let (a, x, mut y) =
+            (device.upload(&[fine])?, device.upload(&[1.0f32])?, device.alloc::<f32>(1)?);
         stream.gemv(1.0, Matrix::new(&a, 1, 1)?, &x, 0.0, &mut y)?;
         assert_eq!(y.to_vec()?, [fine]);
 
@@ -82,7 +88,7 @@ fn what_it_would_get_wrong_is_left_to_our_kernels() {
 
 #[test]
 fn its_work_is_held_recorded_and_ordered_like_a_launch() {
-    on_doubles(|device| check_held_and_recorded(device, PLAIN, Cublas));
+    on_doubles(|device| check_held_and_recorded::<f32>(device, PLAIN, Cublas));
 }
 
 #[test]
@@ -127,7 +133,8 @@ fn a_failure_to_start_leaves_the_work_to_our_kernels_with_the_reason() {
         for (device, function) in [(device, c"cublasCreate"), (&other, c"cublasSetMathMode")] {
             fail_next(function, 1);
             check::<f32, f32, f32>(device, [PLAIN; 2], BuiltIn)?;
-            let words = ["libcuda_sim.so", function.to_str().unwrap(), "CUBLAS_STATUS_NOT_INITIALIZED"];
+            let words =
+                ["libcuda_sim.so", function.to_str().unwrap(), "CUBLAS_STATUS_NOT_INITIALIZED"];
             assert_fails(Libraries::of(device)?.gemm_library(), ErrorKind::Unavailable, &words);
         }
         assert_eq!((calls(c"cublasCreate"), live(Some(c"cublas"))), (2, 0));
@@ -141,7 +148,8 @@ fn a_failed_call_is_named_and_spoils_only_its_output() {
         for function in [c"cublasSetStream", c"cublasSetWorkspace", c"cublasGemmEx"] {
             let mut problem = Problem::<f32, f32, f32>::new(device, PLAIN)?;
             fail_next(function, 13);
-            let words = ["cuBLAS", function.to_str().unwrap(), "CUBLAS_STATUS_EXECUTION_FAILED (13)"];
+            let words =
+                ["cuBLAS", function.to_str().unwrap(), "CUBLAS_STATUS_EXECUTION_FAILED (13)"];
             assert_fails(problem.queue(&device.create_stream()?), ErrorKind::Driver, &words);
             assert!(problem.check(0).unwrap_err().message().contains(words[2]));
             check::<f32, f32, f32>(device, [PLAIN], Cublas)?;

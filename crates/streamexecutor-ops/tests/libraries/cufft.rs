@@ -66,7 +66,13 @@ impl<T: Float> Problem<T> {
     }
 }
 
-fn check<T: Float>(device: &Device, call: Call, shape: &[usize], offset: usize, provider: Provider) -> Result<()> {
+fn check<T: Float>(
+    device: &Device,
+    call: Call,
+    shape: &[usize],
+    offset: usize,
+    provider: Provider,
+) -> Result<()> {
     let mut problem = Problem::<T>::new(device, call, shape, offset)?;
     problem.queue(&device.create_stream()?)?;
     assert_eq!(Libraries::of(device)?.last_fft(), Some(provider), "{call:?} of {shape:?}");
@@ -76,7 +82,8 @@ fn check<T: Float>(device: &Device, call: Call, shape: &[usize], offset: usize, 
 #[test]
 fn its_transforms_follow_numpys_conventions() {
     on_doubles(|device| {
-        let shapes: [&[_]; 8] = [&[8], &[7], &[2], &[4, 6], &[3, 5], &[3, 4, 6], &[4, 3, 5], &[3, 1, 4]];
+        let shapes: [&[_]; 8] =
+            [&[8], &[7], &[2], &[4, 6], &[3, 5], &[3, 4, 6], &[4, 3, 5], &[3, 1, 4]];
         for (call, shape) in CALLS.into_iter().flat_map(|call| shapes.map(|shape| (call, shape))) {
             check::<f32>(device, call, shape, 2, Cufft)?;
             check::<f64>(device, call, shape, 0, Cufft)?;
@@ -115,7 +122,8 @@ fn plans_are_reused_and_bounded_and_outlive_the_work_that_needs_them() {
     on_doubles(|device| {
         let (stream, held) = (device.create_stream()?, device.create_stream()?);
         let new = |call, n| Problem::<f32>::new(device, call, &[n], 0);
-        let (mut waiting, mut recorded, mut usual) = (new(Irfft, 6)?, new(Irfft, 10)?, new(Fft, 3)?);
+        let (mut waiting, mut recorded, mut usual) =
+            (new(Irfft, 6)?, new(Irfft, 10)?, new(Fft, 3)?);
         let (release, released) = mpsc::channel::<()>();
         waiting.queue(held.callback(move || _ = released.recv())?)?;
         let recording = Graph::record(device)?;
@@ -141,7 +149,8 @@ fn plans_are_reused_and_bounded_and_outlive_the_work_that_needs_them() {
 fn threads_share_a_plan() {
     on_doubles(|device| {
         let work = || {
-            let (stream, mut problem) = (device.create_stream()?, Problem::<f32>::new(device, Fft, &[6], 0)?);
+            let (stream, mut problem) =
+                (device.create_stream()?, Problem::<f32>::new(device, Fft, &[6], 0)?);
             (0..200).try_for_each(|_| problem.queue(&stream))?;
             problem.check()
         };
@@ -183,8 +192,11 @@ fn a_failed_call_is_named() {
     on_doubles(|device| {
         Libraries::of(device)?.fft_library()?;
         let planning = [c"cufftCreate", c"cufftSetAutoAllocation", c"cufftMakePlanMany64"];
-        for function in planning.into_iter().chain([c"cufftSetStream", c"cufftSetWorkArea", c"cufftExecR2C"]) {
-            let (stream, mut problem) = (device.create_stream()?, Problem::<f32>::new(device, Rfft, &[6], 0)?);
+        for function in
+            planning.into_iter().chain([c"cufftSetStream", c"cufftSetWorkArea", c"cufftExecR2C"])
+        {
+            let (stream, mut problem) =
+                (device.create_stream()?, Problem::<f32>::new(device, Rfft, &[6], 0)?);
             fail_next(function, 5);
             let words = ["cuFFT", function.to_str().unwrap(), "CUFFT_INTERNAL_ERROR (5)"];
             assert_fails(problem.queue(&stream), ErrorKind::Driver, &words);

@@ -71,7 +71,12 @@ impl Layout {
         shape.rotate_left(is_transposed.into());
         let stored = [if case.broadcast[index] { 1 } else { batches }, shape[0], shape[1]];
         let row_stride = shape[1] + after_row;
-        Self { stored, strides: [shape[0] * row_stride + after_matrix, row_stride], offset, is_transposed }
+        Self {
+            stored,
+            strides: [shape[0] * row_stride + after_matrix, row_stride],
+            offset,
+            is_transposed,
+        }
     }
 
     fn index(&self, batch: usize, row: usize, column: usize) -> usize {
@@ -109,13 +114,21 @@ fn upload<T: Number>(device: &Device, values: &[f64]) -> Result<DeviceMemory<T>>
 
 impl<A: Number<Sum = C::Sum>, B: Number<Sum = C::Sum>, C: Number> Problem<A, B, C> {
     pub fn new(device: &Device, case: Case) -> Result<Self> {
-        let (layouts, mut random) = ([0, 1, 2].map(|i| Layout::new(case, i)), fastrand::Rng::with_seed(1));
+        let (layouts, mut random) =
+            ([0, 1, 2].map(|i| Layout::new(case, i)), fastrand::Rng::with_seed(1));
         let mut values = layouts.each_ref().map(|layout| layout.values(&mut random));
         // A NaN in a gap of the output could be overwritten with another unnoticed.
         for value in &mut values[2] {
-            *value = if value.is_nan() { 77.0 } else if case.beta == 0.0 { f64::NAN } else { *value };
+            *value = if value.is_nan() {
+                77.0
+            } else if case.beta == 0.0 {
+                f64::NAN
+            } else {
+                *value
+            };
         }
-        let memory = (upload(device, &values[0])?, upload(device, &values[1])?, upload(device, &values[2])?);
+        let memory =
+            (upload(device, &values[0])?, upload(device, &values[1])?, upload(device, &values[2])?);
         Ok(Self { case, layouts, values, memory })
     }
 
@@ -129,12 +142,15 @@ impl<A: Number<Sum = C::Sum>, B: Number<Sum = C::Sum>, C: Number> Problem<A, B, 
 
     /// Checks that the product has been done so many times.
     pub fn check(&self, times: usize) -> Result<()> {
-        let (Case { sizes: [batches, m, n, k], alpha, beta, .. }, [a, b, c]) = (self.case, &self.layouts);
+        let (Case { sizes: [batches, m, n, k], alpha, beta, .. }, [a, b, c]) =
+            (self.case, &self.layouts);
         let mut expected = self.values[2].clone();
         for (batch, i, j) in (0..batches * m * n).map(|at| (at / (m * n), at / n % m, at % n)) {
-            let term = |p| self.values[0][a.index(batch, i, p)] * self.values[1][b.index(batch, p, j)];
+            let term =
+                |p| self.values[0][a.index(batch, i, p)] * self.values[1][b.index(batch, p, j)];
             let product = alpha * (0..k).map(term).sum::<f64>();
-            let step = |old, _| C::of(if beta == 0.0 { product } else { product + beta * old }).into();
+            let step =
+                |old, _| C::of(if beta == 0.0 { product } else { product + beta * old }).into();
             let place = &mut expected[c.index(batch, i, j)];
             *place = (0..times).fold(*place, step);
         }
@@ -159,9 +175,13 @@ pub fn check<A: Number<Sum = C::Sum>, B: Number<Sum = C::Sum>, C: Number>(
 }
 
 /// A product waits behind a callback without blocking its caller, and a graph replays one on any stream.
-pub fn check_held_and_recorded(device: &Device, case: Case, provider: Provider) -> Result<()> {
+pub fn check_held_and_recorded<T: Number>(
+    device: &Device,
+    case: Case,
+    provider: Provider,
+) -> Result<()> {
     let (first, second) = (device.create_stream()?, device.create_stream()?);
-    let mut problem = Problem::<f32, f32, f32>::new(device, case)?;
+    let mut problem = Problem::<T, T, T>::new(device, case)?;
     let (release, released) = mpsc::channel::<()>();
     problem.queue(first.callback(move || _ = released.recv())?)?;
     problem.queue(&second)?;
@@ -184,5 +204,7 @@ pub fn check_threads(device: &Device, case: Case, rounds: usize) -> Result<()> {
         (0..rounds).try_for_each(|_| problem.queue(&stream))?;
         problem.check(rounds)
     };
-    thread::scope(|scope| [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|it| it.join().unwrap()))
+    thread::scope(|scope| {
+        [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|it| it.join().unwrap())
+    })
 }

@@ -31,11 +31,17 @@ fn assert_found(cublas: &str, cufft: &str) -> streamexecutor::Result<()> {
     Ok(())
 }
 
-const BOTH_RELEASES: [&str; 4] =
-    ["lib64/libcublas.so.12", "lib64/libcublas.so.13", "lib64/libcufft.so.11", "lib64/libcufft.so.12"];
+const BOTH_RELEASES: [&str; 4] = [
+    "lib64/libcublas.so.12",
+    "lib64/libcublas.so.13",
+    "lib64/libcufft.so.11",
+    "lib64/libcufft.so.12",
+];
 
 fn toolkit_with(setting: (&str, &str)) -> impl FnOnce(&mut Command, &Path) {
-    move |child, folder| install(child.env("CUDA_HOME", folder).envs([setting]), folder, &BOTH_RELEASES)
+    move |child, folder| {
+        install(child.env("CUDA_HOME", folder).envs([setting]), folder, &BOTH_RELEASES)
+    }
 }
 
 #[test]
@@ -58,10 +64,14 @@ fn cuda_13_is_passed_over_for_an_older_gpu() {
 
 #[test]
 fn pips_packages_are_found_through_python_or_beside_nvrtc() {
-    let files = ["site/nvidia/cublas/lib/libcublas.so.12", "target/nvidia/cufft/lib/libcufft.so.11"];
+    let files =
+        ["site/nvidia/cublas/lib/libcublas.so.12", "target/nvidia/cufft/lib/libcufft.so.11"];
     let setup = |child: &mut Command, folder: &Path| {
         child.env("PYTHONPATH", folder.join("site"));
-        child.env("STREAMEXECUTOR_NVRTC", folder.join("target/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"));
+        child.env(
+            "STREAMEXECUTOR_NVRTC",
+            folder.join("target/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"),
+        );
         install(child, folder, &files);
     };
     in_child(setup, || assert_found(files[0], files[1]));
@@ -76,11 +86,23 @@ fn a_variable_turns_a_library_off_or_names_its_only_file() {
     in_child(setup, || {
         let (gpu, kind) = (libraries()?, ErrorKind::Unavailable);
         assert_fails(gpu.gemm_library(), kind, &["no cuBLAS: STREAMEXECUTOR_CUBLAS is none"]);
-        assert_fails(gpu.fft_library(), kind, &["tried /no/such/file (", "unset STREAMEXECUTOR_CUFFT"]);
+        assert_fails(
+            gpu.fft_library(),
+            kind,
+            &["tried /no/such/file (", "unset STREAMEXECUTOR_CUFFT"],
+        );
         if let Some(device) = test_support::needed("opencl", Device::open("opencl")) {
-            assert_fails(Libraries::of(&device)?.gemm_library(), kind, &["has no function CLBlast"]);
+            assert_fails(
+                Libraries::of(&device)?.gemm_library(),
+                kind,
+                &["has no function CLBlast"],
+            );
         }
-        assert_fails(Libraries::of(&Device::open("host")?)?.fft_library(), ErrorKind::Unsupported, &["host"]);
+        assert_fails(
+            Libraries::of(&Device::open("host")?)?.fft_library(),
+            ErrorKind::Unsupported,
+            &["host"],
+        );
         Ok(())
     });
 }
@@ -92,7 +114,9 @@ fn nvidias_libraries_are_never_given_the_stand_ins_handles() {
     let Some(releases) = test_support::needed("cuda", releases) else { return };
     let release: PathBuf = env::split_paths(&releases).next().unwrap();
     let setup = |child: &mut Command, _: &Path| {
-        for (variable, name) in [("STREAMEXECUTOR_CUBLAS", "libcublas.so"), ("STREAMEXECUTOR_CUFFT", "libcufft.so")] {
+        for (variable, name) in
+            [("STREAMEXECUTOR_CUBLAS", "libcublas.so"), ("STREAMEXECUTOR_CUFFT", "libcufft.so")]
+        {
             let files = ["lib", "lib/stubs"].map(|folder| release.join(folder).join(name));
             child.env(variable, files.iter().find(|file| file.exists()).expect(name));
         }

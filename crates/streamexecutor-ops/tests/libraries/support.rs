@@ -27,7 +27,8 @@ pub fn in_child(setup: impl FnOnce(&mut Command, &Path), test: impl FnOnce() -> 
         }
         return;
     }
-    let (folder, mut child) = (tempfile::tempdir().unwrap(), Command::new(env::current_exe().unwrap()));
+    let (folder, mut child) =
+        (tempfile::tempdir().unwrap(), Command::new(env::current_exe().unwrap()));
     let report = folder.path().join("report");
     child.args(["--exact", thread::current().name().unwrap()]).env(CHILD, "1");
     for variable in ["CUDA_DRIVER", "CUBLAS", "CUFFT"] {
@@ -85,5 +86,8 @@ pub fn fail_next(function: &CStr, status: i32) {
 #[track_caller]
 pub fn assert_fails<T>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
     let error = result.err().expect("it succeeded");
-    assert!(error.kind() == kind && words.iter().all(|it| error.message().contains(it)), "{error:?}");
+    assert!(
+        error.kind() == kind && words.iter().all(|it| error.message().contains(it)),
+        "{error:?}"
+    );
 }

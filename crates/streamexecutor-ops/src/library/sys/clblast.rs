@@ -26,6 +26,7 @@ super::declare! {
         CLBlastInvalidBuildOptions = -43 => Compile;
         CLBlastInvalidLocalThreadsTotal = -54 => Unsupported;
         CLBlastInvalidLocalThreadsDim = -55 => Unsupported;
+        CLBlastInvalidDimension = -1017;
         CLBlastUnexpectedError = -2039;
         CLBlastUnknownError = -2040;
         CLBlastDatabaseError = -2041;

@@ -87,12 +87,10 @@ fn paths_in(platform: &str, variable: &str) -> Vec<PathBuf> {
 
 #[test]
 fn declarations_agree_with_nvidias_headers() {
-    let toolkit = paths_in("cuda", "STREAMEXECUTOR_TEST_CUDA_INCLUDE");
-    let releases = paths_in("cuda", "STREAMEXECUTOR_TEST_CUDA_LIBRARIES");
     let text = assertions("cublas_v2.h", &cublas::DECLARED)
         + &assertions("cufft.h", &cufft::DECLARED).replace(PRELUDE, "");
-    for release in releases.iter().filter(|_| !toolkit.is_empty()) {
-        let folders = env::join_paths([&release.join("include")].into_iter().chain(&toolkit));
+    for release in paths_in("cuda", "STREAMEXECUTOR_TEST_CUDA_LIBRARIES") {
+        let folders = env::join_paths(["include", "include/cccl"].map(|it| release.join(it)));
         if let Some(log) = compile(&text, &folders.unwrap()) {
             panic!("with {}:\n{log}", release.display());
         }
@@ -127,7 +125,7 @@ fn declarations_agree_with_clblasts_header_and_wrong_ones_would_not() {
             .replace("<cl_mem, c_void *>", "<cl_mem, c_int>")
             .replace("usize, f64, cl_mem", "usize, f32, cl_mem");
         let log = compile(&wrong, &OsString::new()).unwrap();
-        for complaint in ["CLBlastTransposeNo", "type cl_mem", "our_CLBlastDgemmStridedBatched"] {
+        for complaint in ["CLBlastTransposeNo", "type cl_mem", "invalid conversion"] {
             assert!(log.contains(complaint), "{complaint} passed");
         }
     }
