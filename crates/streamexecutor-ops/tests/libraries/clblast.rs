@@ -24,7 +24,9 @@ fn clblast() -> Result<Library, libloading::Error> {
 fn with_clblast(variables: &[(&str, &str)], test: impl FnOnce(Device) -> Result<()>) {
     let device = test_support::needed("opencl", Device::open("opencl"));
     if let Some((device, _loaded)) = device.zip(test_support::needed("opencl", clblast())) {
-        in_child(|child, _| _ = child.envs(variables.iter().copied()), || test(device));
+        // PoCL compiles faster if it neither vectorises nor specialises.
+        let quick = [("POCL_WORK_GROUP_METHOD", "loops"), ("POCL_WORK_GROUP_SPECIALIZATION", "0")];
+        in_child(|child, _| _ = child.envs(quick).envs(variables.to_vec()), || test(device));
     }
 }
 
