@@ -171,7 +171,7 @@ fn time<T: Float + Element<Sum = T>>(
         Ok(())
     };
 
-    let mut sides: [&mut dyn FnMut(usize) -> Result; 2] = [&mut ours, &mut theirs];
+    let sides: [&mut dyn FnMut(usize) -> Result; 2] = [&mut ours, &mut theirs];
     let (mut seconds, mut times) = ([Vec::new(), Vec::new()], [1; 2]);
     for round in 0..ROUNDS + 2 {
         for side in [round % 2, 1 - round % 2] {

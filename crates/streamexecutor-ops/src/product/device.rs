@@ -2,9 +2,9 @@
 
 use streamexecutor::bytemuck::Pod;
 use streamexecutor::thread::WARP;
-use streamexecutor::{DeviceSlice, Dims, Float, Result, Scalar, Stream};
+use streamexecutor::{DeviceKind, DeviceSlice, Dims, Float, Result, Scalar, Stream};
 
-use super::kernels::device::{self as kernels, Layout, QUADRANT, SIDE, Sizes, Strides, THREADS};
+use super::kernels::device::{self as kernels, Layout, QUADRANT, Sizes, Strides, THREADS, TILE};
 use super::slices::Slices;
 use crate::element::Element;
 use crate::matrix::{Product, Shape, View, ViewMut};
@@ -26,7 +26,7 @@ enum Method {
 }
 
 impl Method {
-    fn of(a: Shape, b: Shape) -> Self {
+    fn of(stream: &Stream, a: Shape, b: Shape) -> Self {
         let (m, n) = (a.rows, b.columns);
         if m.min(n) > 4 && m * n > 256 {
             let large = Self::Tiles { is_large: true };
@@ -35,7 +35,13 @@ impl Method {
             return Self::Tiles { is_large };
         }
         let is_along_depth = if m >= n { a.column_stride == 1 } else { b.row_stride == 1 };
-        if is_along_depth && a.columns >= 2 * WARP { Self::Warps } else { Self::Threads }
+        // A CPU runs a warp's threads in turns, and reads fastest if each has a range of its own.
+        let has_warps = stream.device().info().kind != DeviceKind::Cpu;
+        if has_warps && is_along_depth && a.columns >= 2 * WARP {
+            Self::Warps
+        } else {
+            Self::Threads
+        }
     }
 
     fn blocks(self, matrices: usize, m: usize, n: usize) -> usize {
@@ -51,8 +57,9 @@ impl Method {
 }
 
 /// Enough slices to fill a GPU, if the outputs alone cannot.
-pub fn slices(a: Shape, b: Shape) -> Slices {
-    let (method, k, outputs) = (Method::of(a, b), a.columns, a.batches * a.rows * b.columns);
+pub fn slices(stream: &Stream, a: Shape, b: Shape) -> Slices {
+    let (method, k, outputs) =
+        (Method::of(stream, a, b), a.columns, a.batches * a.rows * b.columns);
     let (wanted, least) = match method {
         Method::Tiles { .. } => (ENOUGH_BLOCKS / method.blocks(a.batches, a.rows, b.columns), 256),
         Method::Warps => (ENOUGH_BLOCKS * THREADS / WARP / outputs, 32 * WARP),
@@ -68,7 +75,7 @@ pub fn multiply<S: Float + Element<Sum = S>, A: Element<Sum = S>, B: Element<Sum
     Product { alpha, a, b, beta, c }: Product<'_, A, B, S>,
     slices: Slices,
 ) -> Result<()> {
-    let (method, kernel) = match Method::of(a.shape, b.shape) {
+    let (method, kernel) = match Method::of(stream, a.shape, b.shape) {
         // Four quadrants of `f64` would take too many registers, and too much shared memory.
         method @ Method::Tiles { is_large: true } if size_of::<S>() == 4 => {
             (method, kernels::gemm_tiles::<S, A::Bits, B::Bits, 2>())
@@ -127,9 +134,13 @@ fn copy_as<T: Pod, W: Scalar>(
     to: ViewMut<'_, T>,
 ) -> Result<()> {
     let (ViewMut { data, shape }, words) = (to, size_of::<T>() / size_of::<W>());
-    let tiles = shape.batches * shape.rows.div_ceil(SIDE) * shape.columns.div_ceil(SIDE);
+    // A tile is square, unless the matrix is thinner than that.
+    let side = |len: usize| len.min(TILE.isqrt()).next_power_of_two();
+    let height =
+        if shape.rows <= shape.columns { side(shape.rows) } else { TILE / side(shape.columns) };
+    let tiles = shape.batches * shape.rows.div_ceil(height) * shape.columns.div_ceil(TILE / height);
     let (to, from_strides, from) = (data.cast::<W>()?, strides(from.shape), from.data.cast::<W>()?);
-    let args = (to, from, sizes(shape), words, strides(shape), from_strides);
+    let args = (to, from, sizes(shape), words, height.ilog2(), strides(shape), from_strides);
     let kernel = stream.device().load(kernels::transpose::<W>())?;
     stream.launch(&kernel, grid(tiles * words), args).map(drop)
 }

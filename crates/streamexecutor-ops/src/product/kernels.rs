@@ -13,8 +13,8 @@ pub mod device {
     pub const QUADRANT: usize = 64;
     /// The depth of a tile.
     const STEP: usize = 16;
-    /// The side of a tile of a copy.
-    pub const SIDE: usize = 32;
+    /// The elements in a tile of a copy.
+    pub const TILE: usize = 1024;
 
     pub struct Strides {
         pub batch: usize,
@@ -66,43 +66,32 @@ pub mod device {
         *c = if beta == S::ZERO { alpha * sum } else { alpha * sum + beta * *c };
     }
 
-    /// A thread's part of a tile of one factor, as lines that run along the depth.
+    /// A thread's share of one factor's tile: at one depth of each step, every 16th row of `a` or
+    /// column of `b`. Both are called lines here.
     struct Loader {
-        /// The index of the tile's first line at a depth of 0.
-        origin: usize,
+        line: usize,
+        depth: usize,
+        /// The lines from the tile's first to the edge of the matrix.
         lines: usize,
-        line_stride: usize,
-        depth_stride: usize,
+        origin: usize,
+        strides: (usize, usize),
     }
 
     impl Loader {
-        /// The line and depth of the thread's `i`th element of a quadrant. Neighbouring threads
-        /// take neighbours in memory.
-        fn place(&self, i: usize) -> (usize, usize) {
-            let at = i * THREADS + thread_idx().x;
-            if self.depth_stride == 1 {
-                (at / STEP, at % STEP)
-            } else {
-                (at % QUADRANT, at / QUADRANT)
-            }
+        /// Neighbouring threads take neighbours in memory. The strides are of lines and of depth.
+        fn new(origin: usize, lines: usize, strides: (usize, usize)) -> Self {
+            let (fast, slow) = (thread_idx().x % 16, thread_idx().x / 16);
+            let (line, depth) = if strides.1 == 1 { (slow, fast) } else { (fast, slow) };
+            Self { line, depth, lines, origin, strides }
         }
 
-        fn fetch<E: Scalar, S: Float>(
-            &self,
-            x: &[E],
-            q: usize,
-            start: usize,
-            end: usize,
-        ) -> [S; 4] {
-            core::array::from_fn(|i| {
-                let (line, depth) = self.place(i);
-                let (line, depth) = (q * QUADRANT + line, start + depth);
-                if line < self.lines && depth < end {
-                    widen(x[self.origin + line * self.line_stride + depth * self.depth_stride])
-                } else {
-                    S::ZERO
-                }
-            })
+        /// It does not widen the element, which would wait for it.
+        fn fetch<E: Scalar>(&self, x: &[E], i: usize, start: usize, end: usize) -> E {
+            let (line, depth) = (self.line + 16 * i, start + self.depth);
+            match line < self.lines && depth < end {
+                true => x[self.origin + line * self.strides.0 + depth * self.strides.1],
+                false => E::ZERO,
+            }
         }
     }
 
@@ -128,24 +117,17 @@ pub mod device {
             let (matrix, top, left) = position(tile, down, across);
             let (top, left) = (top * Q * QUADRANT, left * Q * QUADRANT);
             let (batch, start, end) = slice(layout, matrix);
-            let a_loader = Loader {
-                origin: index(layout.a, batch, top, 0),
-                lines: rows - top,
-                line_stride: layout.a.row,
-                depth_stride: layout.a.column,
-            };
-            let b_loader = Loader {
-                origin: index(layout.b, batch, 0, left),
-                lines: columns - left,
-                line_stride: layout.b.column,
-                depth_stride: layout.b.row,
-            };
-            let (mut a_next, mut b_next) = ([[S::ZERO; 4]; Q], [[S::ZERO; 4]; Q]);
+            let (a_at, b_at) = (layout.a, layout.b);
+            let a_own =
+                Loader::new(index(a_at, batch, top, 0), rows - top, (a_at.row, a_at.column));
+            let b_own =
+                Loader::new(index(b_at, batch, 0, left), columns - left, (b_at.column, b_at.row));
+            let (mut a_next, mut b_next) = ([[A::ZERO; 4]; Q], [[B::ZERO; 4]; Q]);
             let mut sums = [[[[S::ZERO; 4]; 4]; Q]; Q];
             for depth in (start..end + STEP).step_by(STEP) {
-                for q in 0..Q {
-                    a_next[q] = a_loader.fetch(a, q, depth, end);
-                    b_next[q] = b_loader.fetch(b, q, depth, end);
+                for i in 0..4 * Q {
+                    a_next[i / 4][i % 4] = a_own.fetch(a, i, depth, end);
+                    b_next[i / 4][i % 4] = b_own.fetch(b, i, depth, end);
                 }
                 if depth > start {
                     for step in 0..STEP {
@@ -163,28 +145,26 @@ pub mod device {
                     }
                 }
                 sync_threads();
-                for q in 0..Q {
-                    for i in 0..4 {
-                        let (line, step) = a_loader.place(i);
-                        a_tile[q][step][line] = a_next[q][i];
-                        let (line, step) = b_loader.place(i);
-                        b_tile[q][step][line] = b_next[q][i];
-                    }
+                for i in 0..4 * Q {
+                    let (q, i) = (i / 4, i % 4);
+                    a_tile[q][a_own.depth][a_own.line + 16 * i] = widen(a_next[q][i]);
+                    b_tile[q][b_own.depth][b_own.line + 16 * i] = widen(b_next[q][i]);
                 }
                 sync_threads();
             }
-            for p in 0..Q {
-                for q in 0..Q {
-                    for i in 0..4 {
-                        for j in 0..4 {
-                            let (row, column) =
-                                (top + p * QUADRANT + y + i, left + q * QUADRANT + x + j);
-                            if row < rows && column < columns {
-                                let c = &mut c[index(layout.c, matrix, row, column)];
-                                merge(c, alpha, sums[p][q][i][j], beta);
-                            }
-                        }
-                    }
+            // The loop below is too long to unroll, and to index `sums` there would take them out of
+            // registers.
+            let totals = sums;
+            for n in 0..Q * Q * 16 {
+                let (p, q, i, j) = (n / 16 / Q, n / 16 % Q, n / 4 % 4, n % 4);
+                let (row, column) = (top + p * QUADRANT + y + i, left + q * QUADRANT + x + j);
+                if row < rows && column < columns {
+                    merge(
+                        &mut c[index(layout.c, matrix, row, column)],
+                        alpha,
+                        totals[p][q][i][j],
+                        beta,
+                    );
                 }
             }
         }
@@ -210,10 +190,21 @@ pub mod device {
             let (batch, start, end) = slice(layout, matrix);
             let mut sum = S::ZERO;
             if element < count {
-                for i in (start + lane..end).step_by(TEAM) {
-                    let a: S = widen(a[index(layout.a, batch, row, i)]);
-                    sum = a.mul_add(widen(b[index(layout.b, batch, i, column)]), sum);
+                let (a_line, b_line) =
+                    (index(layout.a, batch, row, 0), index(layout.b, batch, 0, column));
+                let pair =
+                    |i: usize| (a[a_line + i * layout.a.column], b[b_line + i * layout.b.row]);
+                let add = |sum: S, (a, b): (A, B)| widen::<A, S>(a).mul_add(widen(b), sum);
+                let (mut i, mut other) = (start + lane, S::ZERO);
+                // A test of each depth lets the compiler drop its bounds checks.
+                while i < end && i + TEAM < end && i + 2 * TEAM < end && i + 3 * TEAM < end {
+                    // All four are on their way before the first is needed.
+                    let (p, q, r, s) =
+                        (pair(i), pair(i + TEAM), pair(i + 2 * TEAM), pair(i + 3 * TEAM));
+                    (sum, other) = (add(add(sum, p), r), add(add(other, q), s));
+                    i += 4 * TEAM;
                 }
+                sum = (i..end).step_by(TEAM).map(pair).fold(sum + other, add);
             }
             if TEAM > 1 {
                 sum = warp_sum(sum);
@@ -255,36 +246,43 @@ pub mod device {
     }
 
     /// Copies elements of some `words` each, through a tile, so that both sides are read and written
-    /// in their own order.
+    /// in their own order. A tile has `1 << down_bits` rows.
     #[kernel(no_host, block = THREADS)]
     pub fn transpose<W: Scalar>(
         to: &mut [W],
         from: &[W],
         sizes: Sizes,
         words: usize,
+        down_bits: u32,
         to_strides: Strides,
         from_strides: Strides,
     ) {
-        let mut tile = shared::<[[W; SIDE + 1]; SIDE]>();
-        let (down, across) = (sizes.rows.div_ceil(SIDE), sizes.columns.div_ceil(SIDE));
+        let mut tile = shared::<[W; TILE + TILE / WARP]>();
+        let across_bits = TILE.ilog2() - down_bits;
+        let (height, width) = (1_usize << down_bits, 1_usize << across_bits);
+        let (down, across) = (sizes.rows.div_ceil(height), sizes.columns.div_ceil(width));
         for turn in (block_idx().x..sizes.batches * down * across * words).step_by(grid_dim().x) {
             let (batch, top, left) = position(turn / words, down, across);
             let place = |strides: Strides, i: usize| {
-                let (fast, slow) = (thread_idx().x % SIDE, (i * THREADS + thread_idx().x) / SIDE);
-                let (y, x) = if strides.column == 1 { (slow, fast) } else { (fast, slow) };
-                let (row, column) = (top * SIDE + y, left * SIDE + x);
+                let n = i * THREADS + thread_idx().x;
+                let (y, x) = match strides.column {
+                    1 => (n >> across_bits, n & (width - 1)),
+                    _ => (n & (height - 1), n >> down_bits),
+                };
+                let (row, column, slot) = (top * height + y, left * width + x, y * width + x);
                 let word = index(strides, batch, row, column) * words + turn % words;
-                (row < sizes.rows && column < sizes.columns).then_some((y, x, word))
+                // The padding spreads a column over the banks.
+                (row < sizes.rows && column < sizes.columns).then_some((slot + slot / WARP, word))
             };
-            for i in 0..SIDE * SIDE / THREADS {
-                if let Some((y, x, word)) = place(from_strides, i) {
-                    tile[y][x] = from[word];
+            for i in 0..TILE / THREADS {
+                if let Some((slot, word)) = place(from_strides, i) {
+                    tile[slot] = from[word];
                 }
             }
             sync_threads();
-            for i in 0..SIDE * SIDE / THREADS {
-                if let Some((y, x, word)) = place(to_strides, i) {
-                    to[word] = tile[y][x];
+            for i in 0..TILE / THREADS {
+                if let Some((slot, word)) = place(to_strides, i) {
+                    to[word] = tile[slot];
                 }
             }
             sync_threads();

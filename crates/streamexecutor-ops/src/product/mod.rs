@@ -32,7 +32,10 @@ pub fn gemm<A: Element<Sum = C::Sum>, B: Element<Sum = C::Sum>, C: Element>(
         return finish(zero, stream.alloc(0)?.slice(..)?, c);
     }
 
-    let slices = if on_host { host::slices } else { device::slices }(a.shape, b.shape);
+    let slices = match on_host {
+        true => host::slices(a.shape, b.shape),
+        false => device::slices(stream, a.shape, b.shape),
+    };
     let multiply = if on_host { host::multiply } else { device::multiply };
     if slices.count == 1 && size_of::<C>() == size_of::<C::Sum>() {
         let c = ViewMut { data: c.data.cast::<C::Sum>()?, shape: c.shape };

@@ -145,8 +145,16 @@ fn tiles_are_within_the_bound_in_every_layout() -> Result<()> {
 }
 
 #[test]
+fn many_tiles_take_the_kernel_with_four_quadrants() -> Result<()> {
+    // The devices that interpret kernels would take too long.
+    let compiled =
+        devices().iter().filter(|it| it.platform().name().eq_ignore_ascii_case("opencl"));
+    check::<f32, f32, f32>(&Vec::from_iter(compiled.cloned()), [128, 65, 66, 2], 0b1001, [1.0, 0.0])
+}
+
+#[test]
 fn thin_and_tiny_products_are_within_the_bound() -> Result<()> {
-    let shapes = [[1, 1, 1, 1], [2, 1, 37, 67], [1, 41, 1, 71], [1, 3, 29, 5], [37, 2, 3, 4]];
+    let shapes = [[1, 1, 1, 1], [2, 1, 37, 67], [1, 11, 1, 167], [1, 3, 29, 5], [37, 2, 3, 4]];
     for (sizes, layout) in shapes.into_iter().flat_map(|it| [(it, 0b1000), (it, 0b0111)]) {
         check::<f32, f32, f32>(devices(), sizes, layout, [0.5, (layout % 2) as f64])?;
     }
@@ -259,7 +267,8 @@ fn a_transpose_moves_any_element_and_keeps_the_gaps() -> Result<()> {
             check_transpose::<u32>(sizes, by_columns)?;
         }
     }
-    check_transpose::<[u32; 5]>([2, 33, 7], [false, false])?;
+    check_transpose::<u32>([1, 3, 263], [false, false])?;
+    check_transpose::<[u32; 5]>([2, 7, 131], [false, false])?;
     check_transpose::<[u8; 3]>([1, 19, 33], [false, false])
 }
 
