@@ -1,9 +1,10 @@
-"""What both scripts need: the model in transformers, and a way to run examples/gpt2."""
+"""What the scripts need: the model in transformers, and a way to run examples/gpt2."""
 
 import argparse
 import re
 import subprocess
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -12,7 +13,7 @@ from huggingface_hub import hf_hub_download
 HERE = Path(__file__).resolve().parent
 
 
-def parser(description):
+def parser(description: str) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     options.add_argument("--model", default="distilbert/distilgpt2", help="a hub id or a folder")
     options.add_argument("--tokens", type=int, default=64)
@@ -20,7 +21,7 @@ def parser(description):
     return options
 
 
-def load(name):
+def load(name: str) -> tuple[Path, Any, Any]:
     """Returns the model's folder, its tokenizer and the model."""
     folder = Path(name)
     if not folder.is_dir():
@@ -33,11 +34,19 @@ def load(name):
     return folder, tokenizer, model.eval().requires_grad_(False)
 
 
-def run_ours(options, folder, prompt, *flags):
-    """Returns the text and the tokens per second, if there were enough tokens to time."""
+def run_command(
+    options: argparse.Namespace, folder: Path, prompt: str, *flags: str
+) -> tuple[str, str]:
+    """Returns the text, and what the program says of its speed."""
     command = [options.gpt2, "--model", folder, "--tokens", str(options.tokens), *flags, "--", prompt]
     done = subprocess.run(command, capture_output=True)
     if done.returncode != 0:
         raise SystemExit(done.stderr.decode())
-    rate = re.search(r"([\d.]+) tokens per second", done.stderr.decode())
-    return done.stdout.decode().removesuffix("\n"), rate and float(rate[1])
+    return done.stdout.decode().removesuffix("\n"), done.stderr.decode()
+
+
+def run_ours(options, folder, prompt, *flags):
+    """Returns the text and the tokens per second, if there were enough tokens to time."""
+    text, report = run_command(options, folder, prompt, *flags)
+    rate = re.search(r"([\d.]+) tokens per second", report)
+    return text, rate and float(rate[1])

@@ -17,4 +17,5 @@ pub use checkpoint::Checkpoint;
 pub use config::Config;
 pub use decoder::Decoder;
 pub use files::ModelFiles;
+pub use ops::Weight;
 pub use text::{TextStream, Tokenizer};

@@ -59,7 +59,8 @@ fn run(options: &Options) -> Result<()> {
 
     show(&options.prompt)?;
     let (&last, earlier) = prompt.split_last().expect("an empty prompt has been refused");
-    earlier.iter().try_for_each(|&token| decoder.feed(token))?;
+    let start = Instant::now();
+    decoder.feed(earlier)?;
 
     let (mut token, mut text, mut times) = (last, tokenizer.stream(), Vec::new());
     let limit = options.tokens.min(decoder.room());
@@ -75,6 +76,12 @@ fn run(options: &Options) -> Result<()> {
 
     if limit < options.tokens && decoder.room() == 0 {
         eprintln!("stopped early: the model's context of {} tokens is full", config.context);
+    }
+    if let Some(&first) = times.first()
+        && !earlier.is_empty()
+    {
+        let (count, seconds) = (prompt.len(), (first - start).as_secs_f64());
+        eprintln!("read a prompt of {count} tokens in {:.1} ms", 1e3 * seconds);
     }
     // The first token waits for the prompt, so the clock starts when it arrives.
     if let [first, .., last] = times[..] {

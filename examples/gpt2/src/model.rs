@@ -1,22 +1,32 @@
 //! The network.
 
 use anyhow::Result;
-use streamexecutor::{Device, FloatStorage};
+use streamexecutor::{Device, DeviceArc};
+use streamexecutor_ops::Ops as _;
 
-use crate::ops::{Cache, LayerNorm, Linear, Ops};
-use crate::tensor::{Matrix, Tensor};
+use crate::ops::{Cache, LayerNorm, Linear, Ops, Weight};
+use crate::tensor::Tensor;
 use crate::{Checkpoint, Config};
 
+/// GPT-2, whatever its matrices are stored as.
+pub trait Network: Send + Sync {
+    /// Adds tokens, from the position `start` on, to the layers' caches.
+    fn feed(&self, ops: &Ops<'_>, tokens: &DeviceArc<u32>, start: usize) -> Result<()>;
+
+    /// Adds one token to the caches, and gives the score of each token to follow it.
+    fn logits(&self, ops: &Ops<'_>, token: &DeviceArc<u32>) -> Result<Tensor>;
+}
+
 /// GPT-2, with its matrices stored as `W`.
-pub struct Model<W: FloatStorage> {
-    /// The matrix doubles as the tokens' embeddings.
-    head: Linear<W>,
-    places: Matrix<W>,
+pub struct Model<W: Weight> {
+    /// The tokens' embeddings, which also give the logits.
+    words: Tensor<W>,
+    places: Tensor<W>,
     layers: Vec<Layer<W>>,
     final_norm: LayerNorm,
 }
 
-struct Layer<W: FloatStorage> {
+struct Layer<W: Weight> {
     attention_norm: LayerNorm,
     qkv: Linear<W>,
     cache: Cache,
@@ -26,10 +36,16 @@ struct Layer<W: FloatStorage> {
     mlp_out: Linear<W>,
 }
 
-impl<W: FloatStorage> Model<W> {
+impl<W: Weight> Model<W> {
     pub fn load(device: &Device, config: &Config, checkpoint: &Checkpoint<'_>) -> Result<Self> {
         let (width, inner, heads) = (config.width, config.inner_width(), config.heads.get());
-        let vector = |name: String, len| Tensor::upload(device, &checkpoint.read(&name, &[len])?);
+        let stream = device.create_stream()?;
+        let vector =
+            |name: String, len| Tensor::upload(device, &checkpoint.read(&name, &[len])?, [1, len]);
+        let matrix = |name: &str, shape: [usize; 2]| {
+            let values = checkpoint.read(&format!("{name}.weight"), &shape)?;
+            Tensor::upload(device, &Vec::from_iter(values.into_iter().map(W::from_f32)), shape)
+        };
         let norm = |name: &str| {
             anyhow::Ok(LayerNorm {
                 scale: vector(format!("{name}.weight"), width)?,
@@ -37,16 +53,11 @@ impl<W: FloatStorage> Model<W> {
                 epsilon: config.layer_norm_epsilon,
             })
         };
-        let linear = |name: &str, rows, columns| {
-            let values = checkpoint.read(&format!("{name}.weight"), &[rows, columns])?;
-            anyhow::Ok(Linear {
-                matrix: Matrix::upload(device, [rows, columns], |r, c| values[r * columns + c])?,
-                bias: vector(format!("{name}.bias"), columns)?,
-            })
-        };
-        let embeddings = |name: &str, count| {
-            let values = checkpoint.read(name, &[count, width])?;
-            Matrix::upload(device, [width, count], |r, c| values[c * width + r])
+        let linear = |name: &str, inputs, outputs| {
+            let stored = matrix(name, [inputs, outputs])?;
+            let matrix = Tensor::empty(&stream, [outputs, inputs])?;
+            stream.transpose(stored.matrix()?, matrix.matrix()?)?;
+            anyhow::Ok(Linear { matrix, bias: vector(format!("{name}.bias"), outputs)? })
         };
         let layer = |n| {
             Ok(Layer {
@@ -59,31 +70,50 @@ impl<W: FloatStorage> Model<W> {
                 mlp_out: linear(&format!("h.{n}.mlp.c_proj"), inner, width)?,
             })
         };
-        Ok(Self {
-            head: Linear {
-                matrix: embeddings("wte.weight", config.vocabulary)?,
-                bias: Tensor::zeros(device, &[config.vocabulary])?,
-            },
-            places: embeddings("wpe.weight", config.context)?,
+        let model = Self {
+            words: matrix("wte", [config.vocabulary, width])?,
+            places: matrix("wpe", [config.context, width])?,
             layers: (0..config.layers).map(layer).collect::<Result<_>>()?,
             final_norm: norm("ln_f")?,
-        })
+        };
+        stream.synchronize()?;
+        Ok(model)
     }
+}
 
-    /// Takes the cursor's token through the layers, which adds it to their caches.
-    pub fn hidden_state(&self, ops: &Ops<'_>) -> Result<Tensor> {
-        let mut x = ops.embed(&self.head.matrix, &self.places)?;
-        for layer in &self.layers {
-            let qkv = ops.linear(&ops.layer_norm(&x, &layer.attention_norm)?, &layer.qkv)?;
-            let attended = ops.attention(qkv, &layer.cache)?;
-            x = ops.add(&x, &ops.linear(&attended, &layer.attention_out)?)?;
-            let inner = ops.linear(&ops.layer_norm(&x, &layer.mlp_norm)?, &layer.mlp_in)?;
-            x = ops.add(&x, &ops.linear(&ops.gelu(&inner)?, &layer.mlp_out)?)?;
+impl<W: Weight> Network for Model<W> {
+    fn feed(&self, ops: &Ops<'_>, tokens: &DeviceArc<u32>, start: usize) -> Result<()> {
+        let Some((last, earlier)) = self.layers.split_last() else { return Ok(()) };
+        let x = ops.embed(tokens, &self.words, &self.places)?;
+        for layer in earlier {
+            let qkv = layer.remember(ops, &x)?;
+            layer.update(ops, &x, &ops.attend_many(&qkv, &layer.cache, start)?)?;
         }
-        Ok(x)
+        // The rest of the last layer leads only to logits, which nobody wants within a prompt.
+        last.remember(ops, &x).map(drop)
     }
 
-    pub fn logits(&self, ops: &Ops<'_>, hidden_state: &Tensor) -> Result<Tensor> {
-        ops.linear(&ops.layer_norm(hidden_state, &self.final_norm)?, &self.head)
+    fn logits(&self, ops: &Ops<'_>, token: &DeviceArc<u32>) -> Result<Tensor> {
+        let x = ops.embed(token, &self.words, &self.places)?;
+        for layer in &self.layers {
+            let qkv = layer.remember(ops, &x)?;
+            layer.update(ops, &x, &ops.attend_one(&qkv, &layer.cache)?)?;
+        }
+        ops.product(&ops.layer_norm(&x, &self.final_norm)?, &self.words)
+    }
+}
+
+impl<W: Weight> Layer<W> {
+    /// Gives the queries, keys and values of `x`, and adds the last two to the cache.
+    fn remember(&self, ops: &Ops<'_>, x: &Tensor) -> Result<Tensor> {
+        let qkv = ops.linear(&ops.layer_norm(x, &self.attention_norm)?, &self.qkv)?;
+        ops.remember(&qkv, &self.cache).map(|()| qkv)
+    }
+
+    /// Adds the layer's output to `x`.
+    fn update(&self, ops: &Ops<'_>, x: &Tensor, attended: &Tensor) -> Result<()> {
+        ops.add_linear(x, attended, &self.attention_out)?;
+        let inner = ops.gelu_linear(&ops.layer_norm(x, &self.mlp_norm)?, &self.mlp_in)?;
+        ops.add_linear(x, &inner, &self.mlp_out)
     }
 }

@@ -1,9 +1,7 @@
-//! Everything that runs on the device.
+//! Everything that runs on the device, but for what `streamexecutor_ops` has.
 
 mod attention;
 mod layers;
-mod panels;
 
-pub use attention::device::{CacheShape, attend, remember};
-pub use layers::device::{Cursor, add, argmax, embed, gelu, layer_norm, linear};
-pub use panels::device::{PANEL, packed_index};
+pub use attention::device::{CacheShape, attend, causal_softmax, remember};
+pub use layers::device::{add_bias, embed, gelu_biased, layer_norm};

@@ -45,7 +45,8 @@ fn prints_the_greedy_continuation_and_stops_at_the_end_of_text() {
     }
     let (stdout, stderr) = succeeds(folder.path(), &["né", "--tokens", "6"]);
     assert_eq!(stdout, expected + &text.rest().unwrap() + "\n");
-    assert!(stderr.starts_with("6 tokens, ") && stderr.contains("tokens per second"), "{stderr}");
+    assert!(stderr.starts_with("read a prompt of 3 tokens in "), "{stderr}");
+    assert!(stderr.contains("\n6 tokens, ") && stderr.contains("tokens per second"), "{stderr}");
 
     let end = format!("{{\"eos_token_id\":{},", tokens[first]);
     edit(&folder.path().join("config.json"), |config| config.replacen('{', &end, 1));
@@ -67,7 +68,10 @@ fn a_character_is_held_back_until_its_last_byte() {
 fn a_full_context_ends_the_text_with_a_note() {
     let folder = TinyModel::random().save();
     let (_, stderr) = succeeds(folder.path(), &[&"x".repeat(CONTEXT - 1)]);
-    assert!(stderr.contains("context of 35 tokens is full\n2 tokens, "), "{stderr}");
+    assert!(
+        stderr.contains("context of 103 tokens is full\n") && stderr.contains("\n2 tokens, "),
+        "{stderr}"
+    );
 }
 
 #[test]
@@ -75,7 +79,11 @@ fn an_empty_or_over_long_prompt_is_refused_before_the_weights_are_read() {
     let folder = TinyModel::random().save();
     fs::remove_file(folder.path().join("model.safetensors")).unwrap();
     fails(folder.path(), "", "the prompt is empty");
-    fails(folder.path(), &"x".repeat(CONTEXT + 1), "has 36 tokens, but the model takes at most 35");
+    fails(
+        folder.path(),
+        &"x".repeat(CONTEXT + 1),
+        "has 104 tokens, but the model takes at most 103",
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A tiny random GPT-2, and its logits in plain Rust: no cache, no panels, and `f64` throughout.
+//! A tiny random GPT-2, and its logits in plain Rust: no cache, and `f64` throughout.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,8 +9,9 @@ use serde_json::json;
 use tempfile::TempDir;
 use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 
-// No size is a multiple of a panel's, and a head is wider than one panel.
-pub const CONTEXT: usize = 35;
+// No size is a multiple of a block's, and a head is wider than a block of `attend`.
+/// Longer than the run of a prompt whose attention is worked out at once.
+pub const CONTEXT: usize = 103;
 pub const VOCABULARY: usize = 259;
 const WIDTH: usize = 36;
 const HEADS: usize = 2;
