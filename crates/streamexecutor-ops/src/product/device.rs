@@ -27,16 +27,17 @@ enum Method {
 
 impl Method {
     fn of(stream: &Stream, a: Shape, b: Shape) -> Self {
-        let (m, n) = (a.rows, b.columns);
+        let (m, n, info) = (a.rows, b.columns, stream.device().info());
         if m.min(n) > 4 && m * n > 256 {
             let large = Self::Tiles { is_large: true };
             let is_large =
                 m.min(n) > QUADRANT && large.blocks(a.batches, m, n) >= ENOUGH_BLOCKS / 2;
-            return Self::Tiles { is_large };
+            // Large tiles take 17 KiB of shared memory, which Rusticl 22 counts twice.
+            return Self::Tiles { is_large: is_large && info.max_shared_bytes > 32 << 10 };
         }
         let is_along_depth = if m >= n { a.column_stride == 1 } else { b.row_stride == 1 };
         // A CPU runs a warp's threads in turns, and reads fastest if each has a range of its own.
-        let has_warps = stream.device().info().kind != DeviceKind::Cpu;
+        let has_warps = info.kind != DeviceKind::Cpu;
         if has_warps && is_along_depth && a.columns >= 2 * WARP {
             Self::Warps
         } else {
