@@ -1,5 +1,8 @@
 """What the scripts need: the model in transformers, and a way to run examples/gpt2."""
 
+# Much of transformers has no annotations.
+# mypy: allow-untyped-calls
+
 import argparse
 import re
 import subprocess
@@ -39,14 +42,16 @@ def run_command(
 ) -> tuple[str, str]:
     """Returns the text, and what the program says of its speed."""
     command = [options.gpt2, "--model", folder, "--tokens", str(options.tokens), *flags, "--", prompt]
-    done = subprocess.run(command, capture_output=True)
+    done = subprocess.run(command, capture_output=True, check=False)
     if done.returncode != 0:
         raise SystemExit(done.stderr.decode())
     return done.stdout.decode().removesuffix("\n"), done.stderr.decode()
 
 
-def run_ours(options, folder, prompt, *flags):
+def run_ours(
+    options: argparse.Namespace, folder: Path, prompt: str, *flags: str
+) -> tuple[str, float | None]:
     """Returns the text and the tokens per second, if there were enough tokens to time."""
     text, report = run_command(options, folder, prompt, *flags)
     rate = re.search(r"([\d.]+) tokens per second", report)
-    return text, rate and float(rate[1])
+    return text, float(rate[1]) if rate else None
