@@ -315,7 +315,7 @@ pub trait Ops: sealed::AsStream {
         .map(|()| self)
     }
 
-    /// Fills with normal numbers of mean 0 and deviation 1. Their last bits differ between platforms.
+    /// Fills with normal numbers of mean 0 and deviation 1.
     #[doc(alias("randn"))]
     fn fill_normal<T: Float>(
         &self,

@@ -1,10 +1,10 @@
 //! Philox, in fills and in a user's kernel.
 
-use streamexecutor::{Dims, kernels};
+use streamexecutor::{Dims, Float, kernels};
 use streamexecutor_ops::philox::philox4x32;
 use streamexecutor_ops::{Ops, Philox};
 
-use crate::harness::{bits, everywhere, host, run, streams};
+use crate::harness::{bits, everywhere, host, run};
 
 const START: Philox = Philox::new(0x0123_4567_89AB_CDEF).with_stream(u64::MAX - 2);
 const NOTHING: &[u8] = &[];
@@ -53,25 +53,29 @@ fn a_fill_gives_the_generators_numbers_from_any_offset() {
     );
 }
 
+fn check_normal<T: Float>() {
+    let uniform =
+        run::<_, T>(&host(), (NOTHING, 9002), |stream, _, out| stream.fill_uniform(out, 7));
+    let expected = uniform.as_chunks().0.iter().flat_map(|&[u, v]| {
+        let (radius, angle) =
+            ((-2.0 * (1.0 - u.cast::<f64>()).ln()).sqrt(), std::f64::consts::TAU * v.cast::<f64>());
+        [(radius, angle.cos()), (radius, angle.sin())]
+    });
+    let got = everywhere::<_, T>((NOTHING, 9000), |stream, _, out| {
+        stream.fill_normal(out, Philox::new(7).with_offset(1))
+    });
+    for (got, (radius, part)) in got.iter().zip(expected.skip(1)) {
+        assert!(
+            (got.cast::<f64>() - radius * part).abs() <= 5.0 * T::EPSILON.cast::<f64>() * radius
+        );
+    }
+    assert_eq!(Philox::new(7).with_offset(2).generator().normal_pair::<T>(), got[1..3]);
+}
+
 #[test]
 fn normal_numbers_are_box_mullers_of_the_uniform_ones() {
-    let uniform =
-        run::<_, f32>(&host(), (NOTHING, 2002), |stream, _, out| stream.fill_uniform(out, 7));
-    let expected = Vec::from_iter(uniform.as_chunks().0.iter().flat_map(|&[u, v]| {
-        let (radius, angle) =
-            ((-2.0 * (1.0 - f64::from(u)).ln()).sqrt(), std::f64::consts::TAU * f64::from(v));
-        [radius * angle.cos(), radius * angle.sin()]
-    }));
-    for stream in streams::<f32>() {
-        let got = run::<_, f32>(&stream, (NOTHING, 2000), |stream, _, out| {
-            stream.fill_normal(out, Philox::new(7).with_offset(1))
-        });
-        let worst = got
-            .iter()
-            .zip(&expected[1..])
-            .map(|(&got, expected)| (f64::from(got) - expected).abs());
-        assert!(worst.into_iter().all(|error| error < 4e-6), "on {}", stream.device());
-    }
+    check_normal::<f32>();
+    check_normal::<f64>();
     let x = run::<_, f64>(&host(), (NOTHING, 100_000), |stream, _, out| stream.fill_normal(out, 7));
     for (power, expected, margin) in [(1, 0.0, 0.01), (2, 1.0, 0.02), (4, 3.0, 0.1)] {
         assert!((x.iter().map(|x| x.powi(power)).sum::<f64>() / 1e5 - expected).abs() < margin);

@@ -1,11 +1,6 @@
-//! Random numbers, and filling memory with them.
+//! The generator.
 
-use streamexecutor::{
-    DeviceSliceMut, Dims, Float, InOut, KernelDef, Result, Scalar, Stream, kernels,
-};
-
-use crate::operand::check_operands;
-use philox::Philox;
+use streamexecutor::kernels;
 
 /// Philox4x32-10, for ordinary Rust and for kernels: `#[kernels(import(streamexecutor_ops::philox))]`.
 ///
@@ -36,12 +31,12 @@ use philox::Philox;
 ///     Ok(())
 /// }
 /// ```
-#[kernels]
+#[kernels(import(crate::random::shapes::floats))]
 pub mod philox {
     use streamexecutor::thread::*;
 
     /// The four words for a counter and a key.
-    #[inline]
+    #[inline(always)]
     pub fn philox4x32(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
         let ([mut a, mut b, mut c, mut d], [mut low, mut high]) = (counter, key);
         for _ in 0..10 {
@@ -88,7 +83,7 @@ pub mod philox {
         }
 
         /// Words `4 * index` to `4 * index + 3` of the whole sequence, whatever the offset.
-        #[inline]
+        #[inline(always)]
         pub fn block(self, index: u64) -> [u32; 4] {
             let counter = [
                 index as u32,
@@ -183,132 +178,5 @@ pub mod philox {
         pub fn normal<T: Float>(&mut self) -> T {
             self.normal_pair::<T>()[0]
         }
-    }
-
-    /// A number in [0, 1) from the top 24 bits, as each uniform `f32` is made.
-    #[inline]
-    pub fn unit_from_word<T: Float>(bits: u32) -> T {
-        ((bits >> 8) as i32).cast::<T>() * (1.0 / 16_777_216_f32).cast()
-    }
-
-    /// A number in [0, 1) from the top 53 bits of a low and a high word, as each uniform `f64` is made.
-    #[inline]
-    pub fn unit_from_words<T: Float>([low, high]: [u32; 2]) -> T {
-        // Vectors convert an `i32` quickly, and each part and the sum are exact.
-        let rest = ((high & 255) << 21 | low >> 11) as i32;
-        unit_from_word::<T>(high) + rest.cast::<T>() * (1.0 / 9_007_199_254_740_992_f32).cast()
-    }
-
-    /// Two normal numbers from two in [0, 1).
-    #[inline]
-    pub fn box_muller<T: Float>([u, v]: [T; 2]) -> [T; 2] {
-        // In three parts, so that a device without `f64` needs none.
-        let tau = 6.283_185_5_f32.cast::<T>()
-            - 1.748_455_5e-7_f32.cast::<T>()
-            - 6.860_498e-15_f32.cast::<T>();
-        let radius = ((T::ONE - u).ln() * (-2.0_f32).cast()).sqrt();
-        [radius * (tau * v).cos(), radius * (tau * v).sin()]
-    }
-}
-
-/// These have host code too, which has the vector logarithm and sine that plain Rust lacks.
-#[kernels(import(crate::random::philox))]
-mod device {
-    use streamexecutor::thread::*;
-
-    /// Stores this thread's numbers. The first `skip` of the launch have no place.
-    fn put<T: Copy, const N: usize>(out: &mut [T], skip: usize, numbers: [T; N]) {
-        let start = (global_idx().x * N).wrapping_sub(skip);
-        if start < out.len() && out.len() - start >= N {
-            numbers.into_iter().enumerate().for_each(|(i, number)| out[start + i] = number);
-        } else {
-            for (i, number) in numbers.into_iter().enumerate() {
-                if let Some(place) = out.get_mut(start.wrapping_add(i)) {
-                    *place = number;
-                }
-            }
-        }
-    }
-
-    /// The offset counts blocks.
-    fn own_block(start: Philox) -> [u32; 4] {
-        start.block(start.offset + global_idx().x as u64)
-    }
-
-    #[kernel(block = 256)]
-    pub fn random_floats<T: Float, const IS_NORMAL: bool>(
-        start: Philox,
-        skip: usize,
-        out: &mut [T],
-    ) {
-        let [a, b, c, d] = own_block(start);
-        let shaped = |pair: [T; 2]| if IS_NORMAL { box_muller(pair) } else { pair };
-        if size_of::<T>() == 4 {
-            let ([a, b], [c, d]) =
-                (shaped([a, b].map(unit_from_word)), shaped([c, d].map(unit_from_word)));
-            put(out, skip, [a, b, c, d]);
-        } else {
-            put(out, skip, shaped([[a, b], [c, d]].map(unit_from_words)));
-        }
-    }
-
-    /// `W` is `u32` or `u8`.
-    #[kernel(block = 256)]
-    pub fn random_bits<W: Scalar>(start: Philox, skip: usize, out: &mut [W]) {
-        let words = own_block(start);
-        if size_of::<W>() == 4 {
-            put(out, skip, words.map(|word| word.cast()));
-        } else {
-            for i in 0..16 {
-                let word = if i < 8 {
-                    if i < 4 { words[0] } else { words[1] }
-                } else if i < 12 {
-                    words[2]
-                } else {
-                    words[3]
-                };
-                if let Some(place) = out.get_mut((global_idx().x * 16 + i).wrapping_sub(skip)) {
-                    *place = (word >> (i % 4 * 8)).cast();
-                }
-            }
-        }
-    }
-}
-
-/// Each thread makes one block of 16 bytes. `out` is numbers of `size` bytes, in words.
-fn fill<W: Scalar>(
-    (call, stream): (&str, &Stream),
-    kernel: KernelDef<(Philox, usize, InOut<W>)>,
-    (start, size): (Philox, usize),
-    out: DeviceSliceMut<'_, W>,
-) -> Result<()> {
-    check_operands!(call, stream, [] -> [out])?;
-    let (numbers, words) = (16 / size as u64, 16 / size_of::<W>());
-    let skip = (start.offset % numbers) as usize * size / size_of::<W>();
-    let dims = Dims::cover((skip + out.len()).div_ceil(words));
-    stream
-        .launch(
-            &stream.device().load(kernel)?,
-            dims,
-            (start.with_offset(start.offset / numbers), skip, out),
-        )
-        .map(drop)
-}
-
-pub fn floats<T: Float, const IS_NORMAL: bool>(
-    call: &str,
-    stream: &Stream,
-    out: DeviceSliceMut<'_, T>,
-    start: Philox,
-) -> Result<()> {
-    fill((call, stream), device::random_floats::<T, IS_NORMAL>(), (start, size_of::<T>()), out)
-}
-
-pub fn bits<T: Scalar>(stream: &Stream, out: DeviceSliceMut<'_, T>, start: Philox) -> Result<()> {
-    let (call, start) = (("fill_bits", stream), (start, size_of::<T>()));
-    if const { size_of::<T>() >= 4 } {
-        fill(call, device::random_bits::<u32>(), start, out.cast()?)
-    } else {
-        fill(call, device::random_bits::<u8>(), start, out.cast()?)
     }
 }
