@@ -277,11 +277,19 @@ impl Writer<'_> {
                 Node::Value(value) => self.kernel.type_of(value),
                 Node::Var(var) => self.kernel.vars[var.0].ty,
                 Node::Array(mem) => {
-                    self.line(format!("{};", self.array_declaration(mem)));
+                    self.declare_array(mem);
                     continue;
                 }
             };
             self.declare_carried(ty, &self.name(node));
+        }
+    }
+
+    /// Declares an array of the thread's own.
+    pub fn declare_array(&mut self, mem: Mem) {
+        self.line(format!("{};", self.array_declaration(mem)));
+        if self.syntax.suits_pocl && self.analysed.has_barriers {
+            self.line(format!("SE_KEEP_STORED({});", names::of_memory(self.kernel, mem)));
         }
     }
 

@@ -92,7 +92,7 @@ impl Writer<'_> {
                 }
             }
             Stmt::DeclareArray(mem) if !self.is_carried(Node::Array(mem)) => {
-                self.line(format!("{};", self.array_declaration(mem)));
+                self.declare_array(mem);
             }
             Stmt::Declare(_) | Stmt::DeclareArray(_) => {}
             Stmt::Set(var, value) => {

@@ -1,9 +1,11 @@
 //! Running sums of numbers.
 
+use streamexecutor::thread::WARP;
 use streamexecutor::{DeviceMemory, DeviceSlice, DeviceSliceMut, Result, Scalar, Stream, kernels};
 
 use super::device::Tiles;
 use super::host::{self, Combine};
+use super::tree::block::THREADS;
 use super::{Kind, check_lengths};
 use crate::number::{self, rules};
 use crate::operand::{check_operands, is_host};
@@ -12,19 +14,23 @@ use crate::operand::{check_operands, is_host};
 mod device {
     use streamexecutor::thread::*;
 
-    const EACH: usize = 8;
-    pub const TILE: usize = EACH * THREADS;
-
     /// A gap after every 32 keeps the threads of a warp on different banks.
     fn spaced(i: usize) -> usize {
         i + i / WARP
     }
 
     /// The tile passes through shared memory, so that neighbouring threads touch neighbouring elements.
+    /// A thread has `EACH` elements, and `ROOM` is that for the tile with its gaps.
     #[kernel(block = THREADS, no_host)]
-    pub fn scan<T: Scalar>(x: &[T], prefixes: &[T], zero: T, kind: usize, out: &mut [T]) {
-        let mut tile = shared::<[T; TILE + TILE / WARP]>();
-        let (thread, start) = (thread_idx().x, block_idx().x * TILE);
+    pub fn scan<T: Scalar, const EACH: usize, const ROOM: usize>(
+        x: &[T],
+        prefixes: &[T],
+        zero: T,
+        kind: usize,
+        out: &mut [T],
+    ) {
+        let mut tile = shared::<[T; ROOM]>();
+        let (thread, start) = (thread_idx().x, block_idx().x * EACH * THREADS);
         for turn in 0..EACH {
             let i = turn * THREADS + thread;
             tile[spaced(i)] = if start + i < x.len() { x[start + i] } else { zero };
@@ -32,7 +38,8 @@ mod device {
         sync_threads();
         let own: [T; EACH] = std::array::from_fn(|i| tile[spaced(thread * EACH + i)]);
         let add = |a: T, b: T| a + b;
-        let tree = Tree::new(own, TILE, &add, |total, mask| warp_shuffle_xor(total, mask));
+        let tree =
+            Tree::new(own, EACH * THREADS, &add, |total, mask| warp_shuffle_xor(total, mask));
         if kind == TOTALS {
             if thread == 0 {
                 out[block_idx().x] = tree.total();
@@ -87,11 +94,14 @@ impl<T: Scalar> Combine<T> for Add {
 }
 
 fn tiles<T: Scalar>(stream: &Stream) -> Result<Tiles<T>> {
-    Ok(Tiles {
-        kernel: stream.device().load(device::scan())?,
-        len: device::TILE,
-        identity: T::ZERO,
-    })
+    const ROOM: usize = THREADS + THREADS / WARP;
+    // A thread has 32 bytes at most, since Rusticl counts shared memory twice.
+    let (kernel, each) = if const { size_of::<T>() > 4 } {
+        (device::scan::<T, 4, { 4 * ROOM }>(), 4)
+    } else {
+        (device::scan::<T, 8, { 8 * ROOM }>(), 8)
+    };
+    Ok(Tiles { kernel: stream.device().load(kernel)?, len: each * THREADS, identity: T::ZERO })
 }
 
 pub fn sums<T: Scalar>(

@@ -59,9 +59,9 @@ mod tiles {
         out_keys: &mut [K],
         out_values: &mut [W],
     ) {
-        let mut counts = shared::<[[u32; DIGITS]; WARPS]>();
+        // These are kept within 16 KiB, since Rusticl counts them twice.
+        let mut counts = shared::<[[u16; DIGITS]; WARPS]>();
         let mut lanes = shared::<[[u32; DIGITS]; WARPS]>();
-        let mut order = shared::<[u16; TILE]>();
         let mut shifts = shared::<[usize; DIGITS]>();
         let (thread, warp, lane) = (thread_idx().x, warp_idx(), lane_idx());
         let start = block_idx().x * TILE;
@@ -84,31 +84,38 @@ mod tiles {
             let digit = *rank as usize % DIGITS;
             atomic_or(&mut lanes[warp][digit], 1 << lane);
             sync_warp();
-            let (alike, seen) = (lanes[warp][digit], counts[warp][digit]);
+            let (alike, seen) = (lanes[warp][digit], counts[warp][digit] as u32);
             sync_warp();
             let before = (alike & ((1 << lane) - 1)).count_ones();
             if before == 0 {
-                (lanes[warp][digit], counts[warp][digit]) = (0, seen + alike.count_ones());
+                (lanes[warp][digit], counts[warp][digit]) = (0, (seen + alike.count_ones()) as u16);
             }
             sync_warp();
             *rank |= (seen + before) << 8;
         }
         sync_threads();
 
-        let mut next = block_exclusive_sum((0..WARPS).map(|row| counts[row][thread]).sum::<u32>());
+        let mut next =
+            block_exclusive_sum((0..WARPS).map(|row| counts[row][thread] as u32).sum::<u32>())
+                as u16;
         shifts[thread] = starts[thread * grid_dim().x + block_idx().x] as usize - next as usize;
         for row in 0..WARPS {
             next += std::mem::replace(&mut counts[row][thread], next);
         }
         sync_threads();
+        // `lanes` is all zeros again, and now takes the element for each place, in 16 bits.
         for (turn, rank) in ranks.into_iter().enumerate() {
-            order[(counts[warp][rank as usize % DIGITS] + (rank >> 8)) as usize % TILE] =
-                own(turn) as u16;
+            let place = counts[warp][rank as usize % DIGITS] as usize + (rank >> 8) as usize;
+            atomic_or(
+                &mut lanes[place / DIGITS % WARPS][place % DIGITS],
+                (own(turn) as u32) << (place / (TILE / 2) * 16),
+            );
         }
         sync_threads();
 
         for place in (thread..TILE.min(keys.len() - start)).step_by(DIGITS) {
-            let from = start + order[place] as usize;
+            let both = lanes[place / DIGITS % WARPS][place % DIGITS];
+            let from = start + (both >> (place / (TILE / 2) * 16)) as u16 as usize;
             let key = keys[from];
             let to = shifts[digit.of(key)] + place;
             out_keys[to] = key;
