@@ -11,6 +11,7 @@ part! {
     cases: [
         tuples_arrays_and_constants,
         structs_in_memory_and_in_variables,
+        an_array_of_arrays_is_passed_by_value,
         helpers_take_parts_of_slices,
         each_generic_instance_is_its_own_kernel,
         names_that_c_reserves_are_ordinary,
@@ -18,6 +19,7 @@ part! {
     kernels: [
         values::arrays(),
         values::structs(),
+        values::cells(),
         values::rows(),
         values::horner::<i8, 3>(),
         values::horner::<i8, 5>(),
@@ -128,6 +130,12 @@ mod values {
         let mut spans = [Span::new(start), ORIGIN];
         spans[which].start ^= 1;
         Record { id: record.id << 1 | (spans[0].end() < 0) as u64, spans, ..*record }
+    }
+
+    #[kernel(block = 6)]
+    pub fn cells(out: &mut [i16], grid: [[i16; 2]; SIDE], scale: i16) {
+        let i = thread_idx().x;
+        out[i] = grid[i % SIDE][i / SIDE] * scale;
     }
 
     #[kernel]
@@ -245,6 +253,14 @@ fn each_generic_instance_is_its_own_kernel(device: &Device) -> Check {
     horner(device, [3i8, -5, 2])?;
     horner(device, [3i8, -5, 2, 9, -1])?;
     horner(device, [0.5f32, -5.25, 2.0])
+}
+
+fn an_array_of_arrays_is_passed_by_value(device: &Device) -> Check {
+    let mut out = device.zeros(6)?;
+    let args = (&mut out, [[1, 4], [2, 5], [3, 6]], -10);
+    device.create_stream()?.launch(&device.load(values::cells())?, Dims::grid(1), args)?;
+    assert_same(&out.to_vec()?, &[-10, -20, -30, -40, -50, -60]);
+    Ok(())
 }
 
 fn names_that_c_reserves_are_ordinary(device: &Device) -> Check {

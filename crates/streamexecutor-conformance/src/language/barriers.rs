@@ -15,16 +15,33 @@ part! {
         a_place_that_is_read_again_after_a_barrier_has_its_new_value,
         a_value_outlives_the_place_that_it_was_read_from,
         a_tiled_product_of_any_size,
+        an_array_is_filled_from_shared_memory_and_copied,
         threads_keep_their_own_branches_where_a_barrier_may_be_skipped,
         threads_return_one_by_one_from_nested_loops_after_a_barrier,
     ],
-    kernels: [tiles::neighbour(), tiles::relay(), tiles::through_global(), tiles::reread(), tiles::outlive(), tiles::outlast(), tiles::matmul::<8>(), tiles::rejoin(), tiles::leave()],
+    kernels: [tiles::neighbour(), tiles::relay(), tiles::through_global(), tiles::reread(), tiles::outlive(), tiles::outlast(), tiles::matmul::<8>(), tiles::rejoin(), tiles::leave(), tiles::refill()],
 }
 
 #[kernels]
 mod tiles {
     use streamexecutor::SharedMemory;
     use streamexecutor::thread::*;
+
+    /// A driver finds the first array to be unused only once it has unrolled the loop.
+    #[kernel(block = 8)]
+    pub fn refill(x: &mut [u32], turns: u32) {
+        let (mut tile, t) = (shared::<[u32; 66]>(), thread_idx().x);
+        for i in (t..64).step_by(8) {
+            tile[i + i / 32] = x[i];
+        }
+        sync_threads();
+        let mut own: [u32; 8] = std::array::from_fn(|i| tile[8 * t + i + (8 * t + i) / 32]);
+        for turn in 0..turns as usize {
+            own[turn % 8] += own[(turn + 1) % 8];
+            sync_threads();
+        }
+        x[t] = own[t];
+    }
 
     #[kernel(block = 8)]
     pub fn outlive(x: &mut [u32], turns: u32) {
@@ -324,5 +341,12 @@ fn threads_return_one_by_one_from_nested_loops_after_a_barrier(device: &Device) 
         (false, _) => input[i],
     });
     assert_same(&x.to_vec()?, &Vec::from_iter(expected));
+    Ok(())
+}
+
+fn an_array_is_filled_from_shared_memory_and_copied(device: &Device) -> Check {
+    let mut x = device.upload(&Vec::from_iter(0..64))?;
+    device.create_stream()?.launch(&device.load(tiles::refill())?, Dims::grid(1), (&mut x, 2))?;
+    assert_same(&x.slice(..8)?.to_vec()?, &[1, 19, 18, 27, 36, 45, 54, 63]);
     Ok(())
 }

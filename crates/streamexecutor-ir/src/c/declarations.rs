@@ -232,8 +232,17 @@ impl Writer<'_> {
         if !self.syntax.can_overflow {
             return format!("const {ty} {name}");
         }
+        let layout = &self.kernel.memories[mem.0].layout;
+        // Mesa 22 counts only the outer length of an array of arrays, and then refuses its true size.
+        if has_nested_arrays(layout) {
+            let word = layout.align().min(8);
+            let (bits, count) = (8 * word, layout.byte_size().div_ceil(word).max(1));
+            self.line(format!("typedef struct {{ u{bits} words[{count}]; }} {name}_passed;\n"));
+            bindings.push(format!("SE_COPY_WORDS({ty}, {name});"));
+            return format!("SE_VALUE_PARAM({ty}, {name})");
+        }
         // PoCL 3.1 lays arguments out 8 bytes apart, for a kernel that reads them by their alignment.
-        let lowered = match self.kernel.memories[mem.0].layout.align() {
+        let lowered = match layout.align() {
             9.. => " __attribute__((packed, aligned(8)))",
             _ => "",
         };
@@ -302,6 +311,16 @@ impl Writer<'_> {
         };
         let pin = if is_pinned { format!(" SE_PIN({name});") } else { String::new() };
         self.line(format!("{ty} {name} = 0;{pin}"));
+    }
+}
+
+fn has_nested_arrays(layout: &Layout) -> bool {
+    match layout {
+        Layout::Scalar(_) | Layout::Slice(_) => false,
+        Layout::Array(element, _) => {
+            matches!(**element, Layout::Array(..)) || has_nested_arrays(element)
+        }
+        Layout::Record(record) => record.fields.iter().any(|field| has_nested_arrays(&field.1)),
     }
 }
 

@@ -29,6 +29,12 @@ pub fn define(name: &str) -> Option<String> {
         ),
         // Mesa 22 crashes on a computed index into a struct that is passed by value, but not a copy.
         "SE_COPY_VALUE" => ("SE_VALUE_BUFFERS", "(T, x)", "", "const T x = x##_param.value"),
+        "SE_COPY_WORDS" => (
+            "SE_VALUE_BUFFERS",
+            "(T, x)",
+            "",
+            "const union { x##_passed words; T value; } x##_both = {x##_param}; const T x = x##_both.value",
+        ),
         "SE_VALUE" => ("SE_VALUE_BUFFERS", "(x)", "(*x)", "x"),
         _ => return None,
     };
