@@ -8,5 +8,6 @@ mod controls;
 mod graphs;
 mod instructions;
 mod kernels;
+mod libraries;
 mod memory;
 mod streams;
