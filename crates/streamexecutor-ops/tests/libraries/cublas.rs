@@ -94,8 +94,8 @@ fn its_work_is_held_recorded_and_ordered_like_a_launch() {
 #[test]
 fn threads_share_one_handle() {
     on_an_older_gpu("8.1", |device| {
-        check_threads(device, PLAIN, 50)?;
-        assert_eq!((calls(c"cublasCreate"), calls(c"cublasGemmEx")), (1, 200));
+        check_threads(device, PLAIN, 500)?;
+        assert_eq!((calls(c"cublasCreate"), calls(c"cublasGemmEx")), (1, 2000));
         Ok(())
     });
 }

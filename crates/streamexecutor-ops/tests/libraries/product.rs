@@ -1,6 +1,6 @@
 //! Products of small whole numbers, which are exact in every type, in any layout.
 
-use std::sync::mpsc;
+use std::sync::{Barrier, mpsc};
 use std::thread;
 
 use streamexecutor::bytemuck::Pod;
@@ -198,9 +198,11 @@ pub fn check_held_and_recorded<T: Number>(
 
 /// Threads with streams of their own start the library at once, and keep each other's calls apart.
 pub fn check_threads(device: &Device, case: Case, rounds: usize) -> Result<()> {
+    let start = Barrier::new(4);
     let work = || {
         let stream = device.create_stream()?;
         let mut problem = Problem::<f32, f32, f32>::new(device, Case { beta: 1.0, ..case })?;
+        start.wait();
         (0..rounds).try_for_each(|_| problem.queue(&stream))?;
         problem.check(rounds)
     };
