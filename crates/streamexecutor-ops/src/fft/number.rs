@@ -24,6 +24,10 @@ pub mod arithmetic {
             Self { re: self.re, im: -self.im }
         }
 
+        pub fn conj_if(self, condition: bool) -> Self {
+            if condition { self.conj() } else { self }
+        }
+
         pub fn scale(self, by: T) -> Self {
             Self { re: self.re * by, im: self.im * by }
         }
@@ -91,6 +95,7 @@ pub mod arithmetic {
     }
 
     /// `j² % modulus`, for `j` and `modulus` below 2⁴¹.
+    #[inline]
     pub fn square_modulo(j: usize, modulus: usize) -> usize {
         let (high, low) = (j >> 20, j & 0xf_ffff);
         let carried = if high == 0 { 0 } else { (j * high % modulus) << 20 };

@@ -14,6 +14,7 @@ impl Axis {
 }
 
 impl Map {
+    #[inline]
     pub fn new(kind: Kind, from: Axis, to: Axis) -> Self {
         Self { code: kind as usize, from, to }
     }
@@ -65,7 +66,8 @@ mod kernels {
     }
 
     impl Map {
-        fn kind(self) -> Kind {
+        #[inline(always)]
+        pub fn kind(self) -> Kind {
             match self.code {
                 0 => Kind::Chirp,
                 1 => Kind::Filter,
@@ -85,21 +87,22 @@ mod kernels {
             if matches!(self.kind(), Kind::Narrow) { 1 } else { 2 }
         }
 
-        /// The output at `[o, j, i]`. `root` is of a circle in `self.parts()`.
+        #[inline(always)]
+        fn get<T: Float>(self, x: &[T], o: usize, j: usize, i: usize) -> Number<T> {
+            let at = 2 * ((o * self.from.len + j) * self.from.inner + i);
+            Number { re: x[at], im: x[at + 1] }
+        }
+
+        /// The output at `[o, j, i]`. `root` is of a circle in `self.parts()`, and goes round it
+        /// the other way for an inverse transform.
         #[inline(always)]
         pub fn element<T: Float>(
             self,
             x: &[T],
             [o, j, i]: [usize; 3],
-            inverse: bool,
             root: impl Fn(usize) -> Number<T>,
         ) -> Number<T> {
             let (from, to) = (self.from, self.to);
-            let get = |o: usize, j: usize, i: usize| {
-                let at = 2 * ((o * from.len + j) * from.inner + i);
-                Number { re: x[at], im: x[at + 1] }
-            };
-            let root = |k: usize| if inverse { root(k).conj() } else { root(k) };
             match self.kind() {
                 Kind::Chirp | Kind::Dechirp => {
                     let n = from.len.min(to.len);
@@ -109,27 +112,30 @@ mod kernels {
                         return Number::real(T::ZERO);
                     }
                     let chirp = root(square_modulo(k, 2 * n));
-                    if is_filter { chirp.conj() } else { get(o, j, i) * chirp }
+                    if is_filter { chirp.conj() } else { self.get(x, o, j, i) * chirp }
                 }
-                Kind::Filter if from.outer > to.outer => get(o, j, i) * get(to.outer, j, i),
-                Kind::Filter => get(o, j, i) * get(o, j, to.inner),
+                Kind::Filter if from.outer > to.outer => {
+                    self.get(x, o, j, i) * self.get(x, to.outer, j, i)
+                }
+                Kind::Filter => self.get(x, o, j, i) * self.get(x, o, j, to.inner),
                 Kind::Untangle if j == 0 || j == from.len => {
-                    let z = get(o, 0, 0);
+                    let z = self.get(x, o, 0, 0);
                     Number::real(if j == 0 { z.re + z.im } else { z.re - z.im })
                 }
                 Kind::Untangle | Kind::Tangle => {
-                    let (a, b) = (get(o, j, 0), get(o, from.len.min(to.len) - j, 0).conj());
+                    let (a, b) =
+                        (self.get(x, o, j, 0), self.get(x, o, from.len.min(to.len) - j, 0).conj());
                     let half = 0.5_f32.cast::<T>();
                     if j == 0 {
                         return Number { re: a.re + b.re, im: a.re - b.re }.scale(half);
                     }
-                    let odd = (if inverse { b - a } else { a - b }).turned() * root(j);
+                    let odd = (if from.len > to.len { b - a } else { a - b }).turned() * root(j);
                     (a + b + odd).scale(half)
                 }
                 Kind::Widen => Number::real(x[o * from.len + j]),
-                Kind::Mirror if j >= from.len => get(o, to.len - j, 0).conj(),
+                Kind::Mirror if j >= from.len => self.get(x, o, to.len - j, 0).conj(),
                 Kind::Narrow | Kind::Halve | Kind::Mirror => {
-                    let z = get(o, j, 0);
+                    let z = self.get(x, o, j, 0);
                     if j == 0 { Number::real(z.re) } else { z }
                 }
             }
@@ -151,7 +157,8 @@ mod kernels {
         let o = row / map.to.len;
         if o < map.to.outer {
             let place = [o, row - o * map.to.len, at - row * map.to.inner];
-            let z = map.element(x, place, inverse, |k| Circle { parts, step }.root(k)).scale(scale);
+            let root = |k: usize| Circle { parts, step }.root(k).conj_if(inverse);
+            let z = map.element(x, place, root).scale(scale);
             y[at * map.floats()] = z.re;
             if map.floats() == 2 {
                 y[2 * at + 1] = z.im;

@@ -160,15 +160,23 @@ mod kernels {
             // Each twiddle is a root or the product of two, so errors do not build up.
             let (circle, k) = (Circle { parts: done * R, step }, to / inner);
             let mut low = [Number::real(T::ONE); 4];
-            let mut high = low[0];
+            let mut high = low;
+            for r in 1..R.min(4) {
+                low[r] = circle.root(k * r);
+            }
+            for r in 1..R.div_ceil(4) {
+                high[r] = circle.root(4 * k * r);
+            }
             for r in 1..R {
-                if r < 4 || r % 4 == 0 {
-                    high = circle.root(k * r);
-                    low[r % 4] = high;
-                    v[r] = v[r] * high;
-                } else {
-                    v[r] = v[r] * (high * low[r % 4]);
-                }
+                let (low, high) = (low[r % 4], high[r / 4]);
+                v[r] = v[r]
+                    * if r < 4 {
+                        low
+                    } else if r % 4 == 0 {
+                        high
+                    } else {
+                        high * low
+                    };
             }
         }
         let v = butterfly(v, roots).map(|z| [z.re * scale, z.im * (sign * scale)]);

@@ -4,10 +4,10 @@
 use std::arch::x86_64::*;
 use std::ops::{Add, Mul, Sub};
 
-use streamexecutor::bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use streamexecutor::bytemuck::{Pod, Zeroable};
 use streamexecutor::{Cores, Float};
 
-use super::sweep::Sweep;
+use super::sweep::{Memory, Sweep};
 use super::vector::{MAX_LANES, Vector};
 
 /// Runs the sweep with this module's vectors, which no other code can name.
@@ -15,11 +15,11 @@ use super::vector::{MAX_LANES, Vector};
 /// # Safety
 ///
 /// The processor has AVX2 and FMA.
-pub unsafe fn run<T: Float>(sweep: &Sweep, cores: &mut Cores, x: Option<&[T]>, y: &mut [T]) {
+pub unsafe fn run<T: Float>(sweep: &Sweep, cores: &mut Cores, memory: Memory<'_, T>) {
     if const { size_of::<T>() == 4 } {
-        sweep.run::<F32x8>(cores, x.map(cast_slice), cast_slice_mut(y));
+        sweep.run::<F32x8>(cores, memory.cast());
     } else {
-        sweep.run::<F64x4>(cores, x.map(cast_slice), cast_slice_mut(y));
+        sweep.run::<F64x4>(cores, memory.cast());
     }
 }
 

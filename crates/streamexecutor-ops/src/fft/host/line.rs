@@ -5,7 +5,7 @@ use std::sync::Arc;
 use streamexecutor::Scalar;
 use streamexecutor::bytemuck::cast_slice;
 
-use super::passes::Passes;
+use super::passes::{Passes, radices};
 use super::tables::{cached, root};
 use super::vector::{Lanes, Vector, add, mul, splat, sub};
 use crate::fft::number::arithmetic::square_modulo;
@@ -37,6 +37,11 @@ impl Packing {
     }
 }
 
+/// The elements that a complex transform of this length needs in its buffer.
+pub fn buffer_len(len: usize) -> usize {
+    if radices(len).is_some() { len + 1 } else { 2 * smooth_len(2 * len - 1) }
+}
+
 pub struct Line<V: Vector> {
     /// That of the complex transform.
     len: usize,
@@ -63,8 +68,8 @@ impl<V: Vector> Line<V> {
     pub fn of(len: usize, domain: Domain, direction: Direction) -> Arc<Self> {
         cached([len, 2 * domain as usize + direction as usize], &|| {
             let line = Self::new(len, Packing::of(len, domain), direction);
-            // Twiddles, slots and the rest come to less than two numbers for each element.
-            let bytes = line.buffer_len() * 2 * size_of::<[V::Lane; 2]>();
+            // An element has at most a twiddle, half a twist and two slots; a convolution's, less.
+            let bytes = buffer_len(line.len) * (size_of::<[V::Lane; 2]>() * 3 / 2 + 8);
             (line, bytes)
         })
     }
@@ -118,11 +123,6 @@ impl<V: Vector> Line<V> {
             filter.push([lanes[0] / places.len().cast(), lanes[V::LANES] / places.len().cast()]);
         }
         Convolution { chirp, filter, places }
-    }
-
-    /// The elements that `run` needs.
-    pub fn buffer_len(&self) -> usize {
-        self.convolution.as_ref().map_or(self.len + 1, |convolution| 2 * convolution.places.len())
     }
 
     /// Transforms the start of the buffer, without scaling. Where real numbers are packed singly,

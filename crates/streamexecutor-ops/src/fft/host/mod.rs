@@ -5,31 +5,30 @@
 mod avx2;
 mod line;
 mod passes;
+mod pointwise;
 mod sweep;
 mod tables;
 mod tile;
+mod twiddles;
 mod vector;
 
-use streamexecutor::bytemuck::{cast_slice, cast_slice_mut};
 use streamexecutor::{
     Cores, DeviceSlice, DeviceSliceMut, Float, In, InOut, Result, Scalar, Stream,
 };
 
 use super::plan::{Direction, Domain, Method, Step, Work};
-use super::pointwise::{Axis, Map};
+use super::pointwise::Axis;
 use crate::simd::{self, Isa};
 use line::Packing;
-use sweep::Sweep;
-use tables::Roots;
+use sweep::{Memory, Sweep};
 use vector::{MAX_LANES, Portable};
 
-/// The longest lines that are transformed whole. It bounds a core's buffer.
+/// Longer lines are split if they can be, since a vector of them is far past a core's cache.
 const MAX_WHOLE: usize = 1 << 15;
+/// Longer lines never stay whole, which bounds a core's buffer and the tables.
+const MAX_UNSPLIT: usize = 1 << 18;
 /// From this length on, a few lines are split, to have enough of them for all lanes and cores.
 const MIN_SPLIT: usize = 1 << 11;
-const FEW_LINES: usize = 2 * MAX_LANES;
-/// The elements of a pointwise step that a core takes at once.
-const SHARE: usize = 1 << 12;
 
 impl Method for Sweep {
     fn direct(axis: Axis, domain: Domain, direction: Direction) -> Option<Vec<Step<Self>>> {
@@ -39,21 +38,23 @@ impl Method for Sweep {
             Step { work: Work::Own(sweep), len, in_place: sweep.works_in_place() }
         };
         let len = Packing::of(axis.len, domain).len(axis.len);
-        let is_whole = len <= MAX_WHOLE && (len < MIN_SPLIT || axis.lines() >= FEW_LINES);
-        if is_whole {
-            return Some(vec![step(axis, 1)]);
+        let whole = || Some(vec![step(axis, 1)]);
+        if len < MIN_SPLIT || (len <= MAX_WHOLE && axis.lines() >= MAX_LANES) {
+            return whole();
         }
-        if domain == Domain::Real {
-            return None;
+        let short = (MAX_LANES..=len.isqrt()).rev().find(|&short| len.is_multiple_of(short));
+        match short.filter(|short| len / short <= MAX_UNSPLIT.max(8 * short)) {
+            // A line as a matrix: its columns are transformed, and then those of the transpose.
+            Some(short) if domain == Domain::Complex => {
+                let long = len / short;
+                let first = Axis { len: short, inner: long * axis.inner, ..axis };
+                let second = Axis { len: long, inner: short * axis.inner, ..axis };
+                Some(vec![step(first, long), step(second, 1)])
+            }
+            // Even with idle lanes, one sweep beats the pointwise steps that would be needed.
+            _ if len <= MAX_UNSPLIT && axis.lines() >= MAX_LANES / 2 => whole(),
+            _ => None,
         }
-        // A line as a matrix: its columns are transformed, and then those of the transpose.
-        let short = (MAX_LANES..=len.isqrt()).rev().find(|&short| len.is_multiple_of(short))?;
-        let long = len / short;
-        (long <= MAX_WHOLE.max(8 * short)).then(|| {
-            let first = Axis { len: short, inner: long * axis.inner, ..axis };
-            let second = Axis { len: long, inner: short * axis.inner, ..axis };
-            vec![step(first, long), step(second, 1)]
-        })
     }
 }
 
@@ -64,31 +65,31 @@ pub fn queue<T: Float>(
     y: DeviceSliceMut<'_, T>,
 ) -> Result<()> {
     let isa = Isa::of(stream.device());
-    let run = move |cores: &mut Cores, x: Option<&[T]>, y: &mut [T]| match work {
-        Work::Own(sweep) => with_vectors(isa, &sweep, cores, x, y),
-        Work::Pointwise { map, direction, scale } => {
-            let x = x.expect("no pointwise step works in place");
-            pointwise(cores, map, direction == Direction::Inverse, scale.cast(), x, y);
-        }
+    let bytes = match work {
+        Work::Own(sweep) => sweep.buffer_bytes(stream.device().info().compute_units),
+        Work::Pointwise { .. } => 0,
     };
-    match x {
-        Some(x) => stream.run_on_host::<(In<T>, InOut<T>)>("fft", (x, y), move |cores, (x, y)| {
-            run(cores, Some(x), y);
-        }),
-        None => {
-            stream.run_on_host::<(InOut<T>,)>("fft", (y,), move |cores, (y,)| run(cores, None, y))
-        }
-    }
-    .map(drop)
+    let mut buffers = stream.alloc::<u8>(bytes)?;
+    // No array is empty, so an empty source can stand for none.
+    let nothing = stream.alloc::<T>(0)?;
+    let args = (x.map_or_else(|| nothing.slice(..), Ok)?, y, &mut buffers);
+    stream.run_on_host::<(In<T>, InOut<T>, InOut<u8>)>(
+        "fft",
+        args,
+        move |cores, (x, y, buffers)| match work {
+            Work::Own(sweep) => {
+                let x = (!x.is_empty()).then_some(x);
+                with_vectors(isa, &sweep, cores, Memory { x, y, buffers });
+            }
+            Work::Pointwise { map, direction, scale } => {
+                pointwise::run(cores, map, direction == Direction::Inverse, scale.cast(), x, y);
+            }
+        },
+    )?;
+    Ok(())
 }
 
-fn with_vectors<T: Float>(
-    isa: Isa,
-    sweep: &Sweep,
-    cores: &mut Cores,
-    x: Option<&[T]>,
-    y: &mut [T],
-) {
+fn with_vectors<T: Float>(isa: Isa, sweep: &Sweep, cores: &mut Cores, memory: Memory<'_, T>) {
     struct VectorBytes;
 
     impl simd::Job for VectorBytes {
@@ -102,32 +103,14 @@ fn with_vectors<T: Float>(
     match simd::run(isa, VectorBytes) {
         // SAFETY: These sizes come with AVX2 and FMA.
         #[cfg(target_arch = "x86_64")]
-        32.. => unsafe { avx2::run(sweep, cores, x, y) },
-        _ if const { size_of::<T>() == 4 } => {
-            sweep.run::<Portable<f32, 4>>(cores, x.map(cast_slice), cast_slice_mut(y));
+        32.. => unsafe { avx2::run(sweep, cores, memory) },
+        // With `const`, only one of the two is compiled.
+        _ => {
+            if const { size_of::<T>() == 4 } {
+                sweep.run::<Portable<f32, 4>>(cores, memory.cast());
+            } else {
+                sweep.run::<Portable<f64, 2>>(cores, memory.cast());
+            }
         }
-        _ => sweep.run::<Portable<f64, 2>>(cores, x.map(cast_slice), cast_slice_mut(y)),
     }
-}
-
-fn pointwise<T: Float>(cores: &mut Cores, map: Map, inverse: bool, scale: T, x: &[T], y: &mut [T]) {
-    let (roots, Axis { len, inner, .. }) = (Roots::of(map.parts()), map.to);
-    cores.for_each(y.chunks_mut(SHARE * map.floats()).enumerate(), |(share, y)| {
-        let at = share * SHARE;
-        let [mut o, mut j, mut i] = [at / inner / len, at / inner % len, at % inner];
-        for y in y.chunks_exact_mut(map.floats()) {
-            let z = map.element(x, [o, j, i], inverse, |k| roots.get(k)).scale(scale);
-            y[0] = z.re;
-            if let Some(im) = y.get_mut(1) {
-                *im = z.im;
-            }
-            i += 1;
-            if i == inner {
-                (j, i) = (j + 1, 0);
-            }
-            if j == len {
-                (o, j) = (o + 1, 0);
-            }
-        }
-    });
 }

@@ -29,15 +29,23 @@ enum Shape {
     Rows,
     /// The lines are neighbours.
     Columns,
+    /// Columns of more than one array, or too few of them.
     Scattered,
+    /// Each line is contiguous, and shorter than a vector.
+    Short,
 }
 
 impl Tile {
     /// The lines from `first` on, of the array's `count`.
+    #[inline(always)]
     pub fn new(lines: Lines, first: usize, count: usize, lanes: usize) -> Self {
-        let (mut outer, mut column) = (first / lines.inner, first % lines.inner);
+        let (mut outer, mut column) = match lines.inner {
+            1 => (first, 0),
+            inner => (first / inner, first % inner),
+        };
         let shape = match lines.inner {
             1 if lines.floats >= lanes => Shape::Rows,
+            1 => Shape::Short,
             inner if column + lanes <= inner => Shape::Columns,
             _ => Shape::Scattered,
         };
@@ -50,12 +58,6 @@ impl Tile {
             }
         }
         Self { lines, starts, shape }
-    }
-
-    /// How far a float is from the start of its line.
-    #[inline(always)]
-    fn offset(&self, float: usize) -> usize {
-        (float & !1) * self.lines.inner + (float & 1)
     }
 
     /// Reads these floats of each line to the vectors at `spread` times their numbers.
@@ -89,7 +91,7 @@ impl Tile {
                 }
             }
             Shape::Columns => {
-                let mut at = self.starts[0] + self.offset(floats.start);
+                let mut at = self.starts[0] + floats.start * self.lines.inner;
                 for element in buffer[floats].as_chunks_mut().0 {
                     // SAFETY: The two vectors are one complex number of each line.
                     *element = V::unzip(unsafe { array.add(at).cast::<[V; 2]>().read_unaligned() });
@@ -97,11 +99,27 @@ impl Tile {
                 }
             }
             Shape::Scattered => {
+                let mut at = floats.start * self.lines.inner;
+                let elements: &mut [[V; 2]] = buffer[floats].as_chunks_mut().0;
+                for element in &mut *elements {
+                    let numbers = cast_slice_mut::<V, [V::Lane; 2]>(element);
+                    for (number, start) in numbers.iter_mut().zip(&self.starts) {
+                        // SAFETY: It is a complex number of the line.
+                        *number = unsafe { array.add(start + at).cast::<[V::Lane; 2]>().read() };
+                    }
+                    at += 2 * self.lines.inner;
+                }
+                // In a loop of its own, since a vector is slow to load right after its parts are stored.
+                for element in elements {
+                    *element = V::unzip(*element);
+                }
+            }
+            Shape::Short => {
                 for float in floats {
                     let lanes = cast_slice_mut(std::slice::from_mut(&mut buffer[float * spread]));
                     for (lane, start) in lanes.iter_mut().zip(&self.starts) {
                         // SAFETY: It is a float of the line.
-                        *lane = unsafe { *array.add(start + self.offset(float)) };
+                        *lane = unsafe { *array.add(start + float) };
                     }
                 }
             }
@@ -138,7 +156,7 @@ impl Tile {
                 }
             }
             Shape::Columns => {
-                let mut at = self.starts[0] + self.offset(floats.start);
+                let mut at = self.starts[0] + floats.start * self.lines.inner;
                 for &[re, im] in slots[floats].as_chunks().0 {
                     let pair = V::zip([buffer[re as usize] * scale, buffer[im as usize] * scale]);
                     // SAFETY: The two vectors are one complex number of each line.
@@ -147,11 +165,22 @@ impl Tile {
                 }
             }
             Shape::Scattered => {
+                let mut at = floats.start * self.lines.inner;
+                for &[re, im] in slots[floats].as_chunks().0 {
+                    let pair = V::zip([buffer[re as usize] * scale, buffer[im as usize] * scale]);
+                    for (&number, start) in cast_slice(&pair).iter().zip(&self.starts) {
+                        // SAFETY: It is a complex number of the line.
+                        unsafe { array.add(start + at).cast::<[V::Lane; 2]>().write(number) };
+                    }
+                    at += 2 * self.lines.inner;
+                }
+            }
+            Shape::Short => {
                 for float in floats {
                     let vector = [buffer[slots[float] as usize] * scale];
                     for (&lane, start) in cast_slice(&vector).iter().zip(&self.starts) {
                         // SAFETY: It is a float of the line.
-                        unsafe { *array.add(start + self.offset(float)) = lane };
+                        unsafe { *array.add(start + float) = lane };
                     }
                 }
             }

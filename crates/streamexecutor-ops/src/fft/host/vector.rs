@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use streamexecutor::Float;
 use streamexecutor::bytemuck::{Pod, Zeroable};
 
-/// No vector has more.
+pub const MIN_LANES: usize = 2;
 pub const MAX_LANES: usize = 8;
 
 /// Arithmetic is fast only in code that is inlined into [`enter`](Self::enter).
