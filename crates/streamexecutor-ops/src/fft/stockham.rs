@@ -56,16 +56,18 @@ pub fn queue<T: Float>(
                 3 => kernels::pass::<T, 3>(),
                 _ => kernels::pass::<T, 2>(),
             };
-            let roots: [[T; 2]; 16] = std::array::from_fn(|k| {
-                let root = Circle::<f64>::new(radix).root(k % radix);
-                [root.re.cast(), root.im.cast()]
-            });
+            // Two arrays, since Rusticl 22 refuses an argument that is an array of arrays.
+            let (mut re, mut im) = ([T::ZERO; 16], [T::ZERO; 16]);
+            for k in 0..radix {
+                let root = Circle::<f64>::new(radix).root(k);
+                (re[k], im[k]) = (root.re.cast(), root.im.cast());
+            }
             // The inverse is the conjugate of the conjugate's transform.
             let sign = if direction == Direction::Inverse { -T::ONE } else { T::ONE };
             let scale = direction.scale(if done * radix == axis.len { axis.len } else { 1 });
             let step = Circle::<T>::new(done * radix).step;
             let (y, x) = (y.cast::<[T; 2]>()?, x.cast::<[T; 2]>()?);
-            let args = (y, x, axis.len, axis.inner, done, step, roots, sign, scale.cast::<T>());
+            let args = (y, x, axis.len, axis.inner, done, step, re, im, sign, scale.cast::<T>());
             stream.launch(&device.load(kernel)?, Dims::cover(axis.elements() / radix), args)?;
         }
     }
@@ -81,10 +83,6 @@ mod kernels {
     /// A thread's share of the staged output. It is odd, so that threads use different banks.
     const PITCH: usize = MAX_RADIX + 1;
 
-    fn number<T: Float>([re, im]: [T; 2]) -> Number<T> {
-        Number { re, im }
-    }
-
     fn four<T: Float>([a, b, c, d]: [Number<T>; 4]) -> [Number<T>; 4] {
         let (even, odd) = (a - c, (b - d).turned());
         [(a + c) + (b + d), even + odd, (a + c) - (b + d), even - odd]
@@ -93,7 +91,7 @@ mod kernels {
     /// The transform of `v`, given the roots of unity for its length.
     fn butterfly<T: Float, const R: usize>(
         mut v: [Number<T>; R],
-        roots: [[T; 2]; MAX_RADIX],
+        root: impl Fn(usize) -> Number<T>,
     ) -> [Number<T>; R] {
         let mut out = v;
         if R == 2 {
@@ -106,8 +104,8 @@ mod kernels {
             for k in 1..R / 2 + 1 {
                 let (mut even, mut odd) = (v[0], Number::real(T::ZERO));
                 for j in 1..R / 2 + 1 {
-                    even = even + v[j].scale(roots[j * k % R][0]);
-                    odd = odd + v[R - j].scale(roots[j * k % R][1]);
+                    even = even + v[j].scale(root(j * k % R).re);
+                    odd = odd + v[R - j].scale(root(j * k % R).im);
                 }
                 (out[k], out[R - k]) = (even + odd, even - odd);
             }
@@ -116,7 +114,7 @@ mod kernels {
             for j in 0..q {
                 let z = four([v[j], v[j + q], v[j + 2 * q], v[j + 3 * q]]);
                 for k in 0..4 {
-                    v[j + k * q] = if j * k == 0 { z[k] } else { z[k] * number(roots[j * k]) };
+                    v[j + k * q] = if j * k == 0 { z[k] } else { z[k] * root(j * k) };
                 }
             }
             for k in 0..4 {
@@ -143,7 +141,8 @@ mod kernels {
         inner: usize,
         done: usize,
         step: T,
-        roots: [[T; 2]; MAX_RADIX],
+        roots_re: [T; MAX_RADIX],
+        roots_im: [T; MAX_RADIX],
         sign: T,
         scale: T,
     ) {
@@ -179,7 +178,8 @@ mod kernels {
                     };
             }
         }
-        let v = butterfly(v, roots).map(|z| [z.re * scale, z.im * (sign * scale)]);
+        let root = |k: usize| Number { re: roots_re[k], im: roots_im[k] };
+        let v = butterfly(v, root).map(|z| [z.re * scale, z.im * (sign * scale)]);
 
         let mut staged = shared::<[[T; THREADS * PITCH]; 2]>();
         let own = thread_idx().x;
