@@ -35,14 +35,9 @@ impl Method {
             // Large tiles take 17 KiB of shared memory, which Rusticl 22 counts twice.
             return Self::Tiles { is_large: is_large && info.max_shared_bytes > 32 << 10 };
         }
-        let is_along_depth = if m >= n { a.column_stride == 1 } else { b.row_stride == 1 };
         // A CPU runs a warp's threads in turns, and reads fastest if each has a range of its own.
-        let has_warps = info.kind != DeviceKind::Cpu;
-        if has_warps && is_along_depth && a.columns >= 2 * WARP {
-            Self::Warps
-        } else {
-            Self::Threads
-        }
+        let suits_warps = !is_cpu(stream) && is_along_depth(a, b) && a.columns >= 2 * WARP;
+        if suits_warps { Self::Warps } else { Self::Threads }
     }
 
     fn blocks(self, matrices: usize, m: usize, n: usize) -> usize {
@@ -57,6 +52,15 @@ impl Method {
     }
 }
 
+fn is_cpu(stream: &Stream) -> bool {
+    stream.device().info().kind == DeviceKind::Cpu
+}
+
+/// Whether the larger factor is contiguous along the depth.
+fn is_along_depth(a: Shape, b: Shape) -> bool {
+    if a.rows >= b.columns { a.column_stride == 1 } else { b.row_stride == 1 }
+}
+
 /// Enough slices to fill a GPU, if the outputs alone cannot.
 pub fn slices(stream: &Stream, a: Shape, b: Shape) -> Slices {
     let (method, k, outputs) =
@@ -64,6 +68,8 @@ pub fn slices(stream: &Stream, a: Shape, b: Shape) -> Slices {
     let (wanted, least) = match method {
         Method::Tiles { .. } => (ENOUGH_BLOCKS / method.blocks(a.batches, a.rows, b.columns), 256),
         Method::Warps => (ENOUGH_BLOCKS * THREADS / WARP / outputs, 32 * WARP),
+        // A CPU needs few threads, and each costs it several divisions.
+        Method::Threads if is_cpu(stream) && is_along_depth(a, b) => (8 * THREADS / outputs, 256),
         Method::Threads => (ENOUGH_BLOCKS * THREADS / outputs, 32),
     };
     // One thread adds up the slices of an element, which should not take longer than making them.
