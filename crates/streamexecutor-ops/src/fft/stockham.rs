@@ -56,7 +56,6 @@ pub fn queue<T: Float>(
                 3 => kernels::pass::<T, 3>(),
                 _ => kernels::pass::<T, 2>(),
             };
-            // Two arrays, since Rusticl 22 refuses an argument that is an array of arrays.
             let (mut re, mut im) = ([T::ZERO; 16], [T::ZERO; 16]);
             for k in 0..radix {
                 let root = Circle::<f64>::new(radix).root(k);
