@@ -84,14 +84,14 @@ macro_rules! operator {
     ) => {
         $($attribute)*
         #[allow(non_upper_case_globals)]
-        $vis const $name: $name::Marker = $name::Marker;
+        $vis const $name: $name::OperatorMarker = $name::OperatorMarker;
 
         #[doc(hidden)]
         #[allow(non_snake_case)]
         #[$crate::__private::kernels(import($($module)*, $crate::__private::tiles))]
         mod $name {
             #[derive(Clone, Copy, Debug)]
-            pub struct Marker;
+            pub struct OperatorMarker;
 
             #[inline(always)]
             fn combine_items(left: $item, right: $item) -> $item {
@@ -103,7 +103,7 @@ macro_rules! operator {
                 operate_on_tile(x, prefixes, identity, kind, out, combine_items);
             }
 
-            impl $crate::Operator for Marker {
+            impl $crate::Operator for OperatorMarker {
                 type Item = $item;
 
                 const IDENTITY: $item = $identity;
