@@ -78,6 +78,11 @@ use_new_pocl() {
   use_opencl new-pocl "$(cat "$tools/new-pocl/etc/OpenCL/vendors/pocl.icd")"
 }
 
+use_rusticl() {
+  use_opencl rusticl "$(cat /etc/OpenCL/vendors/rusticl.icd)"
+  export RUSTICL_ENABLE=llvmpipe LP_NATIVE_VECTOR_WIDTH=128
+}
+
 use_oclgrind() {
   use_opencl oclgrind /usr/lib/oclgrind/liboclgrind-rt-icd.so
 }

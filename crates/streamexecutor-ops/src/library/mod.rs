@@ -173,7 +173,7 @@ impl Libraries {
         gemm: Gemm,
         operands: Operands<'_>,
     ) -> Result<Option<Provider>> {
-        // BLAS does not read `a` and `b` if `alpha` is 0, and so would lose their NaNs.
+        // Without a product there is only `c` to scale.
         if !self.is_enabled() || gemm.k == 0 || gemm.alpha == 0.0 {
             Ok(None)
         } else if self.is_on("CUDA")

@@ -8,6 +8,7 @@ use super::kernels::device::{self as kernels, Layout, QUADRANT, Sizes, Strides, 
 use super::slices::Slices;
 use crate::element::Element;
 use crate::matrix::{Product, Shape, View, ViewMut};
+use crate::word::with_word_of;
 
 /// The blocks that keep a large GPU busy.
 const ENOUGH_BLOCKS: usize = 256;
@@ -124,15 +125,7 @@ pub fn finish<C: Element>(
 
 /// Moves each element as the widest integers that its alignment allows.
 pub fn copy<T: Pod>(stream: &Stream, from: View<'_, T>, to: ViewMut<'_, T>) -> Result<()> {
-    if const { align_of::<T>() == 1 } {
-        copy_as::<T, u8>(stream, from, to)
-    } else if const { align_of::<T>() == 2 } {
-        copy_as::<T, u16>(stream, from, to)
-    } else if const { align_of::<T>() == 4 } {
-        copy_as::<T, u32>(stream, from, to)
-    } else {
-        copy_as::<T, u64>(stream, from, to)
-    }
+    with_word_of!(T as Word => copy_as::<T, Word>(stream, from, to))
 }
 
 fn copy_as<T: Pod, W: Scalar>(
