@@ -35,19 +35,23 @@ use streamexecutor::kernels;
 pub mod philox {
     use streamexecutor::thread::*;
 
+    pub(in crate::random) const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
+    pub(in crate::random) const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
+
     /// The four words for a counter and a key.
     #[inline(always)]
     pub fn philox4x32(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
         let ([mut a, mut b, mut c, mut d], [mut low, mut high]) = (counter, key);
         for _ in 0..10 {
-            let (first, second) = (a as u64 * 0xD251_1F53, c as u64 * 0xCD9E_8D57);
+            let (first, second) =
+                (a as u64 * MULTIPLIERS[0] as u64, c as u64 * MULTIPLIERS[1] as u64);
             [a, b, c, d] = [
                 (second >> 32) as u32 ^ b ^ low,
                 second as u32,
                 (first >> 32) as u32 ^ d ^ high,
                 first as u32,
             ];
-            (low, high) = (low.wrapping_add(0x9E37_79B9), high.wrapping_add(0xBB67_AE85));
+            (low, high) = (low.wrapping_add(KEY_STEPS[0]), high.wrapping_add(KEY_STEPS[1]));
         }
         [a, b, c, d]
     }

@@ -1,5 +1,7 @@
 //! Filling memory with random numbers. Each block of the generator makes 16 bytes of them.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod generator;
 mod shapes;
 
@@ -10,6 +12,7 @@ use streamexecutor::{
     DeviceSliceMut, Dims, Float, InOut, KernelDef, Result, Scalar, Stream, kernels,
 };
 
+use crate::cache::{LINE, prefetch};
 use crate::operand::{check_operands, is_host};
 use crate::simd::{self, Isa, Job};
 pub use generator::philox;
@@ -169,14 +172,31 @@ impl<W: Scalar, S: Shape<W>> Job for Fill<'_, W, S> {
         let (numbers, each) = (cast_slice_mut::<_, W>(&mut room), 16 / size_of::<W>());
         while !out.is_empty() {
             let count = (skip + out.len()).div_ceil(each).min(BATCH);
-            for (index, block) in blocks[..count].iter_mut().enumerate() {
-                *block = start.block(start.offset + index as u64);
-            }
+            // The output's lines arrive while its numbers are made.
+            (0..16 * count)
+                .step_by(LINE)
+                .for_each(|at| prefetch::<true>(out.as_ptr().cast::<u8>().wrapping_add(at)));
+            make_blocks::<BYTES>(start, &mut blocks, count);
             S::make(blocks[..count].as_flattened(), &mut numbers[..count * each]);
             let made;
             (made, out) = out.split_at_mut(out.len().min(count * each - skip));
             made.copy_from_slice(&numbers[skip..][..made.len()]);
             (start.offset, skip) = (start.offset + count as u64, 0);
         }
+    }
+}
+
+/// Makes `count` blocks or a few more, in a job with vectors of `BYTES`.
+#[inline(always)]
+fn make_blocks<const BYTES: usize>(start: Philox, blocks: &mut [[u32; 4]; BATCH], count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if const { BYTES >= 32 } {
+        // SAFETY: only a job that runs with AVX2 has such vectors.
+        return unsafe {
+            avx2::blocks(start, &mut blocks.as_chunks_mut().0[..count.div_ceil(avx2::GROUP)])
+        };
+    }
+    for (index, block) in blocks[..count].iter_mut().enumerate() {
+        *block = start.block(start.offset + index as u64);
     }
 }

@@ -62,13 +62,10 @@ impl<K: Scalar, V: Pod + Send + Sync> Sorter<K, V> {
     ) {
         let (len, workers) = (run.len(), crew.count());
         let leaf_len = (LEAF_BYTES / (size_of::<K>() + size_of::<V>())).max(1);
-        let lens = if len > leaf_len {
-            self.split(&mut crew, &run, &mut spare)
-        } else {
-            self.rooms.with(|room| leaf::sort(self.isa, run.part(0..len), room));
-            None
-        };
-        let Some(lens) = lens else {
+        if len <= leaf_len {
+            return self.rooms.with(|room| leaf::sort(self.isa, run, moves.then_some(spare), room));
+        }
+        let Some(lens) = self.split(&mut crew, &run, &mut spare) else {
             if moves {
                 spare.copy_from(&run);
             }
