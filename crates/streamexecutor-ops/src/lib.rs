@@ -1,4 +1,17 @@
-//! Ready-made operations for [`streamexecutor`].
+//! Reductions, scans, sorts, random numbers, matrix products and FFTs for every device of
+//! [`streamexecutor`], as the methods of [`Ops`]. They need nothing installed.
+//!
+//! ```
+//! use streamexecutor_ops::Ops;
+//!
+//! let device = streamexecutor::Device::best()?;
+//! let (mut x, mut total) = (device.alloc::<f32>(1000)?, device.alloc(1)?);
+//! device.create_stream()?.fill_uniform(&mut x, 42)?.sum(&x, &mut total)?;
+//! assert!((total.to_vec()?[0] - 500.0).abs() < 30.0);
+//! # Ok::<(), streamexecutor::Error>(())
+//! ```
+//!
+//! `docs/ops.md` in the repository has the conventions and the error bounds.
 
 mod buffers;
 mod cache;
@@ -38,3 +51,7 @@ pub mod __private {
 
     pub use crate::scan::operator::{TileKernel, tiles};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/ops.md")]
+struct Manual;
