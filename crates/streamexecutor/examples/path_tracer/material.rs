@@ -51,8 +51,9 @@ pub mod optics {
             let normal = if is_entering { outward } else { outward * -1.0 };
             let cos = -incoming.dot(normal);
             let mirrored = incoming + normal * (2.0 * cos);
+            let [height, turn, chance, _] = random.fractions();
             // Just short of 1, so that it never cancels the normal.
-            let jitter = random.direction() * 0.999;
+            let jitter = Vec3::direction(height, turn) * 0.999;
             let (direction, filter) = match self {
                 Self::Lamp(light) => return Bounce::Emitted(light),
                 Self::Matte(colour) => (normal + jitter, colour),
@@ -60,7 +61,7 @@ pub mod optics {
                 Self::Glass { index } => {
                     let ratio = if is_entering { 1.0 / index } else { index };
                     let refracted = refract(incoming, normal, ratio)
-                        .filter(|_| random.fraction() > reflectance(cos, ratio));
+                        .filter(|_| chance > reflectance(cos, ratio));
                     (refracted.unwrap_or(mirrored), Vec3::splat(1.0))
                 }
             };

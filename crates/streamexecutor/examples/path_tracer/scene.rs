@@ -55,13 +55,14 @@ pub fn still_life() -> Scene {
         // A sunflower's seeds are a golden angle apart.
         let ((sin, cos), out) = ((2.399_963 * seed as f32).sin_cos(), 0.46 * (seed as f32).sqrt());
         let colour = PALETTE[seed % PALETTE.len()];
-        let material = match random.fraction() {
+        let [kind, size, ..] = random.fractions();
+        let material = match kind {
             ..0.6 => Material::Matte(colour),
             0.6..0.8 => Material::Metal { tint: colour * 0.7 + Vec3::splat(0.25), roughness: 0.1 },
             0.8..0.92 => GLASS,
             _ => Material::Lamp(vec3(1.8, 1.0, 0.35)),
         };
-        let bead = on_floor(out * cos, out * sin, 0.1 + 0.13 * random.fraction(), add(material));
+        let bead = on_floor(out * cos, out * sin, 0.1 + 0.13 * size, add(material));
         let is_clear = |other: &Sphere| {
             let gap = other.centre - bead.centre;
             gap.dot(gap).sqrt() > other.radius + bead.radius

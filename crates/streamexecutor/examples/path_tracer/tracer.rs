@@ -27,7 +27,8 @@ pub mod paths {
 
     impl Camera {
         fn ray(&self, [column, row]: [f32; 2], random: &mut Random) -> Ray {
-            let (x, y) = (column + random.fraction(), row + random.fraction());
+            let [across, down, ..] = random.fractions();
+            let (x, y) = (column + across, row + down);
             let direction = self.corner + self.right * x + self.down * y;
             Ray { origin: self.eye, direction: direction.unit() }
         }

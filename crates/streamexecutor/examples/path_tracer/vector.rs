@@ -91,23 +91,29 @@ pub mod algebra {
         }
     }
 
-    pub struct Random(Generator);
+    pub struct Random {
+        sequence: Philox,
+        blocks: u64,
+    }
 
     impl Random {
         /// The start of one of many independent sequences.
         pub fn new(sequence: u32) -> Self {
-            Self(Philox::new(0).with_stream(sequence as u64).generator())
+            Self { sequence: Philox::new(0).with_stream(sequence as u64), blocks: 0 }
         }
 
-        /// A number from 0 up to 1.
-        pub fn fraction(&mut self) -> f32 {
-            self.0.uniform()
+        /// Numbers from 0 up to 1. Philox makes four at once, so threads that take them all stay in step.
+        pub fn fractions(&mut self) -> [f32; 4] {
+            self.blocks += 1;
+            self.sequence.block(self.blocks).map(|word| (word >> 8) as f32 / 16_777_216.0)
         }
+    }
 
-        /// A point on the unit sphere. Drawing until one fits would keep a thread's neighbours
-        /// waiting, so this takes a height and half an angle, with a series for its sine.
-        pub fn direction(&mut self) -> Vec3 {
-            let (z, half) = (2.0 * self.fraction() - 1.0, PI * (self.fraction() - 0.5));
+    impl Vec3 {
+        /// A point on the unit sphere, from two fractions. Drawing until one fits would keep a thread's
+        /// neighbours waiting, so this takes a height and half an angle, with a series for its sine.
+        pub fn direction(height: f32, turn: f32) -> Self {
+            let (z, half) = (2.0 * height - 1.0, PI * (turn - 0.5));
             let series = [-1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0f32];
             let sin = half * series.iter().fold(0.0, |sum, term| sum * half * half + term);
             let (cos, radius) = ((1.0 - sin * sin).sqrt(), (1.0 - z * z).sqrt());
