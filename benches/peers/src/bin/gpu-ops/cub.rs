@@ -57,8 +57,10 @@ fn measure<T: Pod + PartialEq>(
     ours: Ours<T>,
 ) -> Result<Times> {
     let (device, len) = (&table.device, c_int::try_from(inputs[0].len())?);
-    let inputs =
-        inputs.iter().map(|values| device.upload(values)).collect::<streamexecutor::Result<Vec<_>>>()?;
+    let inputs = inputs
+        .iter()
+        .map(|values| device.upload(values))
+        .collect::<streamexecutor::Result<Vec<_>>>()?;
     let start = |(library, name): (&Library, &str)| -> Result<Cub<'_, T>> {
         // SAFETY: that is the type of each function of `cub.cu`.
         let (function, mut bytes) = (*unsafe { library.get::<Function>(name) }?, 0);
