@@ -298,7 +298,7 @@ impl Writer<'_> {
     pub fn declare_array(&mut self, mem: Mem) {
         self.line(format!("{};", self.array_declaration(mem)));
         if self.syntax.suits_pocl && self.analysed.has_barriers {
-            self.line(format!("SE_KEEP_STORED({});", names::of_memory(self.kernel, mem)));
+            self.line(format!("SE_KEEP_ARRAY({});", names::of_memory(self.kernel, mem)));
         }
     }
 

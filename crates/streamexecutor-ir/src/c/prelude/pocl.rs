@@ -24,8 +24,10 @@ pub fn define(name: &str) -> Option<String> {
         // PoCL can crash on a variable that crosses barriers in a register, or give it the wrong
         // value. This keeps it in each thread's own memory.
         "SE_PIN" => ("(x)", r#"__asm__ volatile("" :: "r"(&x))"#, ""),
-        // PoCL 7 crashes on an array whose every store LLVM has optimised away. This one stays.
-        "SE_KEEP_STORED" => ("(x)", "if (__clang_major__ > 15) *(volatile uchar*)x = 0", ""),
+        // PoCL 7 crashes on an array, or a part of one, that LLVM has left with no use. This is one.
+        "SE_KEEP_ARRAY" => {
+            ("(x)", r#"if (__clang_major__ > 15) __asm__ volatile("" :: "r"(x))"#, "")
+        }
         // PoCL 7 may repeat a load after a barrier instead of keeping its value, although the place
         // has been written since. It never repeats a `volatile` one.
         "SE_READ_ONCE" => ("(type, x)", "(*(volatile local type*)&x)", "x"),
