@@ -1,6 +1,8 @@
 //! Small buffers that the items of a host loop take turns with.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use crate::sync::lock;
 
 /// It comes to hold one for each worker.
 pub struct Buffers<B>(Mutex<Vec<B>>);
@@ -12,10 +14,9 @@ impl<B: Default> Buffers<B> {
 
     /// Lends a buffer, with whatever its last user left in it.
     pub fn with<R>(&self, work: impl FnOnce(&mut B) -> R) -> R {
-        let free = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut buffer = free().pop().unwrap_or_default();
+        let mut buffer = lock(&self.0).pop().unwrap_or_default();
         let result = work(&mut buffer);
-        free().push(buffer);
+        lock(&self.0).push(buffer);
         result
     }
 }

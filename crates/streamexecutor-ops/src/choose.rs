@@ -7,7 +7,7 @@ use crate::element::Element;
 use crate::matrix::{Product, fit_product};
 use crate::operand::check_operands;
 use crate::transform::{Kind, Transform};
-use crate::{library, product};
+use crate::{fft, library, product};
 
 pub fn multiply<A: Element<Sum = C::Sum>, B: Element<Sum = C::Sum>, C: Element>(
     call: &str,
@@ -21,21 +21,20 @@ pub fn multiply<A: Element<Sum = C::Sum>, B: Element<Sum = C::Sum>, C: Element>(
     product::gemm(stream, product)
 }
 
-/// `own` is our transform, for when no library does it. Complex numbers reach both as pairs of `T`.
+/// Complex numbers are passed on as pairs of `T`.
 pub fn transform<T: Float, X: Pod, Y: Pod>(
     stream: &Stream,
     kind: Kind,
     shape: &[usize],
     from: DeviceSlice<'_, X>,
     to: DeviceSliceMut<'_, Y>,
-    own: impl FnOnce(&Stream, Transform, DeviceSlice<'_, T>, DeviceSliceMut<'_, T>) -> Result<()>,
 ) -> Result<()> {
     check_operands!(kind.call(), stream, [from] -> [to])?;
     let Some(shape) = Transform::new(kind, shape, from.len(), to.len())? else { return Ok(()) };
-    let (from, mut to) = (from.cast()?, to.cast()?);
+    let (from, mut to) = (from.cast::<T>()?, to.cast()?);
     if library::fft(stream, kind, shape, from, &mut to)? {
         Ok(())
     } else {
-        own(stream, shape, from, to)
+        fft::transform(stream, kind, shape, from, to)
     }
 }

@@ -31,6 +31,7 @@ mod scan;
 mod select;
 mod simd;
 mod sort;
+mod sync;
 mod transform;
 mod word;
 

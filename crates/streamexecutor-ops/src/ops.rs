@@ -15,7 +15,7 @@ use crate::random::philox::Philox;
 use crate::reduce::{self, Source};
 use crate::scan::operator::{self, Operator};
 use crate::transform::Kind;
-use crate::{fft, histogram, product, random, scan, select, sort};
+use crate::{histogram, product, random, scan, select, sort};
 
 /// Ready-made operations on a [`Stream`], or on a recording.
 ///
@@ -428,10 +428,7 @@ pub trait Ops: sealed::AsStream {
         shape: impl AsRef<[usize]>,
     ) -> Result<&Self> {
         let (from, to) = (DeviceSlice::of(&from), DeviceSliceMut::of(&mut to));
-        let run = |stream: &_, shape, from: DeviceSlice<'_, T>, to: DeviceSliceMut<'_, T>| {
-            fft::complex(stream, shape, from, to, false)
-        };
-        transform(self.stream(), Kind::Forward, shape.as_ref(), from, to, run).map(|()| self)
+        transform::<T, _, _>(self.stream(), Kind::Forward, shape.as_ref(), from, to).map(|()| self)
     }
 
     /// The inverse of [`fft`](Self::fft), which divides by the number of elements of an array.
@@ -442,10 +439,7 @@ pub trait Ops: sealed::AsStream {
         shape: impl AsRef<[usize]>,
     ) -> Result<&Self> {
         let (from, to) = (DeviceSlice::of(&from), DeviceSliceMut::of(&mut to));
-        let run = |stream: &_, shape, from: DeviceSlice<'_, T>, to: DeviceSliceMut<'_, T>| {
-            fft::complex(stream, shape, from, to, true)
-        };
-        transform(self.stream(), Kind::Inverse, shape.as_ref(), from, to, run).map(|()| self)
+        transform::<T, _, _>(self.stream(), Kind::Inverse, shape.as_ref(), from, to).map(|()| self)
     }
 
     /// The transform of real arrays, as NumPy's `rfftn`. A last extent of `n` becomes `n / 2 + 1`.
@@ -456,15 +450,8 @@ pub trait Ops: sealed::AsStream {
         shape: impl AsRef<[usize]>,
     ) -> Result<&Self> {
         let (from, to) = (DeviceSlice::of(&from), DeviceSliceMut::of(&mut to));
-        transform::<T, _, _>(
-            self.stream(),
-            Kind::RealForward,
-            shape.as_ref(),
-            from,
-            to,
-            fft::real_forward,
-        )
-        .map(|()| self)
+        transform::<T, _, _>(self.stream(), Kind::RealForward, shape.as_ref(), from, to)
+            .map(|()| self)
     }
 
     /// The inverse of [`rfft`](Self::rfft), as NumPy's `irfftn`. `shape` is that of the real array.
@@ -475,15 +462,8 @@ pub trait Ops: sealed::AsStream {
         shape: impl AsRef<[usize]>,
     ) -> Result<&Self> {
         let (from, to) = (DeviceSlice::of(&from), DeviceSliceMut::of(&mut to));
-        transform::<T, _, _>(
-            self.stream(),
-            Kind::RealInverse,
-            shape.as_ref(),
-            from,
-            to,
-            fft::real_inverse,
-        )
-        .map(|()| self)
+        transform::<T, _, _>(self.stream(), Kind::RealInverse, shape.as_ref(), from, to)
+            .map(|()| self)
     }
 }
 

@@ -10,46 +10,22 @@ mod stockham;
 use streamexecutor::{DeviceSlice, DeviceSliceMut, Float, Result, Stream};
 
 use crate::operand::is_host;
-use crate::transform::Transform;
+use crate::transform::{Kind, Transform};
 use plan::{Direction, Domain};
 
-pub fn complex<T: Float>(
+pub fn transform<T: Float>(
     stream: &Stream,
-    transform: Transform,
-    x: DeviceSlice<'_, T>,
-    y: DeviceSliceMut<'_, T>,
-    is_inverse: bool,
-) -> Result<()> {
-    let direction = if is_inverse { Direction::Inverse } else { Direction::Forward };
-    queue(stream, transform, Domain::Complex, direction, x, y)
-}
-
-pub fn real_forward<T: Float>(
-    stream: &Stream,
-    transform: Transform,
-    x: DeviceSlice<'_, T>,
-    y: DeviceSliceMut<'_, T>,
-) -> Result<()> {
-    queue(stream, transform, Domain::Real, Direction::Forward, x, y)
-}
-
-pub fn real_inverse<T: Float>(
-    stream: &Stream,
-    transform: Transform,
-    x: DeviceSlice<'_, T>,
-    y: DeviceSliceMut<'_, T>,
-) -> Result<()> {
-    queue(stream, transform, Domain::Real, Direction::Inverse, x, y)
-}
-
-fn queue<T: Float>(
-    stream: &Stream,
+    kind: Kind,
     Transform { extents, batches }: Transform,
-    domain: Domain,
-    direction: Direction,
     x: DeviceSlice<'_, T>,
     y: DeviceSliceMut<'_, T>,
 ) -> Result<()> {
+    let (domain, direction) = match kind {
+        Kind::Forward => (Domain::Complex, Direction::Forward),
+        Kind::Inverse => (Domain::Complex, Direction::Inverse),
+        Kind::RealForward => (Domain::Real, Direction::Forward),
+        Kind::RealInverse => (Domain::Real, Direction::Inverse),
+    };
     if is_host(stream) {
         chain::queue(stream, plan::steps(&extents, batches, domain, direction), x, y, host::queue)
     } else {

@@ -7,10 +7,11 @@ use streamexecutor::{ArgList, Device, Error, RawHandle, RawSlice, Result, Stream
 
 use super::blas::{Gemm, Operands, Storage};
 use super::search::{self, Found};
-use super::shared::{lock, work_area};
+use super::shared::work_area;
 use super::sys::call;
 use super::sys::clblast::*;
 use crate::element::Format;
+use crate::sync::lock;
 
 /// Its kernels index with `int`.
 const MOST_ELEMENTS: usize = i32::MAX as usize;

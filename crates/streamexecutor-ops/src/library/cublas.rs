@@ -8,10 +8,11 @@ use streamexecutor::{Device, RawHandle, RawSlice, Result, Stream};
 
 use super::blas::{Gemm, Operands};
 use super::search::{Found, Nvidia};
-use super::shared::{address, lock, work_area};
+use super::shared::{address, work_area};
 use super::sys::call;
 use super::sys::cublas::*;
 use crate::element::Format;
+use crate::sync::lock;
 
 const FILES: Nvidia = Nvidia {
     title: "cuBLAS",

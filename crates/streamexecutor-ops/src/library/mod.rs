@@ -23,9 +23,9 @@ use self::clblast::Clblast;
 use self::cublas::Cublas;
 use self::plans::Plans;
 use self::search::Found;
-use self::shared::lock;
 use crate::element::Element;
 use crate::matrix::Product;
+use crate::sync::lock;
 use crate::transform::{Kind, Transform};
 
 /// Whose code does an operation.

@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 use streamexecutor::{Device, ErrorKind, RawHandle, RawSlice, Result};
 
 use super::search::{Found, Nvidia};
-use super::shared::{address, lock};
+use super::shared::address;
 use super::sys::call;
 use super::sys::cufft::*;
+use crate::sync::lock;
 
 const FILES: Nvidia = Nvidia {
     title: "cuFFT",

@@ -1,13 +1,6 @@
 //! What the bindings have in common.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use streamexecutor::{DeviceMemory, ErrorKind, RawHandle, RawSlice, Result, Stream};
-
-/// Nothing here panics halfway through an update, so poison means nothing.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The start of a slice of a CUDA device.
 pub fn address<T>(slice: RawSlice) -> *mut T {

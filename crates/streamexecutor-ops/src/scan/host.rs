@@ -4,9 +4,9 @@
 //! takes its turn at the prefix in front of the tile, and goes back down the levels.
 
 use std::marker::PhantomData;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Mutex, PoisonError};
 
 use streamexecutor::bytemuck::{Pod, cast_slice, cast_slice_mut};
 use streamexecutor::{DeviceSlice, DeviceSliceMut, In, InOut, Result, Stream};
@@ -15,6 +15,7 @@ use super::Kind;
 use crate::buffers::Buffers;
 use crate::cache::{LINE, Streamer, prefetch};
 use crate::simd::{self, Isa, Job};
+use crate::sync::lock;
 
 /// An associative operator.
 pub trait Combine<T>: 'static {
@@ -251,7 +252,7 @@ impl<T: Copy> Chain<T> {
                 _ => std::thread::yield_now(),
             }
         }
-        let mut runs = self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut runs = lock(&self.runs);
         let prefix = |runs: &[(T, T)]| runs.last().map_or(C::IDENTITY, |run| run.1);
         let before = prefix(&runs);
         for _ in 0..tile.trailing_ones() {

@@ -1,11 +1,12 @@
 //! Roots of unity, and the cache of the tables that are made of them.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use streamexecutor::{Float, Scalar};
 
 use crate::fft::number::{Circle, Number};
+use crate::sync::lock;
 
 const CACHE_BYTES: usize = 32 << 20;
 const CACHE_TABLES: usize = 64;
@@ -60,7 +61,7 @@ pub fn cached<V: Any + Send + Sync>(key: Key, build: &dyn Fn() -> (V, usize)) ->
 static CACHE: Mutex<Vec<(Key, Table, usize)>> = Mutex::new(Vec::new());
 
 fn find(key: Key, has_type: fn(&Table) -> bool) -> Option<Table> {
-    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut cache = lock(&CACHE);
     let at = cache.iter().rposition(|(own, table, _)| *own == key && has_type(table))?;
     let entry = cache.remove(at);
     let table = entry.1.clone();
@@ -69,7 +70,7 @@ fn find(key: Key, has_type: fn(&Table) -> bool) -> Option<Table> {
 }
 
 fn keep(key: Key, table: Table, bytes: usize) -> Table {
-    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut cache = lock(&CACHE);
     cache.push((key, table.clone(), bytes));
     while cache.len() > CACHE_TABLES || cache.iter().map(|kept| kept.2).sum::<usize>() > CACHE_BYTES
     {

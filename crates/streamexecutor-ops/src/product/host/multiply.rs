@@ -11,6 +11,7 @@ use super::share::Shares;
 use super::tiles::{Geometry, TILE_ROWS, Tiles};
 use super::unit::Unit;
 use super::vector::Sum;
+use crate::cache;
 use crate::matrix::Shape;
 use crate::product::slices::Slices;
 
@@ -23,7 +24,6 @@ const A_BYTES: usize = 96 << 10;
 const DEPTH: usize = 256;
 /// The most of a vector that is worked on at once, which should stay in the first cache.
 const LINE_BYTES: usize = 16 << 10;
-const CACHE_LINE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Operand<'a, S> {
@@ -143,7 +143,7 @@ impl<S: Sum> Part<'_, S> {
         let Self { a: (a, a_block), b: (b, b_block), mut c, scale, a_room, b_room } = self;
         let Geometry { lanes, tile_columns } = plan.geometry;
         // Strides that are powers of two would crowd a few sets of the cache.
-        let padding = CACHE_LINE / size_of::<S>();
+        let padding = cache::LINE / size_of::<S>();
         for columns in pieces(b_block.columns, plan.columns) {
             let width = tile_columns.min(columns.len().next_multiple_of(lanes));
             for depth in pieces(b_block.rows, plan.depth) {
@@ -190,7 +190,7 @@ impl<S: Sum> Part<'_, S> {
 
 /// Copies a block so that its rows are contiguous.
 fn pack_rows<'a, S: Sum>(from: &dyn Factor<S>, block: Block, to: &'a mut [S]) -> (&'a [S], Block) {
-    let line = CACHE_LINE / size_of::<S>();
+    let line = cache::LINE / size_of::<S>();
     // An odd number of lines spreads the rows over all sets of the cache.
     let width = (block.columns.div_ceil(line) | 1) * line;
     from.pack(block, to, Panels { width, row_stride: width, panel_stride: 0 });
@@ -204,7 +204,7 @@ fn with_scratch<S: Sum>(work: impl FnOnce(&mut [S], &mut [S])) {
     const WORDS: usize = A_WORDS + (B_BYTES + B_BYTES / 8) / 8;
     thread_local!(static SCRATCH: RefCell<Vec<u64>> = RefCell::new(vec![0; WORDS]));
     SCRATCH.with_borrow_mut(|words| {
-        let skipped = words.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8;
+        let skipped = words.as_ptr().addr().wrapping_neg() % cache::LINE / 8;
         let (a, b) = words[skipped..].split_at_mut(A_WORDS);
         work(cast_slice_mut(a), cast_slice_mut(b));
     });

@@ -4,7 +4,8 @@ use streamexecutor::Scalar;
 use streamexecutor::bytemuck::Pod;
 
 use super::block::Block;
-use super::vector::{MOST_LANES, Routine, Vector, prefetch};
+use super::vector::{MOST_LANES, Routine, Vector};
+use crate::cache::prefetch;
 use crate::element::Element;
 
 /// How many lines of the source ahead to prefetch. They are too short for the processor to notice.
@@ -71,7 +72,7 @@ unsafe fn by_rows<V: Vector, E: Element<Sum = V::Sum>>(
             let (from, mut panel) = (from.add(row * stride), to.add(row * panels.row_stride));
             let (mut column, mut place) = (0, 0);
             while column < whole {
-                prefetch(from.wrapping_add(AHEAD * stride + column));
+                prefetch::<true>(from.wrapping_add(AHEAD * stride + column).cast());
                 V::load(from.add(column)).store(panel.add(place));
                 (column, place) = (column + V::LANES, place + V::LANES);
                 if place == panels.width {
@@ -110,7 +111,7 @@ unsafe fn by_columns<V: Vector, E: Element<Sum = V::Sum>>(
                 let mut lines = [[V::Sum::ZERO; MOST_LANES]; 4];
                 for (i, line) in lines.iter_mut().enumerate() {
                     let from = from.add(i * stride + row);
-                    prefetch(from.wrapping_add(AHEAD * stride));
+                    prefetch::<true>(from.wrapping_add(AHEAD * stride).cast());
                     for vector in 0..step / V::LANES {
                         let lane = vector * V::LANES;
                         V::load(from.add(lane)).store(line.as_mut_ptr().add(lane));

@@ -4,7 +4,8 @@ use streamexecutor::Float;
 
 use super::block::{Block, Scale, Target};
 use super::pack::Panels;
-use super::vector::{MOST_LANES, Routine, Sum, Vector, prefetch};
+use super::vector::{MOST_LANES, Routine, Sum, Vector};
+use crate::cache::prefetch;
 
 /// The rows of a tile. With two vectors in each they fill 16 registers, and with four, 32.
 pub const TILE_ROWS: usize = 6;
@@ -135,8 +136,10 @@ impl<S: Sum> Tile<S> {
         // SAFETY: the caller's contract.
         unsafe {
             for row in 0..ROWS {
-                prefetch(c.wrapping_add(row * block.row_stride));
-                prefetch(c.wrapping_add(row * block.row_stride + VECTORS * V::LANES - 1));
+                prefetch::<true>(c.wrapping_add(row * block.row_stride).cast());
+                prefetch::<true>(
+                    c.wrapping_add(row * block.row_stride + VECTORS * V::LANES - 1).cast(),
+                );
             }
             let mut sums = [[V::splat(S::ZERO); VECTORS]; ROWS];
             for i in 0..depth {
