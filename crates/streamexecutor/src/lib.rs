@@ -78,7 +78,7 @@ pub use memory::{
     HostSliceMut, Layout, ReadGuard, SharedMemory, Source, Variable, WriteGuard,
 };
 pub use pool::MemoryStats;
-pub use stream::{Recording, Stream};
+pub use stream::{Monitor, Recording, Stream};
 pub use streamexecutor_ir::c::Dialect;
 pub use thread::{Double2, Float, Float2, Float4, FloatStorage, Scalar};
 pub use {bytemuck, half};
@@ -154,7 +154,7 @@ const _: () = {
         is_handle::<(DeviceMemory<T>, DeviceSlice<'_, T>, DeviceSliceMut<'_, T>, DeviceArc<T>)>();
         is_handle::<(HostMemory<T>, HostSlice<'_, T>, HostSliceMut<'_, T>, SharedMemory<T>)>();
         is_handle::<(KernelDef<T>, Kernel<T>, ForeignKernel<T>, KernelSpec, ArgList<'_>)>();
-        is_handle::<(ReadGuard<'_, u8>, WriteGuard<'_, u8>, Variable<T>)>();
+        is_handle::<(ReadGuard<'_, u8>, WriteGuard<'_, u8>, Variable<T>, Monitor)>();
     }
 
     check::<u8>();

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{ArgList, RawSlice};
 use crate::error::error;
-use crate::order::{Enqueue, Loaded};
-use crate::{Device, Dims, RawHandle, Result, Stream};
+use crate::order::{Callback, Enqueue, Loaded, Mode, Rail};
+use crate::{Destination, Device, Dims, RawHandle, Result, Source, Stream};
 
 impl Stream {
     /// Queues a call of another library, such as cuBLAS or CLBlast. Unlike
@@ -42,6 +42,45 @@ impl Stream {
         let call = Loaded::of_call(device.context()?, name, enqueue);
         // SAFETY: the caller's contract.
         unsafe { self.launch_bound(device, &call, Dims::grid(1).block(1), &memory.bind()) }
+    }
+
+    /// Queues a [`callback`](Self::callback) that uses memory, for a library whose calls block or
+    /// must never be given a failed kernel's results, such as MPI.
+    ///
+    /// It is ordered like a copy that `reads` and `overwrites` the memory; what it updates is in
+    /// both lists. `function` runs on a library thread, once earlier work has finished, unless that
+    /// failed or spoilt what it reads. With the context current, it gets the stream's handle and a
+    /// [`RawSlice`] for each operand, in order. The handle of [`HostMemory`](crate::HostMemory) is
+    /// its address. An error or a panic is the stream's fault, which spoils what it was to write.
+    ///
+    /// It may touch that memory, only as the lists say, until it returns or by work that it queues
+    /// on the stream's handle. A recording does not take it.
+    pub fn callback_with_memory(
+        &self,
+        name: &'static str,
+        reads: &[&dyn Source<u8>],
+        overwrites: &[&dyn Destination<u8>],
+        function: impl FnOnce(RawHandle, &[RawSlice]) -> Result<()> + Send + 'static,
+    ) -> Result<&Self> {
+        let (rail, context) = (self.rail(name)?, self.device().context()?.clone());
+        let reads = reads.iter().map(|memory| (memory.source(), Mode::Read));
+        let writes = overwrites.iter().map(|memory| (memory.destination(), Mode::Overwrite));
+        let (mut uses, mut slices) = (Vec::new(), Vec::new());
+        for (span, mode) in reads.chain(writes) {
+            if span.parcel.is_device_memory() && !span.parcel.is_on(&*context.backend) {
+                return Err(self
+                    .other_device("the memory", &span.parcel.context.name)
+                    .during(name));
+            }
+            uses.extend((span.byte_len > 0).then(|| span.usage(mode)));
+            slices.push(RawSlice::of(span));
+        }
+        let function = Box::new(move |rail: &Rail| {
+            let result = context.enter(|| function(rail.backend().raw_handle(), &slices))?;
+            result.and(rail.backend().flush())
+        });
+        rail.call(Callback { name, uses, function })?;
+        Ok(self)
     }
 }
 

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::ArgList;
 use crate::error::error;
 use crate::memory::Lease;
-use crate::order::{Backing, Bound, Mode, Uses, ledger};
+use crate::order::{Backing, Bound, Mode, Span, Uses, ledger};
 use crate::process::fork;
 use crate::{
     Device, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, Kernel, Platform, RawHandle,
@@ -27,12 +27,15 @@ pub struct RawSlice {
 }
 
 impl RawSlice {
+    pub(super) fn of(span: Span<'_>) -> Self {
+        Self { handle: span.raw_handle(), byte_offset: span.byte_offset, byte_len: span.byte_len }
+    }
+
     /// One for each slice among the arguments.
     pub(super) fn all_of(args: &[Bound<'_>]) -> Vec<Self> {
         let raw = |arg: &Bound<'_>| {
             let Bound::Slice { span, .. } = *arg else { return None };
-            let (byte_offset, byte_len) = (span.byte_offset, span.byte_len);
-            Some(Self { handle: span.raw_handle(), byte_offset, byte_len })
+            Some(Self::of(span))
         };
         args.iter().filter_map(raw).collect()
     }

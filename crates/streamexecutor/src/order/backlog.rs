@@ -36,7 +36,15 @@ pub(super) enum Work {
         point: Point,
         inherit: bool,
     },
-    Callback(Box<dyn FnOnce() + Send>),
+    Callback(Callback),
+}
+
+/// A function that holds its rail while it runs. Its error is the rail's fault.
+pub struct Callback {
+    /// What the trace calls it.
+    pub name: &'static str,
+    pub uses: Vec<Use>,
+    pub function: Box<dyn FnOnce(&Rail) -> Result<()> + Send>,
 }
 
 impl Work {
@@ -140,12 +148,27 @@ impl Rail {
                 drop(queue);
                 if inherit { point.status() } else { Ok(()) }
             }
-            Work::Callback(callback) => self.unlocked(queue, ticket, Label::callback, || {
-                let run = || if self.status().is_ok() { callback() } else { drop(callback) };
-                holding(self, || catch_panic(run))
-                    .map_err(|message| error!(Fault, "a callback panicked: {message}"))
-            }),
+            Work::Callback(callback) => {
+                let name = callback.name;
+                self.unlocked(
+                    queue,
+                    ticket,
+                    || Label::callback(name),
+                    || self.run_callback(callback),
+                )
+            }
         }
+    }
+
+    /// Runs a callback whose earlier work has retired, unless that failed or spoilt its memory.
+    fn run_callback(self: &Arc<Self>, Callback { uses, function, .. }: Callback) -> Result<()> {
+        let run = || {
+            self.status()?;
+            let taint = ledger().taint_read_by(&uses).cloned();
+            taint.map_or_else(|| function(self), Err)
+        };
+        holding(self, || catch_panic(run))
+            .map_err(|message| error!(Fault, "a callback panicked: {message}"))?
     }
 
     /// Carries out as much of an op as reads no taint.

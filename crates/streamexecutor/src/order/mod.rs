@@ -13,6 +13,7 @@
 //! ledger locked.
 
 mod access;
+mod alarm;
 mod backlog;
 mod context;
 mod crew;
@@ -39,6 +40,8 @@ mod watch;
 mod work;
 
 pub use access::hull;
+pub use alarm::Alarm;
+pub use backlog::Callback;
 pub use context::{Context, TransferRail};
 pub use ledger::{Ledger, Pending, ledger};
 pub use patience::{Patience, poll_each, wait_for_any};

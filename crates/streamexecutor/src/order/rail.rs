@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::Instant;
 
+use super::alarm::Alarm;
 use super::backlog::Step;
 use super::crew::{self, Job};
 use super::ledger::{Points, ledger};
@@ -34,6 +35,7 @@ pub struct Rail {
     pub(super) retired: AtomicU64,
     /// The first fault that was seen, and the earliest submission known to have failed.
     pub(super) fault: OnceLock<(AtomicU64, Error)>,
+    pub(super) alarm: Arc<Alarm>,
     pub(super) watch: Mutex<Watch>,
     pub(super) track: Option<Track>,
     pub(super) printer: OnceLock<Printer>,
@@ -130,6 +132,7 @@ impl Rail {
             issued_more: Condvar::new(),
             retired: AtomicU64::new(timeline.retired),
             fault: OnceLock::new(),
+            alarm: Arc::default(),
             watch: Mutex::default(),
             track,
             printer: OnceLock::new(),
@@ -217,7 +220,13 @@ impl Rail {
 
     /// A refused replay fails at once, so an earlier failure can come to light after a later one.
     pub(super) fn fail(&self, seq: u64, fault: Error) {
+        // First, so that a thread which sees the fault finds it in the alarm too.
+        self.alarm.raise(&fault);
         self.fault.get_or_init(|| (seq.into(), fault)).0.fetch_min(seq, Relaxed);
+    }
+
+    pub fn alarm(&self) -> &Arc<Alarm> {
+        &self.alarm
     }
 
     #[inline]

@@ -131,7 +131,7 @@ impl Stream {
     }
 
     #[cold]
-    pub(super) fn other_device(&self, what: &str, other: &str) -> crate::Error {
+    pub(crate) fn other_device(&self, what: &str, other: &str) -> crate::Error {
         let own = self.device();
         error!(InvalidArgument, "{what} is of another device, {other}, and the stream is of {own}")
     }

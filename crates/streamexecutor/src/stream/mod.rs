@@ -2,6 +2,7 @@
 
 mod boxes;
 mod launch;
+mod monitor;
 mod recording;
 
 use std::fmt;
@@ -9,12 +10,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Pod;
+pub use monitor::Monitor;
 pub use recording::Recording;
 
 use crate::error::error;
 use crate::graph::Recorder;
 use crate::memory::{Destination, Source, check_copy, shortest_period};
-use crate::order::{Context, Op, Rail, Use, Uses, check_disjoint};
+use crate::order::{Callback, Context, Op, Rail, Use, Uses, check_disjoint};
 use crate::process::fork::{self, ParentOwned};
 use crate::trace::Track;
 use crate::{Device, DeviceMemory, Event, Graph, Priority, Result, backend};
@@ -116,7 +118,11 @@ impl Stream {
     /// wait for work that is behind it fails. A panic becomes the stream's fault.
     #[doc(alias("ThenDoHostCallback", "cuLaunchHostFunc"))]
     pub fn callback(&self, function: impl FnOnce() + Send + 'static) -> Result<&Self> {
-        self.rail("callback")?.call(Box::new(function))?;
+        let function = Box::new(|_: &Rail| {
+            function();
+            Ok(())
+        });
+        self.rail("callback")?.call(Callback { name: "callback", uses: Vec::new(), function })?;
         Ok(self)
     }
 

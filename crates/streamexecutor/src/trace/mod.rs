@@ -115,8 +115,8 @@ impl Label {
         Self::new(name, "wait", object! {"for": other})
     }
 
-    pub fn callback() -> Self {
-        Self::new("callback", "host", object! {})
+    pub fn callback(name: &str) -> Self {
+        Self::new(name, "host", object! {})
     }
 
     pub fn external() -> Self {

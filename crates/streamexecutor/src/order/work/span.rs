@@ -64,7 +64,8 @@ impl<'a> Span<'a> {
     pub(crate) fn raw_handle(self) -> RawHandle {
         match &self.parcel.backing {
             Backing::Device(memory) => memory.raw_handle(),
-            Backing::Empty | Backing::Host(_) => RawHandle::NULL,
+            Backing::Host(bytes) => RawHandle::from_ptr(bytes.start.as_ptr()),
+            Backing::Empty => RawHandle::NULL,
         }
     }
 
