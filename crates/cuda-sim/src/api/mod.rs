@@ -59,6 +59,7 @@ pub fn entries(name: Option<&str>) -> impl Iterator<Item = &'static Entry> {
         launch::ENTRIES,
         library::cublas::ENTRIES,
         library::cufft::ENTRIES,
+        library::nccl::ENTRIES,
         memory::ENTRIES,
         module::ENTRIES,
         stream::ENTRIES,

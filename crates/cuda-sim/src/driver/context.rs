@@ -121,6 +121,7 @@ impl State {
         self.functions.retain(|_, function| function.context != handle);
         self.blas.retain(|_, blas| blas.binding.context != handle);
         self.plans.live.retain(|_, plan| plan.binding.context != handle);
+        self.members.retain(|_, member| member.context != handle);
         self.captures.retain(|_, capture| self.streams.contains_key(&capture.origin));
         let owned: Vec<_> =
             address_space().allocations().filter(|it| it.context == handle).cloned().collect();

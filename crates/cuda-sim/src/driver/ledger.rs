@@ -11,7 +11,7 @@ use crate::status::{Error, Status};
 /// The log keeps this many violations. The count goes on.
 const LOGGED: usize = 1000;
 
-pub const KINDS: [&str; 11] = [
+pub const KINDS: [&str; 12] = [
     "context",
     "stream",
     "event",
@@ -23,6 +23,7 @@ pub const KINDS: [&str; 11] = [
     "graph_exec",
     "cublas",
     "cufft",
+    "nccl",
 ];
 
 /// A count for each of `KINDS`.
@@ -127,6 +128,8 @@ impl State {
             shared(self.executables.len() as u64),
             count(&mut self.blas.values().map(|blas| blas.binding.context)),
             count(&mut self.plans.live.values().map(|plan| plan.binding.context)),
+            count(&mut self.members.values().map(|member| member.context))
+                + shared(self.groups.len() as u64),
         ]
     }
 

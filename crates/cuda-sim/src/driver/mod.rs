@@ -1,5 +1,6 @@
 //! The driver's state: one lock around every handle.
 
+pub mod clique;
 pub mod context;
 pub mod graph;
 pub mod ledger;
@@ -17,6 +18,7 @@ use std::time::Duration;
 use crate::memory::Allocation;
 use crate::ptx::{Kernel, Program};
 use crate::status::{Result, Status};
+use clique::{Group, Member};
 use context::Context;
 use graph::{Capture, Executable, Graph};
 use ledger::Ledger;
@@ -116,6 +118,9 @@ pub struct State {
     pub executables: Table<Executable>,
     pub blas: Table<Blas>,
     pub plans: Plans,
+    pub members: Table<Member>,
+    /// By thread.
+    pub groups: HashMap<u64, Group>,
     /// By thread, the contexts under the current one.
     context_stacks: HashMap<u64, Vec<Handle>>,
     threads: Threads,

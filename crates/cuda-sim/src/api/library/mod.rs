@@ -1,8 +1,10 @@
-//! Doubles for the parts of cuBLAS and cuFFT that `streamexecutor-ops` calls.
+//! Doubles for the parts of cuBLAS, cuFFT and NCCL that the workspace calls.
 
 pub mod cublas;
 pub mod cufft;
 mod dft;
+pub mod nccl;
+mod reduce;
 
 use std::sync::Arc;
 
