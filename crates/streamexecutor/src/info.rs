@@ -51,6 +51,8 @@ pub struct DeviceInfo {
     pub exact_math: bool,
     /// The major and minor compute capability of a CUDA device.
     pub compute_capability: Option<(u32, u32)>,
+    /// What tells a CUDA device from all others, in any process and on any machine.
+    pub uuid: Option<[u8; 16]>,
     /// The instruction set that the host device runs kernels with: `baseline`, `avx2` or `avx512`.
     pub isa: Option<&'static str>,
 }
@@ -75,6 +77,7 @@ impl DeviceInfo {
             has_atomics64: false,
             exact_math: false,
             compute_capability: None,
+            uuid: None,
             isa: None,
         }
     }

@@ -1,6 +1,9 @@
-//! Which platforms the workspace's tests may skip.
+//! What the workspace's tests share, and which platforms they may skip.
 //!
 //! `STREAMEXECUTOR_REQUIRE` lists those that they may not, with commas between, in any letter case.
+
+pub mod child;
+pub mod header;
 
 use std::fmt::Display;
 use std::io::Write;

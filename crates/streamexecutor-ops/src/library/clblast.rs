@@ -3,10 +3,11 @@
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use streamexecutor::backend::loader::Found;
 use streamexecutor::{ArgList, Device, Error, RawHandle, RawSlice, Result, Stream};
 
 use super::blas::{Gemm, Operands, Storage};
-use super::search::{self, Found};
+use super::search;
 use super::shared::work_area;
 use super::sys::call;
 use super::sys::clblast::*;

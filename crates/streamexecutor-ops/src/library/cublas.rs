@@ -4,10 +4,10 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
+use streamexecutor::backend::loader::{Found, Library, Nvidia};
 use streamexecutor::{Device, RawHandle, RawSlice, Result, Stream};
 
 use super::blas::{Gemm, Operands};
-use super::search::{Found, Nvidia};
 use super::shared::{address, work_area};
 use super::sys::call;
 use super::sys::cublas::*;
@@ -18,7 +18,7 @@ const FILES: Nvidia = Nvidia {
     title: "cuBLAS",
     variable: "STREAMEXECUTOR_CUBLAS",
     stem: "cublas",
-    versions: [12, 13],
+    versions: &[12, 13],
     companion: Some("cublasLt"),
 };
 
@@ -37,12 +37,14 @@ pub struct Cublas {
 impl Cublas {
     #[inline]
     pub fn find(device: &Device) -> Result<Found<Arc<Self>>> {
-        FILES.find(device, &|library| {
+        let start = |library: &'static Library| {
             // SAFETY: a library of this name, or one that the user chose, is cuBLAS.
             let api = unsafe { Api::resolve(library) }?;
             let started = device.with_context(|| Self::start(api)).flatten();
             started.map(Arc::new).map_err(|error| error.to_string())
-        })
+        };
+        // SAFETY: these are NVIDIA's names.
+        unsafe { FILES.find(device.info(), &start) }
     }
 
     #[inline]

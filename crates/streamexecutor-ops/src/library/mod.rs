@@ -22,11 +22,11 @@ use self::blas::{Gemm, Operands};
 use self::clblast::Clblast;
 use self::cublas::Cublas;
 use self::plans::Plans;
-use self::search::Found;
 use crate::element::Element;
 use crate::matrix::Product;
 use crate::sync::lock;
 use crate::transform::{Kind, Transform};
+use streamexecutor::backend::loader::Found;
 
 /// Whose code does an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,9 +4,9 @@ use std::ffi::c_int;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
+use streamexecutor::backend::loader::{Found, Library, Nvidia};
 use streamexecutor::{Device, ErrorKind, RawHandle, RawSlice, Result};
 
-use super::search::{Found, Nvidia};
 use super::shared::address;
 use super::sys::call;
 use super::sys::cufft::*;
@@ -16,7 +16,7 @@ const FILES: Nvidia = Nvidia {
     title: "cuFFT",
     variable: "STREAMEXECUTOR_CUFFT",
     stem: "cufft",
-    versions: [11, 12],
+    versions: &[11, 12],
     companion: None,
 };
 
@@ -54,7 +54,7 @@ pub struct Plans {
 impl Plans {
     #[inline]
     pub fn find(device: &Device) -> Result<Found<Self>> {
-        FILES.find(device, &|library| {
+        let start = |library: &'static Library| {
             // SAFETY: a library of this name, or one that the user chose, is cuFFT.
             let api = Arc::new(unsafe { Api::resolve(library) }?);
             // Only planning shows whether it can start. The plan is kept, so as not to wait twice.
@@ -62,7 +62,9 @@ impl Plans {
             let first = device.with_context(|| Plan::new(&api, key)).flatten();
             let first = Arc::new(first.map_err(|error| error.to_string())?);
             Ok(Self { api, cache: Mutex::new(vec![(key, Some(first))]) })
-        })
+        };
+        // SAFETY: these are NVIDIA's names.
+        unsafe { FILES.find(device.info(), &start) }
     }
 
     /// The plan for a transform, unless cuFFT has none. The device's context is current.

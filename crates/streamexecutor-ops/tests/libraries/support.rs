@@ -1,47 +1,9 @@
-//! A process for each test, since libraries and their variables belong to one, and the stand-in's controls.
+//! The stand-in's doubles as a device, and what an error must say.
 
-use std::ffi::{CStr, c_char};
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::{Duration, Instant};
-use std::{env, fs, ptr, thread};
+use std::env;
 
-use libloading::Library;
 use streamexecutor::{Device, Error, ErrorKind, Result};
-
-const CHILD: &str = "LIBRARY_TESTS_CHILD";
-
-pub fn stand_in() -> PathBuf {
-    env::current_exe().unwrap().with_file_name("libcuda_sim.so")
-}
-
-/// Runs the calling test again in a child, where it calls `test`. `setup` gets that process and an
-/// empty folder. The stand-in must then have seen no violation, and have no handle left.
-pub fn in_child(setup: impl FnOnce(&mut Command, &Path), test: impl FnOnce() -> Result<()>) {
-    if env::var_os(CHILD).is_some() {
-        test().unwrap();
-        // The runtime's threads may be the last to hold something.
-        let start = Instant::now();
-        while live(None) > 0 && start.elapsed() < Duration::from_secs(60) {
-            thread::sleep(Duration::from_millis(1));
-        }
-        return;
-    }
-    let (folder, mut child) =
-        (tempfile::tempdir().unwrap(), Command::new(env::current_exe().unwrap()));
-    let report = folder.path().join("report");
-    child.args(["--exact", thread::current().name().unwrap()]).env(CHILD, "1");
-    for variable in ["CUDA_DRIVER", "CUBLAS", "CUFFT"] {
-        child.env(format!("STREAMEXECUTOR_{variable}"), stand_in());
-    }
-    setup(child.env("CUDA_SIM_REPORT", &report), folder.path());
-    let output = child.output().unwrap();
-    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    let report = fs::read_to_string(report).unwrap_or_default();
-    assert!(output.status.success() && printed.contains("1 passed"), "{printed}{report}");
-    let is_clean = |word: &str| word.ends_with("=0") || word.starts_with("calls=");
-    assert!(report.split_whitespace().all(is_clean), "{report}");
-}
+pub use test_support::child::{calls, fail_next, in_child, live, stand_in};
 
 /// As [`in_child`], with the stand-in's first device. The crate's own kernels need NVRTC.
 pub fn on_doubles(test: impl FnOnce(&Device) -> Result<()>) {
@@ -53,34 +15,6 @@ pub fn on_doubles(test: impl FnOnce(&Device) -> Result<()>) {
 pub fn has_nvrtc() -> bool {
     let nvrtc = env::var_os("STREAMEXECUTOR_NVRTC").ok_or("STREAMEXECUTOR_NVRTC is not set");
     test_support::needed("cuda", nvrtc).is_some()
-}
-
-/// # Safety
-///
-/// `F` is the type that the stand-in's README gives the function.
-unsafe fn control<F: Copy>(name: &str) -> F {
-    // SAFETY: the caller's contract. The stand-in is never unloaded.
-    unsafe { *Library::new(stand_in()).unwrap().get(name).unwrap() }
-}
-
-type Count = unsafe extern "C" fn(*const c_char) -> i64;
-
-pub fn live(kind: Option<&CStr>) -> i64 {
-    // SAFETY: it takes a C string or null.
-    unsafe { control::<Count>("cudaSimLiveHandles")(kind.map_or(ptr::null(), CStr::as_ptr)) }
-}
-
-pub fn calls(function: &CStr) -> i64 {
-    // SAFETY: it takes a C string.
-    let count = unsafe { control::<Count>("cudaSimCalls")(function.as_ptr()) };
-    assert!(count >= 0, "the stand-in has no {function:?}");
-    count
-}
-
-pub fn fail_next(function: &CStr, status: i32) {
-    type Fail = unsafe extern "C" fn(*const c_char, u64, i32) -> i32;
-    // SAFETY: that is its type.
-    assert_eq!(unsafe { control::<Fail>("cudaSimFailCall")(function.as_ptr(), 1, status) }, 0);
 }
 
 #[track_caller]

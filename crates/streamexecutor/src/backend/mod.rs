@@ -24,11 +24,13 @@ pub(crate) mod debug;
 pub(crate) mod dump;
 pub(crate) mod foreign;
 pub(crate) mod host;
+#[cfg(feature = "loader")]
+#[doc(hidden)]
+pub mod loader;
+#[cfg(feature = "loader")]
 mod nvidia;
 #[cfg(feature = "opencl")]
 pub(crate) mod opencl;
-#[cfg(any(feature = "cuda", feature = "opencl"))]
-mod symbol;
 mod task;
 
 use std::any::Any;
@@ -41,7 +43,6 @@ pub use compiled::Compiled;
 pub use foreign::{AddressSpace, ForeignBlock, ForeignCode, HostFunction, ReportedParam, Variable};
 pub use ir::FaultRecord;
 pub use ir::c::Source;
-pub use nvidia::cuda_library_folders;
 /// The kernels' IR, with its passes, its C writers and its interpreter.
 pub use streamexecutor_ir as ir;
 pub use task::{HostTask, Workers};

@@ -10,7 +10,7 @@ use std::{env, iter};
 /// `package` is the library's folder under pip's `nvidia` for CUDA 12, such as `cublas`. The first
 /// folder is empty, and stands for the loader's own path. Those beside the file that
 /// `STREAMEXECUTOR_NVRTC` names come next. Python is run, once, if the iterator gets as far as pip's.
-pub fn cuda_library_folders(package: &str) -> Box<dyn Iterator<Item = PathBuf> + '_> {
+pub(super) fn cuda_library_folders(package: &str) -> impl Iterator<Item = PathBuf> {
     let nvrtc = env::var_os("STREAMEXECUTOR_NVRTC").and_then(|file| path::absolute(file).ok());
     let above = |levels| Some(nvrtc.as_ref()?.ancestors().nth(levels)?.to_owned());
     let (beside, sibling) = (above(1), above(3).map(|nvidia| nvidia.join(package)));
@@ -26,8 +26,7 @@ pub fn cuda_library_folders(package: &str) -> Box<dyn Iterator<Item = PathBuf> +
     let roots = sibling.into_iter().chain(toolkits()).chain(packages);
     let installed = roots.flat_map(move |root| inside.iter().map(move |folder| root.join(folder)));
     let present = beside.into_iter().chain(installed).filter(|it| it.is_dir());
-    // Boxed, so that a caller's generic code does not compile all this again.
-    Box::new(iter::once(PathBuf::new()).chain(present))
+    iter::once(PathBuf::new()).chain(present)
 }
 
 pub(super) fn toolkits() -> impl Iterator<Item = PathBuf> {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::ptr;
 use std::sync::OnceLock;
 
-use super::library::{self, pass};
+use super::library::pass;
 use super::sys::cuda::*;
+use crate::backend::loader;
 use crate::error::error;
 use crate::process::exit;
 use crate::{Error, ErrorKind, Result};
@@ -40,16 +41,16 @@ impl Driver {
     }
 
     fn open() -> Result<Self> {
-        let candidates = match library::chosen("STREAMEXECUTOR_CUDA_DRIVER") {
+        let candidates = match loader::chosen("STREAMEXECUTOR_CUDA_DRIVER") {
             Some(path) => vec![path],
             None => NAMES.iter().map(PathBuf::from).collect(),
         };
         let mut tried = Vec::new();
         for path in candidates {
             // SAFETY: a library of this name, or one that the user chose, is a CUDA driver.
-            match library::open(&path).and_then(|library| unsafe { Api::resolve(library) }) {
+            match unsafe { loader::open(&path).and_then(|library| Api::resolve(library)) } {
                 Ok(api) => return Ok(Self { api }),
-                Err(reason) => tried.push(library::attempt(&path, &reason)),
+                Err(reason) => tried.push(loader::attempt(&path, &reason)),
             }
         }
         Err(error!(

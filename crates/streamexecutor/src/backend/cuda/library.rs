@@ -1,10 +1,7 @@
-//! Opening NVIDIA's shared libraries.
+//! When NVIDIA's shared libraries may be called, and where they came from.
 
-use std::error::Error;
-use std::ffi::{OsStr, c_void};
-use std::path::{Path, PathBuf};
-
-use libloading::Library;
+use std::ffi::c_void;
+use std::path::PathBuf;
 
 use crate::process::exit;
 
@@ -13,22 +10,6 @@ use crate::process::exit;
 #[inline]
 pub(super) fn pass() -> Option<exit::Pass> {
     exit::pass().filter(|_| !exit::has_begun())
-}
-
-/// The file that a variable names in place of a search.
-pub(super) fn chosen(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
-}
-
-/// Opens a library for good: these start threads and register exit handlers, which would crash the
-/// process if their code were unloaded.
-pub(super) fn open(path: impl AsRef<OsStr>) -> Result<&'static Library, String> {
-    // SAFETY: callers pass the names of NVIDIA's libraries or a file that the user chose as one,
-    // and those may be initialised at any time.
-    match unsafe { Library::new(path.as_ref()) } {
-        Ok(library) => Ok(Box::leak(Box::new(library))),
-        Err(error) => Err(error.source().unwrap_or(&error).to_string()),
-    }
 }
 
 /// The file that the loader took a function from.
@@ -41,7 +22,7 @@ pub(super) fn file_of(function: *const c_void) -> Option<PathBuf> {
         let mut info: libc::Dl_info = std::mem::zeroed();
         let is_known = libc::dladdr(function, &mut info) != 0 && !info.dli_fname.is_null();
         let name = is_known.then(|| std::ffi::CStr::from_ptr(info.dli_fname))?;
-        std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()
+        std::path::absolute(std::ffi::OsStr::from_bytes(name.to_bytes())).ok()
     }
 }
 
@@ -63,10 +44,4 @@ pub(super) fn file_of(function: *const c_void) -> Option<PathBuf> {
         is_known.then(|| GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32))?
     };
     (len > 0).then(|| std::ffi::OsString::from_wide(&name[..len as usize]).into())
-}
-
-/// A file and why it is of no use, for a list of what was tried.
-pub(super) fn attempt(path: &Path, reason: &str) -> String {
-    let path = path.display().to_string();
-    format!("{path} ({})", reason.trim_start_matches(&path).trim_start_matches(": "))
 }

@@ -97,10 +97,12 @@ impl backend::Platform for Platform {
 impl Gpu {
     fn probe(driver: &'static Driver, version: (u32, u32), ordinal: c_int) -> Result<Arc<Self>> {
         let (mut raw, mut memory_bytes, mut name) = (0, 0, [0u8; 256]);
+        let mut uuid = CUuuid::default();
         // SAFETY: the ordinal is below the count, and `name` is longer than we say.
         unsafe {
             call!(driver, cuDeviceGet(&mut raw, ordinal))?;
             call!(driver, cuDeviceGetName(name.as_mut_ptr().cast(), 255, raw))?;
+            call!(driver, cuDeviceGetUuid_v2(&mut uuid, raw))?;
             call!(driver, cuDeviceTotalMem_v2(&mut memory_bytes, raw))?;
         }
         let get = |attribute| -> Result<usize> {
@@ -138,6 +140,7 @@ impl Gpu {
             // NVRTC's defaults are --prec-div, --prec-sqrt and no --ftz.
             exact_math: true,
             compute_capability: Some(capability),
+            uuid: Some(uuid.bytes),
             ..DeviceInfo::new(name, DeviceKind::Gpu)
         };
         let (ordinal, compiler) = (ordinal as usize, OnceLock::new());

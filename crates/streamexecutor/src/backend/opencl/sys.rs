@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use libloading::Library;
 
-use crate::backend::symbol;
+use crate::backend::loader::symbol;
 
 /// Any `cl_*` object.
 pub type Raw = *mut c_void;

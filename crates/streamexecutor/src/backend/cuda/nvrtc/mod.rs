@@ -20,6 +20,7 @@ use self::program::{Program, check};
 use self::toolkit::Toolkit;
 use super::library;
 use super::sys::nvrtc::Api;
+use crate::backend::loader;
 use crate::backend::nvidia;
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
@@ -67,9 +68,9 @@ impl Compiler {
         let mut tried = Vec::new();
         let open = |path: PathBuf| {
             let opened = Self::open(&path, capability, driver);
-            opened.map_err(|reason| tried.push(library::attempt(&path, &reason))).ok()
+            opened.map_err(|reason| tried.push(loader::attempt(&path, &reason))).ok()
         };
-        let (found, remedy) = match library::chosen("STREAMEXECUTOR_NVRTC") {
+        let (found, remedy) = match loader::chosen("STREAMEXECUTOR_NVRTC") {
             Some(path) => ([path].into_iter().find_map(open), "unset STREAMEXECUTOR_NVRTC and "),
             None => {
                 // A driver cannot load what a later major release compiles.
@@ -97,7 +98,7 @@ impl Compiler {
     fn open(path: &Path, capability: (u32, u32), driver: (u32, u32)) -> Result<Self, String> {
         let _pass = library::pass().ok_or("the process is exiting")?;
         // SAFETY: a library of this name, or one that the user chose, is NVRTC.
-        let api = unsafe { Api::resolve(library::open(path)?) }?;
+        let api = unsafe { Api::resolve(loader::open(path)?) }?;
         let (version, known) = Self::describe(&api).map_err(|error| error.to_string())?;
         if version.0 > driver.0 {
             let (major, minor) = driver;
@@ -115,7 +116,8 @@ impl Compiler {
         // NVRTC opens this by its bare name, which works off the loader's path only if it is open
         // already. If it is elsewhere, NVRTC finds it or says so in its log.
         let file = library::file_of(api.nvrtcVersion as _).unwrap_or(path.into());
-        let _ = library::open(file.with_file_name(names::builtins_name(version)));
+        // SAFETY: it is a part of NVRTC.
+        let _ = unsafe { loader::open(file.with_file_name(names::builtins_name(version))) };
         let toolkit = Toolkit::new(file, version.0);
         Ok(Self { api, version, target, toolkit, cache: Cache::from_env() })
     }

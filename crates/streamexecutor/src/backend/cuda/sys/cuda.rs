@@ -169,6 +169,9 @@ super::structs! {
         Depth: usize,
     }
     // A union, whose `int cooperative` is the start of this.
+    struct CUuuid {
+        bytes: [u8; 16],
+    }
     struct CUlaunchAttributeValue {
         pad: [u64; 8],
     }
@@ -198,6 +201,7 @@ super::functions! {
             attribute: CUdevice_attribute,
             device: CUdevice,
         ) -> CUresult;
+        fn cuDeviceGetUuid_v2(uuid: *mut CUuuid, device: CUdevice) -> CUresult;
         fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice) -> CUresult;
         fn cuDeviceCanAccessPeer(can: *mut c_int, device: CUdevice, peer: CUdevice) -> CUresult;
 

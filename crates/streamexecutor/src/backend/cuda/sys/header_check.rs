@@ -110,7 +110,8 @@ fn declarations_agree_with_nvidias_headers() {
 #[test]
 fn every_function_resolves_in_nvidias_driver() {
     let Some(path) = test_input("STREAMEXECUTOR_TEST_REAL_DRIVER") else { return };
-    let library = super::super::library::open(&path).unwrap();
+    // SAFETY: the variable names one of NVIDIA's libraries.
+    let library = unsafe { crate::backend::loader::open(&path) }.unwrap();
     // SAFETY: the variable names a CUDA driver.
     let api = unsafe { cuda::Api::resolve(library) }.unwrap();
     assert!(api.cuFuncGetParamInfo.is_some());

@@ -120,13 +120,11 @@ macro_rules! functions {
             pub(crate) unsafe fn resolve(
                 library: &'static libloading::Library,
             ) -> Result<Self, String> {
-                use $crate::backend::symbol::function;
-                let missing = |name| format!("it has no function {name}");
+                use $crate::backend::loader::function;
                 // SAFETY: the caller vouches for the types, and the library is never unloaded.
                 unsafe {
                     Ok(Self {
-                        $($name: function(library, stringify!($name))
-                            .map_err(|_| missing(stringify!($name)))?,)*
+                        $($name: function(library, stringify!($name))?,)*
                         $($opt: function(library, stringify!($opt)).ok(),)*
                     })
                 }
