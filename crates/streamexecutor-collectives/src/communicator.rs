@@ -1,16 +1,18 @@
 //! The public calls, and the checks of their lengths and ranks.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use streamexecutor::bytemuck::Pod;
 use streamexecutor::{Arg, Device, DeviceSlice, DeviceSliceMut, In, InOut, Result, Stream};
 
 use crate::call::{Call, Collective, Half, Pattern, Shape};
-use crate::local;
+use crate::link::Link;
 use crate::number::{Reducible, Reduction};
 use crate::queue::{Memory, Queue, Streams, invalid};
 use crate::rank::Rank;
+use crate::{local, nccl};
 
 /// One rank of a group of devices.
 ///
@@ -33,10 +35,14 @@ impl Communicator {
             return Err(invalid!("from_devices: a group needs at least one device"));
         }
         let (size, streams) = (devices.len(), Streams::default());
-        let rank = |(index, (link, device))| {
-            Self(Queue::new(Rank::new(index, size, Arc::new(link)), device, streams.clone()))
+        let links: Vec<Arc<dyn Link>> =
+            local::links(size).map(|link| Arc::new(link) as _).collect();
+        let joined = nccl::join_devices(devices, &links);
+        let rank = |(index, (link, device)): (usize, _)| {
+            let (link, file) = nccl::or_staged(joined.as_ref().map(|all| &all[index]), link);
+            Self(Queue::new(Rank::new(index, size, link), device, streams.clone(), file))
         };
-        Ok(local::links(size).zip(devices).enumerate().map(rank).collect())
+        Ok(links.into_iter().zip(devices).enumerate().map(rank).collect())
     }
 
     /// Its place in the group, from 0.
@@ -52,6 +58,15 @@ impl Communicator {
     /// The device of its streams and memory.
     pub fn device(&self) -> &Device {
         &self.0.device
+    }
+
+    /// The file of the NCCL that moves the group's data.
+    ///
+    /// # Errors
+    ///
+    /// `Unavailable`, with the reason, if the data goes through host memory instead.
+    pub fn nccl_library(&self) -> Result<&Path> {
+        self.0.nccl.as_deref().map_err(Clone::clone)
     }
 
     /// Combines all ranks' `from`, element by element, into every rank's `to`.

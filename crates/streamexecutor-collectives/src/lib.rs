@@ -25,6 +25,7 @@ mod communicator;
 mod job;
 mod link;
 mod local;
+mod nccl;
 mod number;
 mod queue;
 mod rank;

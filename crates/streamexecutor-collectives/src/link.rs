@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::call::{Collective, Shape};
+use crate::call::{Call, Collective, Shape};
 
 /// What ranks tell each other in order to agree on a call.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub enum Note {
     Offer(Offer),
     /// Each rank of the path has waited long for the next to take its offer of the given turn.
     Probe { path: Vec<(usize, u64)> },
+    /// NCCL has failed on the sender, so all ranks give it up.
+    Abort { cause: String },
     /// The sender's last note. It takes part in no collective from this number on.
     End { collectives: u64, cause: String },
 }
@@ -36,7 +38,7 @@ pub enum Direction {
     Receive,
 }
 
-/// A call's source and destination, in host memory. One that the call does not have is null.
+/// A call's source and destination. One that the call does not have is null.
 #[derive(Clone, Copy)]
 pub struct Addresses {
     pub from: *const u8,
@@ -59,6 +61,22 @@ pub trait Link: Send + Sync {
 
     /// The next note and its sender. It may wait for one, for `patience` at most.
     fn take(&self, patience: Duration) -> Option<(usize, Note)>;
+
+    /// Says that the rank has posted its last note.
+    fn end(&self) {}
+
+    /// Whether a call's addresses are of the rank's GPU, instead of the host.
+    fn takes_device_memory(&self, _call: &Call) -> bool {
+        false
+    }
+
+    /// Why data can no longer be moved, in which case the last call's may not have been.
+    fn status(&self) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Says how many sends and receives the call in hand starts, if their peers agree.
+    fn expect_transfers(&self, _count: usize) {}
 
     /// Carries out a collective that moves data.
     ///

@@ -1,5 +1,6 @@
 //! Putting a call on a stream, and its data where the other ranks can reach it.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use streamexecutor::{
@@ -32,6 +33,8 @@ pub type Streams = Arc<Mutex<Vec<(Monitor, usize)>>>;
 pub struct Queue {
     pub rank: Arc<Rank>,
     pub device: Device,
+    /// NCCL's file, or why the group does without it.
+    pub nccl: Result<PathBuf>,
     streams: Streams,
     /// Pinned memory for a call's source and destination, in words so that any number is aligned.
     /// Its lock keeps the calls' turns in the order of their steps.
@@ -82,8 +85,8 @@ impl Memory<'_> {
 }
 
 impl Queue {
-    pub fn new(rank: Arc<Rank>, device: &Device, streams: Streams) -> Self {
-        Self { rank, device: device.clone(), streams, staging: Mutex::default() }
+    pub fn new(rank: Arc<Rank>, device: &Device, streams: Streams, nccl: Result<PathBuf>) -> Self {
+        Self { rank, device: device.clone(), nccl, streams, staging: Mutex::default() }
     }
 
     /// Queues a call, whose lengths are those of its memory.
@@ -98,7 +101,9 @@ impl Queue {
         memory.check(name, device)?;
         self.watch(name, stream)?;
         let mut staging = lock(&self.staging);
-        if device.platform().name().eq_ignore_ascii_case("host") {
+        if device.platform().name().eq_ignore_ascii_case("host")
+            || self.rank.link.takes_device_memory(&call)
+        {
             let (from, to) = memory.operands();
             return self.step(stream, call, from, to);
         }
@@ -167,7 +172,7 @@ impl Queue {
         Ok(())
     }
 
-    /// Queues the step in which the ranks meet. Its memory is the host's.
+    /// Queues the step in which the ranks meet. Its memory is what the link takes.
     fn step(
         &self,
         stream: &Stream,

@@ -15,7 +15,7 @@ const MAX_CAUSE: usize = 1500;
 pub struct Rank {
     pub index: usize,
     pub size: usize,
-    link: Arc<dyn Link>,
+    pub link: Arc<dyn Link>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -77,6 +77,8 @@ impl Rank {
                 Ok(())
             }
             Call::Pair { send, receive, .. } => {
+                let moving = halves(send, receive).filter(|(_, half)| half.shape.byte_len() > 0);
+                link.expect_transfers(moving.count());
                 party.pair(link, turn, halves(send, receive), |direction, half| {
                     let byte_len = half.shape.byte_len();
                     // SAFETY: the peer has agreed to the length, and `pair` sees the transfer through.
@@ -111,6 +113,7 @@ impl Rank {
         let mut party = state.party.take().expect("one call runs at a time");
         drop(state);
         let result = work(&mut party);
+        let result = self.link.status().and(result);
         self.link.flush();
         self.change(|state| {
             (state.party, state.finished) = (Some(party), turn + 1);
@@ -146,6 +149,7 @@ impl Rank {
             };
             party.end(&*self.link, &state.failure.clone().unwrap_or_else(left));
             state.has_ended = true;
+            self.link.end();
         }
         self.changed.notify_all();
     }

@@ -13,13 +13,16 @@ use streamexecutor::{Device, Error, ErrorKind, Result};
 
 use self::link::MpiLink;
 use crate::Communicator;
+use crate::nccl::{self, Joined};
 use crate::queue::{Queue, Streams, invalid};
 use crate::rank::Rank;
 use crate::wait::{Wait, lock};
 
 /// The ranks whose MPI communicators have yet to be freed. That must wait for the last note of every
 /// other rank, which MPI would otherwise hand to a later communicator.
-static OPEN: Mutex<Vec<(Arc<Rank>, Arc<MpiLink>)>> = Mutex::new(Vec::new());
+static OPEN: Mutex<Vec<Open>> = Mutex::new(Vec::new());
+
+type Open = (Arc<Rank>, Arc<MpiLink>, Option<Joined>);
 
 impl Communicator {
     /// Makes this process a rank of the group of `processes`, with the same number. All of them
@@ -66,9 +69,11 @@ impl Communicator {
         // SAFETY: it is an intra-communicator of that size, and MPI runs with all threads allowed.
         // `at_finalize` closes the link before that ends.
         let link = Arc::new(unsafe { MpiLink::open(processes.as_raw(), index, size) });
-        let rank = Rank::new(index, size, link.clone());
-        lock(&OPEN).push((rank.clone(), link));
-        Ok(Self(Queue::new(rank, device, Streams::default())))
+        let joined = nccl::job::join(processes, device, link.clone());
+        let (used, file) = nccl::or_staged(joined.as_ref(), link.clone());
+        let rank = Rank::new(index, size, used);
+        lock(&OPEN).push((rank.clone(), link, joined.ok()));
+        Ok(Self(Queue::new(rank, device, Streams::default(), file)))
     }
 }
 
@@ -76,7 +81,9 @@ impl Communicator {
 fn close_ended() -> bool {
     let mut open = lock(&OPEN);
     // SAFETY: a rank that has ended does not use its link again.
-    open.retain(|(rank, link)| !(rank.has_ended() && unsafe { link.try_close() }));
+    let closed =
+        open.extract_if(.., |(rank, link, _)| rank.has_ended() && unsafe { link.try_close() });
+    closed.filter_map(|(.., joined)| joined).for_each(nccl::job::close);
     !open.is_empty()
 }
 
@@ -88,11 +95,12 @@ fn watch_for_finalize() {
         _: *mut c_void,
         _: *mut c_void,
     ) -> c_int {
-        lock(&OPEN).iter().for_each(|(rank, _)| rank.leave());
+        lock(&OPEN).iter().for_each(|(rank, ..)| rank.leave());
         let wait = Wait::start();
         while close_ended() {
             std::thread::sleep(wait.pause());
         }
+        nccl::job::finish_closing();
         ffi::MPI_SUCCESS as c_int
     }
 

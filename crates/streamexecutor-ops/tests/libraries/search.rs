@@ -83,7 +83,7 @@ fn a_variable_turns_a_library_off_or_names_its_only_file() {
         child.env("STREAMEXECUTOR_CUBLAS", "none").env("STREAMEXECUTOR_CUFFT", "/no/such/file");
         child.env("STREAMEXECUTOR_CLBLAST", stand_in());
     };
-    in_child(setup, || {
+    in_child(setup, || -> streamexecutor::Result<()> {
         let (gpu, kind) = (libraries()?, ErrorKind::Unavailable);
         assert_fails(gpu.gemm_library(), kind, &["no cuBLAS: STREAMEXECUTOR_CUBLAS is none"]);
         assert_fails(
@@ -121,7 +121,7 @@ fn nvidias_libraries_are_never_given_the_stand_ins_handles() {
             child.env(variable, files.iter().find(|file| file.exists()).expect(name));
         }
     };
-    in_child(setup, || {
+    in_child(setup, || -> streamexecutor::Result<()> {
         let (libraries, words) = (libraries()?, ["would not use the driver"]);
         assert_fails(libraries.gemm_library(), ErrorKind::Unavailable, &words);
         assert_fails(libraries.fft_library(), ErrorKind::Unavailable, &words);

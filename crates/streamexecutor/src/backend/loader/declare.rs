@@ -59,6 +59,7 @@ macro_rules! __declare_library {
         };
     };
 }
+pub use __declare_library as declare;
 
 /// Calls a function of an `Api`, and turns its status into a `Result` that names it.
 #[doc(hidden)]
@@ -68,6 +69,7 @@ macro_rules! __call_library_function {
         $api.check(stringify!($function), ($api.$function)($($arg),*))
     };
 }
+pub use __call_library_function as call;
 
 /// A status, its name and its class.
 pub type Failure = (c_int, &'static str, ErrorKind);

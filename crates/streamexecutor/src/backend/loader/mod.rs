@@ -8,11 +8,9 @@ use std::error::Error;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-pub use declare::{Failure, check};
+pub use declare::{Failure, call, check, declare};
 pub use libloading::Library;
 pub use search::{Found, Nvidia, Start, first};
-
-pub use crate::{__call_library_function as call, __declare_library as declare};
 
 /// The file that a variable names in place of a search.
 pub(super) fn chosen(variable: &str) -> Option<PathBuf> {

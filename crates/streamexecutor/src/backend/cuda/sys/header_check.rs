@@ -63,16 +63,17 @@ fn test_input(variable: &str) -> Option<OsString> {
 /// C++ that compiles only if the headers agree with us.
 fn assertions() -> String {
     let mut text = String::from("#include <cuda.h>\n#include <nvrtc.h>\n#include <type_traits>\n");
-    text += "#include <cstddef>\n";
+    text += "#include <cstddef>\n#include <string_view>\n";
+    text += "#define QUOTED(name) #name\n#define SYMBOL(name) std::string_view(QUOTED(name))\n";
     // The special streams are numbers cast to this, and a pointer is not a constant.
     text += "#define CUstream long long\n";
     for (name, value) in [cuda::constants(), cuda::layouts(), nvrtc::constants()].concat() {
         text += &format!("static_assert({name} == {value}, \"value of {name}\");\n");
     }
     for (name, ty) in [cuda::Api::signatures(), nvrtc::Api::signatures()].concat() {
-        // A name that is a macro is not the symbol that the header's users call.
+        // A name that is a macro for another is not the symbol that the header's users call.
         text += &format!(
-            "#if defined({name}) && CUDA_VERSION < 13000\n#error {name} has a newer version\n#endif\n\
+            "static_assert(CUDA_VERSION >= 13000 || SYMBOL({name}) == \"{name}\", \"{name} is old\");\n\
              static_assert(std::is_same<decltype({name}), {ty}>::value, \"type of {name}\");\n"
         );
     }
