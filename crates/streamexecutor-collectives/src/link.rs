@@ -59,6 +59,11 @@ pub trait Link: Send + Sync {
     /// Helps posted notes on their way, before a time in which the link is not used.
     fn flush(&self) {}
 
+    /// Whether each rank has a thread of its own to make its calls on.
+    fn has_own_threads(&self) -> bool {
+        false
+    }
+
     /// The next note and its sender. It may wait for one, for `patience` at most.
     fn take(&self, patience: Duration) -> Option<(usize, Note)>;
 

@@ -161,10 +161,8 @@ impl Queue {
                 ));
             }
             None => {
-                let rank = Arc::downgrade(&self.rank);
-                monitor.on_fault(move |fault| {
-                    rank.upgrade().iter().for_each(|rank| rank.fail(&fault))
-                });
+                let rank = self.rank.clone();
+                monitor.on_fault(move |fault| rank.fail(&fault));
                 streams.retain(|(known, _)| !known.is_over());
                 streams.push((monitor, own));
             }
@@ -192,7 +190,9 @@ impl Queue {
             // to fit the call, and the runtime keeps conflicting work off them until this returns.
             unsafe { rank.run(turn, &call, Addresses { from, to }) }
         };
-        let queued = stream.callback_with_memory(call.name(), from.as_slice(), to.as_slice(), run);
+        let is_brief = || self.rank.agree_briefly(turn, &call);
+        let queued =
+            stream.callback_with_memory(call.name(), from.as_slice(), to.as_slice(), is_brief, run);
         queued.map(drop).inspect_err(|_| self.rank.cancel_turn())
     }
 }

@@ -1,6 +1,7 @@
 //! One rank's calls, taking their turns, and its end.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
 
 use streamexecutor::{Error, ErrorKind, Result};
 
@@ -11,6 +12,10 @@ use crate::wait::lock;
 
 /// The most bytes of a fault's message that other ranks get. MPI sends so few without a receiver.
 const MAX_CAUSE: usize = 1500;
+
+/// The most bytes that a caller moves itself, and how long it waits for the other ranks first. A
+/// library thread takes about 30 µs to start and to hand back, and the wait must outlast that.
+const BRIEF: (usize, Duration) = (64 << 10, Duration::from_micros(100));
 
 pub struct Rank {
     pub index: usize,
@@ -25,6 +30,8 @@ struct State {
     /// The calls that have been queued, and those of them that are over.
     made: u64,
     finished: u64,
+    /// The calls that wait for their turn.
+    waiting: usize,
     /// The running call has it.
     party: Option<Party>,
     /// No call starts once there is one.
@@ -33,6 +40,12 @@ struct State {
     has_left: bool,
     /// The other ranks have been told of either.
     has_ended: bool,
+}
+
+impl State {
+    fn is_between_calls(&self) -> bool {
+        self.party.as_ref().is_some_and(|party| !party.is_joining())
+    }
 }
 
 impl Rank {
@@ -58,6 +71,17 @@ impl Rank {
     /// Takes back the last turn, whose call could not be queued.
     pub fn cancel_turn(&self) {
         self.change(|state| state.made -= 1);
+    }
+
+    /// Starts on a small collective, and says whether the ranks agree on it soon. It must be run.
+    pub fn agree_briefly(&self, turn: u64, call: &Call) -> bool {
+        let Call::Collective(call) = *call else { return false };
+        let mut state = lock(&self.state);
+        let may_start = state.finished == turn && state.failure.is_none();
+        may_start
+            && self.link.has_own_threads()
+            && call.shape.byte_len() <= BRIEF.0 / self.size
+            && state.party.as_mut().is_some_and(|party| party.try_join(&*self.link, call, BRIEF.1))
     }
 
     /// Waits for a call's turn, and carries it out with the other ranks.
@@ -106,8 +130,14 @@ impl Rank {
         call: &Call,
         work: impl FnOnce(&mut Party) -> Result<(), Cause>,
     ) -> Result<()> {
-        let mut state = self.wait_until(|state| state.finished == turn || state.failure.is_some());
-        if let Some(cause) = &state.failure {
+        let mut state = lock(&self.state);
+        state.waiting += 1;
+        let is_early = |state: &mut State| state.finished < turn && state.failure.is_none();
+        state = self.changed.wait_while(state, is_early).unwrap_or_else(PoisonError::into_inner);
+        state.waiting -= 1;
+        if let Some(cause) = &state.failure
+            && (state.finished != turn || state.is_between_calls())
+        {
             return Err(failure(call, cause));
         }
         let mut party = state.party.take().expect("one call runs at a time");
@@ -143,7 +173,11 @@ impl Rank {
         let mut state = lock(&self.state);
         change(&mut state);
         let is_over = state.failure.is_some() || state.has_left && state.finished == state.made;
-        if let Some(party) = state.party.as_ref().filter(|_| is_over && !state.has_ended) {
+        if is_over
+            && !state.has_ended
+            && state.is_between_calls()
+            && let Some(party) = &state.party
+        {
             let left = || {
                 format!("rank {} has dropped its communicator without making this call", self.index)
             };
@@ -151,12 +185,9 @@ impl Rank {
             state.has_ended = true;
             self.link.end();
         }
-        self.changed.notify_all();
-    }
-
-    fn wait_until(&self, is_met: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        let waited = self.changed.wait_while(lock(&self.state), |state| !is_met(state));
-        waited.unwrap_or_else(PoisonError::into_inner)
+        if state.waiting > 0 {
+            self.changed.notify_all();
+        }
     }
 }
 

@@ -3,6 +3,9 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+/// How long a rank polls before it offers its core to other threads, which costs microseconds.
+const SPIN: Duration = Duration::from_micros(3);
+
 /// How long a rank polls without sleeping. A sleep lasts 60 µs or more, so this keeps it small
 /// beside the wait.
 const EAGER: Duration = Duration::from_millis(1);
@@ -22,11 +25,17 @@ impl Wait {
         self.0.elapsed()
     }
 
+    fn make_way(&self) {
+        if self.so_far() > SPIN {
+            std::thread::yield_now();
+        }
+    }
+
     /// Offers the core to other threads, and says how long the next look may sleep.
     pub fn pause(&self) -> Duration {
         let waited = self.so_far();
         if waited < EAGER {
-            std::thread::yield_now();
+            self.make_way();
             return Duration::ZERO;
         }
         LONGEST_SLEEP.min(waited / 16)
@@ -35,8 +44,9 @@ impl Wait {
 
 /// Waits for ranks that are known to be on their way. They may need this core.
 pub fn poll_until(mut is_done: impl FnMut() -> bool) {
+    let wait = Wait::start();
     while !is_done() {
-        std::thread::yield_now();
+        wait.make_way();
     }
 }
 

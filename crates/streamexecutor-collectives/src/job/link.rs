@@ -98,6 +98,10 @@ impl Link for MpiLink {
         lock(&self.post).outgoing.push((request, bytes));
     }
 
+    fn has_own_threads(&self) -> bool {
+        true
+    }
+
     fn flush(&self) {
         let (mut post, wait) = (lock(&self.post), Wait::start());
         poll_until(|| post.has_sent_all() || wait.so_far() > FLUSH_LIMIT);

@@ -53,13 +53,17 @@ impl Stream {
     /// [`RawSlice`] for each operand, in order. The handle of [`HostMemory`](crate::HostMemory) is
     /// its address. An error or a panic is the stream's fault, which spoils what it was to write.
     ///
-    /// It may touch that memory, only as the lists say, until it returns or by work that it queues
-    /// on the stream's handle. A recording does not take it.
+    /// If it could run at once, `is_brief` may be called first, on this thread. `function` is then
+    /// certain to run: on this thread too if the answer is true, which saves two changes of thread.
+    ///
+    /// `function` may touch the memory, only as the lists say, until it returns or by work that it
+    /// queues on the stream's handle. A recording does not take it.
     pub fn callback_with_memory(
         &self,
         name: &'static str,
         reads: &[&dyn Source<u8>],
         overwrites: &[&dyn Destination<u8>],
+        is_brief: impl FnOnce() -> bool,
         function: impl FnOnce(RawHandle, &[RawSlice]) -> Result<()> + Send + 'static,
     ) -> Result<&Self> {
         let (rail, context) = (self.rail(name)?, self.device().context()?.clone());
@@ -79,7 +83,7 @@ impl Stream {
             let result = context.enter(|| function(rail.backend().raw_handle(), &slices))?;
             result.and(rail.backend().flush())
         });
-        rail.call(Callback { name, uses, function })?;
+        rail.call(Callback { name, uses, function }, Some(is_brief))?;
         Ok(self)
     }
 }

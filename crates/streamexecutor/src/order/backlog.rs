@@ -5,15 +5,13 @@
 
 use std::sync::Arc;
 
+use super::callback::Callback;
 use super::crew;
 use super::ledger::{Ticket, ledger};
 use super::rail::{Locked, Point, Queue, Rail};
-use super::wait::holding;
 use super::{Op, OwnedOp, Program, Use, Uses, run_on_host};
 use crate::Result;
 use crate::backend::Event;
-use crate::error::error;
-use crate::sync::catch_panic;
 use crate::trace::Label;
 
 pub(super) struct Step {
@@ -39,14 +37,6 @@ pub(super) enum Work {
     Callback(Callback),
 }
 
-/// A function that holds its rail while it runs. Its error is the rail's fault.
-pub struct Callback {
-    /// What the trace calls it.
-    pub name: &'static str,
-    pub uses: Vec<Use>,
-    pub function: Box<dyn FnOnce(&Rail) -> Result<()> + Send>,
-}
-
 impl Work {
     pub fn op(op: &Op<'_>, after: u64) -> Self {
         let scratch = if let Op::Replay(program) = op { program.scratch() } else { Vec::new() };
@@ -59,6 +49,11 @@ impl Queue {
         self.booked = ticket.seq;
         self.backlog.push_back(Step { ticket, work, start: None });
     }
+
+    /// Leaves the submission that a caller holds the rail for to a library thread.
+    pub fn put_back(&mut self, ticket: Ticket, work: Work) {
+        self.backlog.push_front(Step { ticket, work, start: None });
+    }
 }
 
 impl Rail {
@@ -70,6 +65,15 @@ impl Rail {
             queue.held = true;
         }
         Ok(())
+    }
+
+    /// Lets go of a rail that a caller has held, or has a job take it over for its backlog.
+    pub(super) fn hand_over(self: &Arc<Self>, queue: &mut Queue) {
+        queue.held = !queue.backlog.is_empty();
+        if queue.held {
+            let rail = self.clone();
+            crew::run(Box::new(move || rail.drain()));
+        }
     }
 
     /// Carries out the backlog of a rail that this job holds, and lets go of it.
@@ -158,17 +162,6 @@ impl Rail {
                 )
             }
         }
-    }
-
-    /// Runs a callback whose earlier work has retired, unless that failed or spoilt its memory.
-    fn run_callback(self: &Arc<Self>, Callback { uses, function, .. }: Callback) -> Result<()> {
-        let run = || {
-            self.status()?;
-            let taint = ledger().taint_read_by(&uses).cloned();
-            taint.map_or_else(|| function(self), Err)
-        };
-        holding(self, || catch_panic(run))
-            .map_err(|message| error!(Fault, "a callback panicked: {message}"))?
     }
 
     /// Carries out as much of an op as reads no taint.

@@ -15,6 +15,7 @@
 mod access;
 mod alarm;
 mod backlog;
+mod callback;
 mod context;
 mod crew;
 mod doubt;
@@ -41,7 +42,7 @@ mod work;
 
 pub use access::hull;
 pub use alarm::Alarm;
-pub use backlog::Callback;
+pub use callback::Callback;
 pub use context::{Context, TransferRail};
 pub use ledger::{Ledger, Pending, ledger};
 pub use patience::{Patience, poll_each, wait_for_any};

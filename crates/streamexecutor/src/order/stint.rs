@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use super::Use;
-use super::crew;
 use super::doubt::Precaution;
 use super::ledger::{EntryKind, Points, ledger};
 use super::rail::Rail;
@@ -37,11 +36,7 @@ impl Drop for Stint {
         let mut queue = self.rail.lock();
         queue.blocked_on.clear();
         self.rail.set_issued(&mut queue, self.seq);
-        queue.held = !queue.backlog.is_empty();
-        if queue.held {
-            let rail = self.rail.clone();
-            crew::run(Box::new(move || rail.drain()));
-        }
+        self.rail.hand_over(&mut queue);
     }
 }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::backlog::{Callback, Work};
+use super::backlog::Work;
 use super::doubt::Precaution;
 use super::ledger::{EntryKind, Ledger, Ticket, ledger};
 use super::print::Printer;
 use super::rail::{Locked, MILESTONE, MILESTONES_AHEAD, Point, Queue, Rail};
-use super::{Gating, Op, Packed, Program, Use, Uses};
+use super::{Gating, Op, Packed, Program, Use};
 use crate::Result;
 use crate::backend::{Command, Event, Tags};
 
@@ -113,24 +113,6 @@ impl Rail {
                 Ok(0)
             }
         }
-    }
-
-    /// Queues a function to run on a library thread, once earlier work and all that conflicts with
-    /// its memory have finished.
-    pub fn call(self: &Arc<Self>, callback: Callback) -> Result<()> {
-        self.status()?;
-        // It is dropped out here after an error, since its destructor is a user's code.
-        let (uses, mut callback) = (Uses::from(&callback.uses[..]), Some(callback));
-        self.when_ordered(&uses, |mut queue, mut ledger| {
-            self.hold(&mut queue)?;
-            let timeline = &mut ledger.timelines[self.index];
-            timeline.epoch = timeline.booked() + 1;
-            let ticket = ledger.book(self, EntryKind::Plain, &uses, true);
-            drop(ledger);
-            queue.defer(ticket, Work::Callback(callback.take().expect("it is booked once")));
-            self.pace(queue);
-            Ok(())
-        })
     }
 
     /// Marks the work so far, so that a wait for the result covers nothing later. A `timer`, made

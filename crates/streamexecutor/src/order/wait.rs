@@ -10,6 +10,7 @@ use super::rail::{Locked, Point, Queue, Rail};
 use super::retire::Outcome;
 use crate::Result;
 use crate::error::error;
+use crate::sync::linger;
 
 thread_local! {
     /// The rails that are held up by the user's code that this thread is running, outermost first.
@@ -137,7 +138,8 @@ impl Point {
     }
 
     fn sleep_until_issued(&self) -> Locked<'_> {
-        let mut queue = self.rail.lock();
+        let issued = linger(|| self.rail.queue.try_lock().filter(|queue| queue.issued >= self.seq));
+        let mut queue = issued.unwrap_or_else(|| self.rail.lock());
         while queue.issued < self.seq {
             queue.wake_at = queue.wake_at.min(self.seq);
             queue = queue.wait(&self.rail.issued_more);

@@ -122,7 +122,8 @@ impl Stream {
             function();
             Ok(())
         });
-        self.rail("callback")?.call(Callback { name: "callback", uses: Vec::new(), function })?;
+        let callback = Callback { name: "callback", uses: Vec::new(), function };
+        self.rail("callback")?.call(callback, None::<fn() -> bool>)?;
         Ok(self)
     }
 

@@ -6,7 +6,7 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use rank::{Rank, Ranked, RankedGuard, RankedMutex};
 
@@ -17,6 +17,10 @@ use crate::process::{fork, start_thread};
 /// How long a library thread waits for another job. Longer saves spawns and keeps more stacks.
 const KEEP_IDLE: Duration = Duration::from_secs(2);
 
+/// How long a thread looks for the next job, or for a callback to return, before it sleeps. A sleep
+/// and a wake-up cost tens of microseconds, and looking takes a share of a core.
+const LINGER: Duration = Duration::from_micros(50);
+
 /// As much as a main thread has, because a callback may load a kernel and so run a compiler.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -25,6 +29,18 @@ const STACK_BYTES: usize = 8 << 20;
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     debug_assert!(!fork::is_cut_off(), "a thread of the parent may hold this lock for ever");
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Looks until `find` finds something, for a short time, and offers the core between looks.
+pub fn linger<T>(mut find: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        let found = find();
+        if found.is_some() || start.elapsed() > LINGER {
+            return found;
+        }
+        std::thread::yield_now();
+    }
 }
 
 /// Runs a user's code on a library thread, and gives the message of its panic.
@@ -48,9 +64,12 @@ struct Jobs {
     waiting: VecDeque<Box<dyn FnOnce() + Send>>,
     /// Threads that are not running a job. There are never fewer than jobs waiting.
     idle: usize,
+    /// One of those is awake, and takes a job without being told.
+    is_lingering: bool,
 }
 
-static JOBS: Mutex<Jobs> = Mutex::new(Jobs { waiting: VecDeque::new(), idle: 0 });
+static JOBS: Mutex<Jobs> =
+    Mutex::new(Jobs { waiting: VecDeque::new(), idle: 0, is_lingering: false });
 static JOB_ADDED: Condvar = Condvar::new();
 
 /// Runs a job that may block for any time, on a thread that it has to itself.
@@ -64,7 +83,11 @@ pub fn spawn(job: impl FnOnce() + Send + 'static) -> Result<()> {
         jobs.idle += 1;
     }
     jobs.waiting.push_back(Box::new(job));
-    JOB_ADDED.notify_one();
+    let needs_waking = jobs.waiting.len() > usize::from(jobs.is_lingering);
+    drop(jobs);
+    if needs_waking {
+        JOB_ADDED.notify_one();
+    }
     Ok(())
 }
 
@@ -79,5 +102,12 @@ fn serve() {
         job();
         jobs = lock(&JOBS);
         jobs.idle += 1;
+        if !jobs.is_lingering {
+            jobs.is_lingering = true;
+            drop(jobs);
+            let added = linger(|| JOBS.try_lock().ok().filter(|jobs| !jobs.waiting.is_empty()));
+            jobs = added.unwrap_or_else(|| lock(&JOBS));
+            jobs.is_lingering = false;
+        }
     }
 }

@@ -1,30 +1,14 @@
-//! How ranks make sure that they are in matching calls, before any data moves.
-//!
-//! Neither MPI nor NCCL can leave a transfer that has begun. So a rank that has announced a call
-//! stays in it until it either hears the same from all concerned, or has proof that one of them will
-//! never come. Then all of them move data, or none does.
+//! Agreeing on sends and receives, and finding ranks that wait for each other.
 
 use std::time::Duration;
 
-use crate::call::{Collective, Half};
+use super::{Cause, Party, describe, disagreement};
+use crate::call::Half;
 use crate::link::{Direction, Link, Note, Offer, Transfer};
 use crate::wait::Wait;
 
 /// How long a rank waits in a send or a receive before it looks for a cycle of waits.
 const SUSPICION: Duration = Duration::from_millis(100);
-
-/// Why a call cannot be carried out. It names the ranks at fault.
-pub type Cause = String;
-
-/// One rank's side of the protocol.
-pub struct Party {
-    rank: usize,
-    size: usize,
-    /// The collectives that have been agreed.
-    collectives: u64,
-    /// What has arrived and is not yet dealt with, in order.
-    notes: Vec<(usize, Note)>,
-}
 
 /// A half of the call in hand.
 struct Side<'a> {
@@ -40,67 +24,6 @@ enum Stage<'a> {
 }
 
 impl Party {
-    pub fn new(rank: usize, size: usize) -> Self {
-        Self { rank, size, collectives: 0, notes: Vec::new() }
-    }
-
-    /// Tells every rank that this one makes no more calls.
-    pub fn end(&self, link: &dyn Link, cause: &str) {
-        for to in (0..self.size).filter(|&to| to != self.rank) {
-            link.post(to, Note::End { collectives: self.collectives, cause: cause.into() });
-        }
-        link.flush();
-    }
-
-    /// Returns once every rank is known to be in this collective. Each round doubles the number of
-    /// ranks that one has heard of.
-    pub fn join(&mut self, link: &dyn Link, call: Collective) -> Result<(), Cause> {
-        let (rank, size, number) = (self.rank, self.size, self.collectives);
-        for distance in (0..).map(|round| 1 << round).take_while(|&distance| distance < size) {
-            link.post((rank + distance) % size, Note::Arrived { number, call });
-            let (peer, wait) = ((rank + size - distance) % size, Wait::start());
-            self.collect(link, Duration::ZERO);
-            let theirs = loop {
-                let arrived = self.remove(peer, |note| match *note {
-                    Note::Arrived { number: theirs, call } if theirs == number => Some(call),
-                    _ => None,
-                });
-                if let Some(theirs) = arrived {
-                    break theirs;
-                }
-                self.check_all_can_come(call)?;
-                self.collect(link, wait.pause());
-            };
-            if theirs != call {
-                return Err(disagreement(
-                    (rank, format!("calls {call}")),
-                    (peer, format!("calls {theirs}")),
-                ));
-            }
-        }
-        self.collectives += 1;
-        Ok(())
-    }
-
-    fn check_all_can_come(&self, call: Collective) -> Result<(), Cause> {
-        // An end comes first: a rank that has failed leaves its last offer behind.
-        let end = self.notes.iter().find_map(|(_, note)| match note {
-            Note::End { collectives, cause } if *collectives <= self.collectives => Some(cause),
-            _ => None,
-        });
-        let stray = || {
-            self.notes.iter().find_map(|(peer, note)| match note {
-                Note::Offer(offer) if offer.collectives <= self.collectives => {
-                    let theirs =
-                        describe(offer.direction, Half { peer: self.rank, shape: offer.shape });
-                    Some(disagreement((self.rank, format!("calls {call}")), (*peer, theirs)))
-                }
-                _ => None,
-            })
-        };
-        end.cloned().or_else(stray).map_or(Ok(()), Err)
-    }
-
     /// Carries out a send, a receive or both. Each is started once its peer is known to match it, and
     /// is seen through even if the other fails.
     pub fn pair<'a>(
@@ -216,22 +139,6 @@ impl Party {
             }
         }
     }
-
-    fn collect(&mut self, link: &dyn Link, patience: Duration) {
-        let mut next = link.take(patience);
-        while let Some(note) = next {
-            self.notes.push(note);
-            next = link.take(Duration::ZERO);
-        }
-    }
-
-    /// Takes out the first note of a peer in which `find` finds something.
-    fn remove<T>(&mut self, peer: usize, find: impl Fn(&Note) -> Option<T>) -> Option<T> {
-        let mut notes = self.notes.iter().enumerate().filter(|(_, (from, _))| *from == peer);
-        let (index, found) = notes.find_map(|(index, (_, note))| Some((index, find(note)?)))?;
-        self.notes.remove(index);
-        Some(found)
-    }
 }
 
 impl Side<'_> {
@@ -245,18 +152,4 @@ fn probe(link: &dyn Link, sides: &[Side<'_>], path: &[(usize, u64)]) {
     for peer in sides.iter().filter_map(Side::awaits) {
         link.post(peer, Note::Probe { path: path.into() });
     }
-}
-
-fn describe(direction: Direction, Half { peer, shape }: Half) -> String {
-    match direction {
-        Direction::Send => format!("sends {shape} to rank {peer}"),
-        Direction::Receive => format!("receives {shape} from rank {peer}"),
-    }
-}
-
-/// The lower rank comes first, so that both sides say the same.
-fn disagreement(own: (usize, String), theirs: (usize, String)) -> Cause {
-    let [(first, does), (second, also)] =
-        if own.0 <= theirs.0 { [own, theirs] } else { [theirs, own] };
-    format!("the ranks disagree: rank {first} {does}, and rank {second} {also}")
 }
