@@ -73,8 +73,14 @@ impl<'a> Slab<'a> {
 
         let down = rank.rank().checked_sub(1);
         let up = Some(rank.rank() + 1).filter(|&up| up < rank.size());
-        rank.exchange(&self.edges, (plane(last)?, up), (&mut self.below, down))?;
-        rank.exchange(&self.edges, (plane(0)?, down), (&mut self.above, up))?;
+        let mut faces = [(up, last, &mut self.above), (down, 0, &mut self.below)];
+        // Odd ranks start downwards, so that all the pairs swap at once and not one after another.
+        faces.rotate_left(rank.rank() % 2);
+        for (neighbour, z, halo) in faces {
+            if let Some(neighbour) = neighbour {
+                rank.exchange(&self.edges, (plane(z)?, neighbour), (halo, neighbour))?;
+            }
+        }
 
         // The interior needs no halo, so it is computed while they travel.
         if last > 1 {
