@@ -3,6 +3,8 @@
 //! | Mode | Does |
 //! |---|---|
 //! | `cases` | every case. It is the default |
+//! | `nccl` | checks that NCCL is in use, and then does every case |
+//! | `staged=WORDS` | checks why NCCL is not in use, and then makes each call |
 //! | `parts=BYTES` | each call with parts of that length |
 //! | `killed` | has the last rank abort while the others wait |
 //! | `late` | finalizes MPI before the communicator is dropped |
@@ -26,7 +28,10 @@ fn main() -> Result<()> {
     let device = Device::open(name.map_or("host", String::as_str))?;
     let join = || Communicator::from_mpi(&world, &device);
     match mode {
-        "cases" => {
+        "cases" | "nccl" => {
+            if mode == "nccl" {
+                join()?.nccl_library()?;
+            }
             for (name, case) in cases::ALL {
                 case(join()?).unwrap_or_else(|error| panic!("{name}: {error}"));
             }
@@ -48,6 +53,12 @@ fn main() -> Result<()> {
             assert_eq!(own.barrier(&stream).unwrap_err().kind(), ErrorKind::Unavailable);
         }
         "funneled" => assert!(join().unwrap_err().message().contains("Threading::Multiple")),
+        _ if let Some(words) = mode.strip_prefix("staged=") => {
+            let own = join()?;
+            let reason = own.nccl_library().unwrap_err();
+            assert!(reason.message().contains(words), "{reason}");
+            cases::parts_of(&own, 9)?;
+        }
         _ => cases::parts_of(
             &join()?,
             mode.strip_prefix("parts=").expect("a mode").parse().unwrap(),

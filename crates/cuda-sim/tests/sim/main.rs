@@ -10,4 +10,5 @@ mod instructions;
 mod kernels;
 mod libraries;
 mod memory;
+mod nccl;
 mod streams;

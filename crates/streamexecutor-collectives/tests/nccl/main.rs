@@ -2,6 +2,8 @@
 
 #![cfg(all(target_os = "linux", feature = "cuda"))]
 
+#[path = "../cases/mod.rs"]
+mod cases;
 mod failures;
 mod setup;
 
@@ -38,6 +40,41 @@ fn count(ranks: &[Communicator]) -> Result<Vec<Result<Vec<u32>>>> {
         sums.push(rank.all_reduce_in_place(&stream, &mut x, Reduction::Sum).map(|()| x));
     }
     Ok(sums.into_iter().map(|sum| sum?.to_vec()).collect())
+}
+
+#[test]
+fn every_case_holds_on_three_gpus() {
+    let nvrtc = std::env::var("STREAMEXECUTOR_NVRTC").or(Err("STREAMEXECUTOR_NVRTC is not set"));
+    if test_support::needed("cuda", nvrtc).is_none() {
+        return;
+    }
+    in_child(three_gpus, || -> Result<()> {
+        // That one forgets its communicator, which leaks.
+        let leaks = "a_fault_reaches_the_others_without_another_call";
+        for (name, case) in cases::ALL.iter().filter(|(name, _)| *name != leaks) {
+            println!("{name}");
+            let ranks = group(3)?;
+            thread::scope(|scope| {
+                ranks.into_iter().for_each(|rank| _ = scope.spawn(|| case(rank).unwrap()))
+            });
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn every_call_goes_through_nccl() {
+    in_child(three_gpus, || -> Result<()> {
+        let ranks = group(2)?;
+        thread::scope(|scope| {
+            ranks.iter().for_each(|rank| _ = scope.spawn(|| cases::parts_of(rank, 9).unwrap()))
+        });
+        let functions =
+            [c"ncclAllReduce", c"ncclReduceScatter", c"ncclAllGather", c"ncclBroadcast"];
+        assert_eq!(functions.map(calls), [2; 4]);
+        assert_eq!([c"ncclSend", c"ncclRecv"].map(calls), [2 * 3; 2]);
+        Ok(())
+    });
 }
 
 #[test]
