@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use streamexecutor::{DeviceMemory, Dims, In, InOut, Kernel, Priority, Result, Stream, kernels};
+use streamexecutor::{DeviceMemory, Dims, In, InOut, Kernel, Result, Stream, kernels};
 use streamexecutor_collectives::Communicator;
 
 use crate::problem::{Problem, WALL};
@@ -37,8 +37,8 @@ pub struct Slab<'a> {
     /// The halos: copies of the neighbours' nearest planes, or else walls.
     below: DeviceMemory<f32>,
     above: DeviceMemory<f32>,
-    interior: Stream,
-    edges: Stream,
+    kernels: Stream,
+    halos: Stream,
 }
 
 impl<'a> Slab<'a> {
@@ -57,9 +57,8 @@ impl<'a> Slab<'a> {
             next: device.upload(&field)?,
             below: device.upload(&wall)?,
             above: device.upload(&wall)?,
-            interior: device.create_stream()?,
-            // The neighbours wait for the edges, so those go first.
-            edges: device.create_stream_with_priority(Priority::High)?,
+            kernels: device.create_stream()?,
+            halos: device.create_stream()?,
         })
     }
 
@@ -78,7 +77,7 @@ impl<'a> Slab<'a> {
         faces.rotate_left(rank.rank() % 2);
         for (neighbour, z, halo) in faces {
             if let Some(neighbour) = neighbour {
-                rank.exchange(&self.edges, (plane(z)?, neighbour), (halo, neighbour))?;
+                rank.exchange(&self.halos, (plane(z)?, neighbour), (halo, neighbour))?;
             }
         }
 
@@ -86,18 +85,20 @@ impl<'a> Slab<'a> {
         if last > 1 {
             let shifted = |first: usize| field.slice(points(first..first + last - 1));
             let next = self.next.slice_mut(points(1..last))?;
-            self.interior.launch(
+            self.kernels.launch(
                 relax,
                 dims(last - 1),
                 (next, shifted(0)?, shifted(1)?, shifted(2)?, side),
             )?;
         }
 
+        // The runtime would add this wait, but to hold a stream back costs a switch of threads.
+        self.halos.synchronize()?;
         for z in [0, last].into_iter().take(self.planes.len()) {
             let below = if z == 0 { self.below.slice(..) } else { plane(z - 1) }?;
             let above = if z == last { self.above.slice(..) } else { plane(z + 1) }?;
             let next = self.next.slice_mut(points(z..z + 1))?;
-            self.edges.launch(relax, dims(1), (next, below, plane(z)?, above, side))?;
+            self.kernels.launch(relax, dims(1), (next, below, plane(z)?, above, side))?;
         }
         std::mem::swap(&mut self.field, &mut self.next);
         Ok(())
@@ -105,8 +106,8 @@ impl<'a> Slab<'a> {
 
     /// Waits until every rank has finished the steps that it has queued.
     pub fn synchronize(&self) -> Result<()> {
-        self.rank.barrier(self.edges.wait(&self.interior.record()?)?)?;
-        self.edges.synchronize()
+        self.rank.barrier(&self.kernels)?;
+        self.kernels.synchronize()
     }
 
     pub fn to_vec(&self) -> Result<Vec<f32>> {
