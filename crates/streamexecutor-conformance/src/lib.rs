@@ -1,34 +1,4 @@
-//! The checks that every `streamexecutor` device must pass.
-//!
-//! `cargo test` and `streamexecutor check` run them on every device found. A back end written
-//! elsewhere can run them too, or only some groups:
-//!
-//! | Group | What it covers |
-//! |---|---|
-//! | `memory`, `stream` | Allocations, copies, callbacks, events and ordering, without kernels |
-//! | `boxes` | Copies of 2-D and 3-D boxes |
-//! | `launch` | Grids, arguments and shared memory, the lifetimes of what a launch uses, and occupancy |
-//! | `fault` | Faults in kernels, and how far they spread |
-//! | `graph`, `future`, `pool`, `arc` | Graphs, `.await`, reuse of storage, and `DeviceArc` |
-//! | `language` | Each construct of the kernel language, against plain Rust |
-//! | `foreign` | Kernels in CUDA C++, OpenCL C and host functions, and raw handles |
-//! | `racy` | Kernels with deliberate data races, which the debug device must report |
-//! | `huge` | Cases that take gigabytes, or too long on an emulator |
-//!
-//! ```
-//! use streamexecutor::Device;
-//! use streamexecutor_conformance::{Outcome, cases};
-//!
-//! let device = Device::open("host")?;
-//! for case in cases().filter(|case| case.group() == "memory") {
-//!     if let Outcome::Failed(why) = case.run(&device) {
-//!         panic!("{case}: {why}");
-//!     }
-//! }
-//! # Ok::<(), streamexecutor::Error>(())
-//! ```
-//!
-//! Run one case at a time on a device: some read its memory statistics.
+#![doc = include_str!("../README.md")]
 
 #[macro_use]
 mod case;

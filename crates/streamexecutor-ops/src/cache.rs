@@ -1,4 +1,4 @@
-//! Hints to the processor's caches. They change no result, and only x86-64 has them here.
+//! Hints to the processor's caches. They change no result.
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{
@@ -19,9 +19,19 @@ pub fn prefetch<const IS_NEAREST: bool>(_address: *const u8) {
             _mm_prefetch::<_MM_HINT_T1>(_address.cast())
         }
     }
+    // SAFETY: a prefetch does not fault, and changes no memory or register.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        use std::arch::asm;
+        if IS_NEAREST {
+            asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags))
+        } else {
+            asm!("prfm pldl2keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags))
+        }
+    }
 }
 
-/// Writes bytes past the caches, which spares reading what they replace. They are all there once it
+/// Writes bytes past the caches of x86-64, which spares reading what they replace. They are all there once it
 /// is dropped.
 pub struct Streamer<'a> {
     to: &'a mut [u8],

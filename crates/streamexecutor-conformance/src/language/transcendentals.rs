@@ -95,7 +95,19 @@ fn ulps<T: Float>(got: T, exact: f64) -> f64 {
     (got.clamp(-max, max) - exact).abs() / unit + f64::from(got.is_infinite())
 }
 
-/// `slack` allows for the error of the reference, which is the `f64` of ordinary Rust.
+/// A result by ordinary Rust, but for those of which MinGW's C library loses digits.
+fn reference(result: usize, x: f64, y: f64) -> f64 {
+    match BOUNDS[result].0 {
+        "sin" => libm::sin(x),
+        "cos" => libm::cos(x),
+        "tan" => libm::tan(x),
+        "sin_cos" => libm::cos(y),
+        "powf" => libm::pow(x, y),
+        _ => functions::results(x, y)[result],
+    }
+}
+
+/// `slack` allows for the error of the reference.
 fn within_bounds<T: Float>(device: &Device, slack: f64) -> Check {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut random = |scale: f64| ((2.0 * rng.f64() - 1.0) * scale).cast::<T>();
@@ -110,7 +122,7 @@ fn within_bounds<T: Float>(device: &Device, slack: f64) -> Check {
     let mut failures = Vec::new();
     for (i, (name, bound)) in BOUNDS.into_iter().enumerate() {
         let wrong = inputs.iter().zip(&outputs).find_map(|(&[x, y], got)| {
-            let exact = functions::results(x.cast::<f64>(), y.cast())[i];
+            let exact = reference(i, x.cast(), y.cast());
             let (got, error) = (got[i], ulps(got[i], exact));
             let right =
                 error <= bound + slack || [x.cast(), y.cast(), exact].into_iter().any(flushed);

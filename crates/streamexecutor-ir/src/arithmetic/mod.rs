@@ -6,6 +6,9 @@ mod halves;
 
 use crate::kernel::{AtomicOp, BinaryOp, Check, CompareOp, Expr, Kernel, Scalar, UnaryOp, Value};
 
+/// Its C library rounds `fma` twice, and loses up to 100 ulps in some functions.
+const IS_MINGW: bool = cfg!(all(windows, target_env = "gnu"));
+
 /// Evaluates `$body` with the operands as floats of type `$ty`, and gives the result's bits.
 macro_rules! in_floats {
     ($ty:expr, |$($operand:ident),*| $body:expr) => {
@@ -57,6 +60,9 @@ pub fn unary(op: UnaryOp, ty: Scalar, a: u64) -> u64 {
             Log2 => a.log2(),
             Log10 => a.log10(),
             Ln1p => a.ln_1p(),
+            Sin if IS_MINGW => libm::sin(a as _) as _,
+            Cos if IS_MINGW => libm::cos(a as _) as _,
+            Tan if IS_MINGW => libm::tan(a as _) as _,
             Sin => a.sin(),
             Cos => a.cos(),
             Tan => a.tan(),
@@ -99,9 +105,13 @@ pub fn binary(op: BinaryOp, ty: Scalar, a: u64, b: u64) -> u64 {
             Mul => a * b,
             Div => a / b,
             Rem => a % b,
+            // On Arm, Rust's own do not pass over a signalling NaN.
+            Min | Max if a.is_nan() => b,
+            Min | Max if b.is_nan() => a,
             Min => a.min(b),
             Max => a.max(b),
             Copysign => a.copysign(b),
+            Powf if IS_MINGW => libm::pow(a as _, b as _) as _,
             Powf => a.powf(b),
             Atan2 => a.atan2(b),
             Hypot => a.hypot(b),
@@ -150,7 +160,11 @@ pub fn compare(op: CompareOp, ty: Scalar, a: u64, b: u64) -> bool {
 }
 
 pub fn mul_add(ty: Scalar, a: u64, b: u64, c: u64) -> u64 {
-    in_floats!(ty, |a, b, c| a.mul_add(b, c))
+    in_floats!(ty, |a, b, c| match ty {
+        Scalar::F32 if IS_MINGW => libm::fmaf(a as _, b as _, c as _) as _,
+        _ if IS_MINGW => libm::fma(a as _, b as _, c as _) as _,
+        _ => a.mul_add(b, c),
+    })
 }
 
 pub fn cast(from: Scalar, to: Scalar, a: u64) -> u64 {

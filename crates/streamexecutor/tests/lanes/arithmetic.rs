@@ -199,10 +199,11 @@ macro_rules! float_tests {
                     mul(a, b) = a * b;
                     div(a, b) = a / b;
                     rem(a, b) = a % b;
-                    min(a, b) = a.min(b);
-                    max(a, b) = a.max(b);
+                    // On Arm, Rust's own do not pass over a signalling NaN.
+                    min(a, b) = if a.is_nan() { b } else if b.is_nan() { a } else { a.min(b) };
+                    max(a, b) = if a.is_nan() { b } else if b.is_nan() { a } else { a.max(b) };
                     copysign(a, b) = a.copysign(b);
-                    mul_add(a, b, c) = a.mul_add(b, c);
+                    mul_add(a, b, c) = libm::Libm::<$ty>::fma(a, b, c);
                     --
                     eq(a, b) = a == b; ne(a, b) = a != b;
                     lt(a, b) = a < b; le(a, b) = a <= b; gt(a, b) = a > b; ge(a, b) = a >= b;

@@ -21,6 +21,8 @@ macro_rules! on_each_isa {
     ($check:ident $(::<$($ty:ty),+>)? ($($argument:expr),*)) => {{
         use streamexecutor::codegen::lanes;
         $check::<$($($ty,)+)? lanes::Portable>($crate::Supported::portable(), $($argument),*);
+        #[cfg(target_arch = "aarch64")]
+        $check::<$($($ty,)+)? lanes::Neon>($crate::Supported::portable(), $($argument),*);
         #[cfg(target_arch = "x86_64")]
         {
             use streamexecutor::codegen::Isa;

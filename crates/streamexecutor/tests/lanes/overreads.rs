@@ -108,7 +108,7 @@ fn strips<const RACY: bool, const WORDS: usize, const STRIDE: usize, S: Simd>(is
             }
         }
     }
-    assert!(loads > 500 || RACY && S::LANES == 4, "only {loads} loads were made");
+    assert!(loads > 500 || RACY && S::PORTABLE, "only {loads} loads were made");
 }
 
 fn stores<const RACY: bool, const WORDS: usize, const STRIDE: usize, S: Simd>(

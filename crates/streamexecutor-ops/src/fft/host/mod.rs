@@ -3,6 +3,9 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg_attr(target_arch = "aarch64", path = "neon.rs")]
+#[cfg_attr(not(target_arch = "aarch64"), path = "portable.rs")]
+mod baseline;
 mod line;
 mod passes;
 mod pointwise;
@@ -21,7 +24,7 @@ use super::pointwise::Axis;
 use crate::simd::{self, Isa};
 use line::Packing;
 use sweep::{Memory, Sweep};
-use vector::{MAX_LANES, Portable};
+use vector::MAX_LANES;
 
 /// Longer lines are split if they can be, since a vector of them is far past a core's cache.
 const MAX_WHOLE: usize = 1 << 15;
@@ -107,9 +110,9 @@ fn with_vectors<T: Float>(isa: Isa, sweep: &Sweep, cores: &mut Cores, memory: Me
         // With `const`, only one of the two is compiled.
         _ => {
             if const { size_of::<T>() == 4 } {
-                sweep.run::<Portable<f32, 4>>(cores, memory.cast());
+                sweep.run::<baseline::F32x4>(cores, memory.cast());
             } else {
-                sweep.run::<Portable<f64, 2>>(cores, memory.cast());
+                sweep.run::<baseline::F64x2>(cores, memory.cast());
             }
         }
     }

@@ -9,6 +9,8 @@ mod factor;
 mod finish;
 mod line;
 mod multiply;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod pack;
 mod share;
 #[cfg(test)]

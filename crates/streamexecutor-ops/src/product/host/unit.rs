@@ -31,6 +31,9 @@ impl<S: Sum, R: Routine<S>> Job for ByWidth<R, S> {
             } else if const { BYTES == 32 } {
                 return self.0.run::<super::x86::Avx2<S>>();
             }
+            #[cfg(target_arch = "aarch64")]
+            self.0.run::<super::neon::Neon<S>>();
+            #[cfg(not(target_arch = "aarch64"))]
             if const { size_of::<S>() == 4 } {
                 self.0.run::<[S; 4]>();
             } else {

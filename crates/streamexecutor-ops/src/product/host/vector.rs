@@ -43,11 +43,11 @@ pub trait Routine<S> {
     unsafe fn run<V: Vector<Sum = S>>(self);
 }
 
-/// The compiler makes these SSE2 or NEON.
+/// The compiler makes these SSE2 or the like.
 impl<S: Sum, const N: usize> Vector for [S; N] {
     type Sum = S;
     const LANES: usize = N;
-    const HAS_32: bool = cfg!(target_arch = "aarch64") || size_of::<Self>() == 64;
+    const HAS_32: bool = size_of::<Self>() == 64;
 
     #[inline(always)]
     unsafe fn splat(value: S) -> Self {
@@ -84,7 +84,7 @@ impl<S: Sum, const N: usize> Vector for [S; N] {
 
     #[inline(always)]
     fn mul_add_one(a: S, b: S, sum: S) -> S {
-        match cfg!(any(target_arch = "aarch64", target_feature = "fma")) {
+        match cfg!(target_feature = "fma") {
             true => a.mul_add(b, sum),
             false => a * b + sum,
         }

@@ -9,7 +9,7 @@ use super::scratch::Scratch;
 use super::warp::warps;
 #[cfg(target_arch = "x86_64")]
 use crate::codegen::lanes::{Avx2, Avx2Pair, Avx512};
-use crate::codegen::lanes::{Portable, Simd, Single};
+use crate::codegen::lanes::{Baseline, Simd, Single};
 use crate::codegen::{HostCode, HostEntry, HostLaunch, Isa};
 
 /// The kernel's code for an instruction set.
@@ -20,8 +20,8 @@ pub fn host_code<K: Generated>(isa: Isa) -> HostCode {
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => avx2::<K>,
         // Few x86 processors run this, so there it is not worth compiling more than once.
-        _ if const { cfg!(target_arch = "x86_64") } => entry::<K, Portable, Any>,
-        _ => by_shape::<K, Portable, Portable>,
+        _ if const { cfg!(target_arch = "x86_64") } => entry::<K, Baseline, Any>,
+        _ => by_shape::<K, Baseline, Baseline>,
     };
     let single = if const { K::HAS_SINGLE } && isa >= Single::ISA {
         Some(entry::<K, Single, Any> as HostEntry)

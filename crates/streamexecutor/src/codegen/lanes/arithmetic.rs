@@ -1,6 +1,7 @@
 //! The exact operations on vectors. Each gives what [`scalar`] gives, lane by lane.
 
-use super::backend::{Register, Simd};
+use super::backend::{Register, Simd, is_basic};
+use super::division::divides_by_lane;
 use super::lane::{bits, greatest, is, is_float, is_narrow, is_signed, is_unsigned, least};
 use super::{Lane, M, V, scalar};
 
@@ -48,7 +49,20 @@ impl<T: Lane, S: Simd> V<T, S> {
         fn le(self, other) { other.ge(self) }
     }
 
-    autovectorised!(count_ones leading_zeros trailing_zeros reverse_bits swap_bytes);
+    autovectorised!(count_ones leading_zeros reverse_bits swap_bytes);
+
+    /// [`scalar::trailing_zeros`] in each lane.
+    #[inline(always)]
+    pub fn trailing_zeros(self) -> Self {
+        // LLVM leaves the scalar form scalar with NEON.
+        if const { is_basic::<S>() && !S::PORTABLE } {
+            return self.not().and(self.sub(self.like(1))).count_ones();
+        }
+        self.outlined(
+            #[inline(always)]
+            |a| Self::from_fn(a, |lane| scalar::trailing_zeros(a.get(lane))),
+        )
+    }
 
     /// Whether the lane's top bit is a digit, so that signed instructions would misread it.
     const FILLS_UNSIGNED: bool = is_unsigned::<T>() && !is_narrow::<T>();
@@ -236,7 +250,7 @@ impl<T: Lane, S: Simd> V<T, S> {
     /// a float with more digits than the dividend truncates to the right answer.
     #[inline(always)]
     fn integer_quotient(self, divisor: Self) -> Self {
-        if const { S::PORTABLE } {
+        if const { divides_by_lane::<T, S>() } {
             Self::from_fn(self, |lane| scalar::div(self.get(lane), divisor.get(lane)))
         } else if const { is_narrow::<T>() } {
             self.retype::<i32>().quotient_in::<f32>(divisor.retype()).retype::<T>().wrap()
@@ -251,9 +265,15 @@ impl<T: Lane, S: Simd> V<T, S> {
     }
 
     /// `i32::MIN / -1` is out of range, for which x86 gives `i32::MIN`: the wrapped quotient.
+    /// A conversion that saturates gives that only by way of 64 bits.
     #[inline(always)]
     fn quotient_in<F: Lane>(self, divisor: Self) -> Self {
         let (dividend, divisor) = (S::convert::<T, F>(self), S::convert::<T, F>(divisor));
-        S::convert(V::<F, S>(dividend.0.div(divisor.0)))
+        let quotient = V::<F, S>(dividend.0.div(divisor.0));
+        if const { is_basic::<S>() && is::<F, f64>() } {
+            S::convert::<F, i64>(quotient).cast()
+        } else {
+            S::convert(quotient)
+        }
     }
 }

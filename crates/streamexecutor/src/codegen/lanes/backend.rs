@@ -11,6 +11,12 @@ pub trait Simd: Backend {
     const LANES: usize;
 }
 
+/// Whether it is SSE2, NEON or the like. So few lanes are best moved one by one, and their
+/// conversions to integers saturate.
+pub(super) const fn is_basic<S: Simd>() -> bool {
+    S::LANES <= 4
+}
+
 /// The primitives of a [`Simd`].
 ///
 /// The memory operations have the contracts of the methods of [`V`] that call them.
@@ -21,6 +27,8 @@ pub trait Backend: Copy + 'static {
     const FMA: bool = true;
     /// Whether [`Register::scale`], [`Register::exponent`] and [`Register::mantissa`] exist.
     const EXPONENTS: bool = false;
+    /// Whether [`Self::load_interleaved`] and [`Self::store_interleaved`] exist.
+    const INTERLEAVES: bool = false;
 
     /// The pieces in which a register is stored, for its lanes to be read back.
     type Spill: Copy;
@@ -67,6 +75,7 @@ pub trait Backend: Copy + 'static {
 
     /// Converts between integers of 32 and of 64 bits, between those and floats, between the two
     /// floats, and between `f16` and `f32`. A float out of an integer's range gives any value.
+    /// One that [`is_basic`] saturates instead, and converts floats to narrow integers too.
     fn convert<T: Lane, U: Lane>(value: V<T, Self>) -> V<U, Self>
     where
         Self: Simd;
@@ -127,6 +136,24 @@ pub trait Backend: Copy + 'static {
         address: impl Fn(usize) -> *mut u8,
     ) where
         Self: Simd;
+
+    /// Reads a whole gang's strips, which are `STRIDE` bytes long and touch: 8, 12 or 16.
+    unsafe fn load_interleaved<const RACY: bool, const STRIDE: usize>(
+        _ptr: *const u8,
+    ) -> Strips<Self>
+    where
+        Self: Simd,
+    {
+        unreachable!("no instruction interleaves")
+    }
+
+    /// Writes such strips, to memory that may be racy.
+    unsafe fn store_interleaved<const STRIDE: usize>(_strips: Strips<Self>, _ptr: *mut u8)
+    where
+        Self: Simd,
+    {
+        unreachable!("no instruction interleaves")
+    }
 
     unsafe fn store<T: Lane, const RACY: bool>(value: V<T, Self>, ptr: *mut u8, mask: M<Self>)
     where
@@ -221,21 +248,21 @@ pub trait Register<S: Backend>: Copy {
 
     // Floats.
     optional! {
-            fn div(other) -> Self;
-            fn mul_add(factor, addend) -> Self;
-            fn sqrt() -> Self;
-    /// `1 / sqrt(self)` to 11 bits or more, for `f32` unless it is [`Backend::PORTABLE`].
-    fn rough_inverse_sqrt() -> Self;
-            fn floor() -> Self;
-            fn ceil() -> Self;
-            fn trunc() -> Self;
-            fn round_ties_even() -> Self;
-            fn ge(other) -> S::Mask;
-            /// Multiplies by two to a whole power.
-            fn scale(power) -> Self;
-            /// The floor of the base-2 logarithm of the magnitude.
-            fn exponent() -> Self;
-            /// The value scaled into `0.75..1.5`: 1 for zeros and infinity, NaN below zero.
-            fn mantissa() -> Self;
-        }
+        fn div(other) -> Self;
+        fn mul_add(factor, addend) -> Self;
+        fn sqrt() -> Self;
+        /// `1 / sqrt(self)` to 11 bits or more, for `f32` unless the instruction set [`is_basic`].
+        fn rough_inverse_sqrt() -> Self;
+        fn floor() -> Self;
+        fn ceil() -> Self;
+        fn trunc() -> Self;
+        fn round_ties_even() -> Self;
+        fn ge(other) -> S::Mask;
+        /// Multiplies by two to a whole power.
+        fn scale(power) -> Self;
+        /// The floor of the base-2 logarithm of the magnitude.
+        fn exponent() -> Self;
+        /// The value scaled into `0.75..1.5`: 1 for zeros and infinity, NaN below zero.
+        fn mantissa() -> Self;
+    }
 }

@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 
-use super::backend::{Register, Simd};
+use super::backend::{Register, Simd, is_basic};
 use super::lane::{bits, greatest, is, is_float, is_narrow, is_signed, least};
 use super::{Lane, V};
 use crate::codegen::Isa;
@@ -23,7 +23,7 @@ impl<T: Lane, S: Simd> V<T, S> {
             S::convert(self.cast::<f32>())
         } else if const { is_narrow::<T>() } {
             self.retype::<i32>().cast()
-        } else if const { is_float::<T>() && !is_float::<U>() && !S::PORTABLE } {
+        } else if const { is_float::<T>() && !is_float::<U>() && !is_basic::<S>() } {
             self.to_integer()
         } else if const { is_float::<T>() || is_float::<U>() } {
             S::convert(self)

@@ -2,15 +2,20 @@
 //!
 //! LLVM computes the factor for a literal, and otherwise moves that out of loops.
 
-use super::backend::{Register, Simd};
+use super::backend::{Register, Simd, is_basic};
 use super::lane::{bits, is, is_signed};
 use super::{Lane, V, scalar};
+
+/// Whether scalar instructions divide these integers sooner. NEON has no product of 64 bits.
+pub(super) const fn divides_by_lane<T: Lane, S: Simd>() -> bool {
+    S::PORTABLE || is_basic::<S>() && bits::<T>() == 64
+}
 
 impl<T: Lane, S: Simd> V<T, S> {
     /// [`Self::div`] by one integer.
     #[inline(always)]
     pub fn div_by(self, divisor: T) -> Self {
-        if const { S::PORTABLE } {
+        if const { divides_by_lane::<T, S>() } {
             self.div(self.constant(divisor))
         } else if const { bits::<T>() < 64 }
             || self.is_small() && scalar::cast::<T, u64>(scalar::abs(divisor)) <= i32::MAX as u64

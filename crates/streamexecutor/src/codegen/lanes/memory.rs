@@ -10,7 +10,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::backend::Simd;
+use super::backend::{Simd, is_basic};
 use super::mask::set_bits;
 use super::{Lane, M, V, scalar};
 
@@ -101,7 +101,7 @@ impl<T: Lane, S: Simd> V<T, S> {
         // SAFETY: a register is a whole number of those, and an array of `S::LANES` wide lanes.
         // All are written before the function can read one, and it borrows the memory.
         unsafe {
-            if const { S::PORTABLE } {
+            if const { is_basic::<S>() } {
                 to.write(self);
             } else {
                 for part in 0..size_of::<Self>() / size_of::<S::Spill>() {
@@ -110,7 +110,7 @@ impl<T: Lane, S: Simd> V<T, S> {
             }
             let memory = memory.assume_init_ref();
             #[inline(always)]
-            move |lane| match S::PORTABLE {
+            move |lane| match const { is_basic::<S>() } {
                 true => memory.get(lane),
                 false => {
                     let wide = (&raw const *memory).cast::<T::LaneWide>().add(lane % S::LANES);

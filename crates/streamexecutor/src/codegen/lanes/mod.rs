@@ -14,6 +14,10 @@
 
 #![allow(clippy::should_implement_trait, reason = "methods are named after the IR's operations")]
 
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[macro_use]
+mod tables;
+
 mod area;
 mod arithmetic;
 pub mod atomic;
@@ -25,10 +29,13 @@ mod lane;
 mod mask;
 mod math;
 mod memory;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 pub mod scalar;
 mod scattered;
 mod strips;
+mod system;
 mod vector;
 mod warp;
 #[cfg(target_arch = "x86_64")]
@@ -39,6 +46,10 @@ pub use backend::Simd;
 pub use lane::Lane;
 pub use mask::M;
 pub use memory::prefetch;
+#[cfg(target_arch = "aarch64")]
+pub use neon::{Neon, Neon as Baseline};
+#[cfg(not(target_arch = "aarch64"))]
+pub use portable::Portable as Baseline;
 pub use portable::{Portable, Single};
 pub use strips::Strips;
 pub use vector::V;

@@ -1,4 +1,4 @@
-//! Lanes in plain Rust, which LLVM turns into SSE2 or NEON as far as it can.
+//! Lanes in plain Rust, which LLVM turns into SSE2 or the like as far as it can.
 
 use std::hint::select_unpredictable;
 
@@ -11,7 +11,7 @@ use super::{Area, Lane, M, Strips, V, scalar};
 #[derive(Clone, Copy, Debug)]
 pub struct Plain<const N: usize>;
 
-/// Whatever the target always has.
+/// For a processor whose vectors have no module here.
 pub type Portable = Plain<4>;
 
 /// One thread at a time. On x86-64 it is compiled as for AVX2, which has `mul_add`.

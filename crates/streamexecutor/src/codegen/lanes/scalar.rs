@@ -80,7 +80,6 @@ macro_rules! number {
         define! { i64 => $ty: from_i64(a) = a as _; }
         define! { f32 => $ty: from_f32(a) = a as _; }
         define! { f64 => $ty: from_f64(a) = a as _; }
-        define! { $ty => $ty: min(a, b) = a.min(b); max(a, b) = a.max(b); }
         define! { $ty => bool:
             eq(a, b) = a == b; ne(a, b) = a != b;
             lt(a, b) = a < b; le(a, b) = a <= b; gt(a, b) = a > b; ge(a, b) = a >= b;
@@ -98,6 +97,8 @@ macro_rules! integers {
         impl Operations<$ty> for Native {
             number!($ty, $via, $from);
             define! { $ty => $ty:
+                min(a, b) = a.min(b);
+                max(a, b) = a.max(b);
                 neg(a) = a.wrapping_neg();
                 not(a) = !a;
                 abs(a) = a.abs_diff(0) as _;
@@ -130,11 +131,16 @@ macro_rules! integers {
 integers!(u64, from_u64: u8 u16 u32 u64 usize);
 integers!(i64, from_i64: i8 i16 i32 i64 isize);
 
+/// Whether Rust's `min` and `max` give NaN for a signalling one, where vectors give the other operand.
+const KEEPS_SIGNALLING: bool = cfg!(target_arch = "aarch64");
+
 macro_rules! floats {
-    ($($ty:ident, $from:ident;)*) => {$(
+    ($($ty:ident, $from:ident, $fma:ident;)*) => {$(
         impl Operations<$ty> for Native {
             number!($ty, $ty, $from);
             define! { $ty => $ty:
+                min(a, b) = if KEEPS_SIGNALLING { if b.is_nan() || a < b { a } else { b } } else { a.min(b) };
+                max(a, b) = if KEEPS_SIGNALLING { if b.is_nan() || a > b { a } else { b } } else { a.max(b) };
                 neg(a) = -a;
                 abs(a) = a.abs();
                 sqrt(a) = a.sqrt();
@@ -152,7 +158,7 @@ macro_rules! floats {
                 or(a, b) = $ty::from_bits(a.to_bits() | b.to_bits());
                 xor(a, b) = $ty::from_bits(a.to_bits() ^ b.to_bits());
                 copysign(a, b) = a.copysign(b);
-                mul_add(a, b, c) = a.mul_add(b, c);
+                mul_add(a, b, c) = super::system::$fma(a, b, c);
             }
             define! { $ty => bool:
                 is_zero_divisor(_b) = false;
@@ -162,7 +168,7 @@ macro_rules! floats {
     )*};
 }
 
-floats!(f32, from_f32; f64, from_f64;);
+floats!(f32, from_f32, fmaf; f64, from_f64, fma;);
 
 macro_rules! halves {
     ($($ty:ident)*) => {$(

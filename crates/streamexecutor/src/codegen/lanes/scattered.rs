@@ -4,7 +4,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::backend::Simd;
+use super::backend::{Simd, is_basic};
 use super::lane::is_narrow;
 use super::mask::set_bits;
 use super::{Area, Gathers, Lane, M, V, scalar};
@@ -34,7 +34,7 @@ impl<T: Lane, S: Simd> V<T, S> {
     ) -> Self {
         // SAFETY: the caller's contract.
         unsafe {
-            if const { size_of::<T>() <= 4 && !S::PORTABLE }
+            if const { size_of::<T>() <= 4 && !is_basic::<S>() }
                 && let Some(words) = V::near_words::<RACY>(area, offsets, mask)
             {
                 return Self::from_words(words, offsets);

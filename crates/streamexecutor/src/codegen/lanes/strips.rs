@@ -5,7 +5,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::backend::Simd;
+use super::backend::{Simd, is_basic};
 use super::vector::reinterpret;
 use super::{Area, Lane, M, V};
 use crate::codegen::Isa;
@@ -22,6 +22,11 @@ pub(super) const fn width(words: usize) -> usize {
 /// Whether a few permutes of whole vectors beat a move for each strip.
 const fn is_wide<S: Simd>() -> bool {
     matches!(S::ISA, Isa::Avx512)
+}
+
+/// Whether one instruction moves a gang's strips of this stride.
+const fn interleaves<S: Simd>(stride: usize) -> bool {
+    S::INTERLEAVES && matches!(stride, 8 | 12 | 16)
 }
 
 impl<S: Simd> Strips<S> {
@@ -100,6 +105,8 @@ impl<S: Simd> Strips<S> {
                 Self([vector!(0, 0); 4])
             } else if const { S::PORTABLE } {
                 S::load_strips::<RACY, WORDS>(|lane| at(lane.wrapping_mul(stride)))
+            } else if const { interleaves::<S>(KNOWN) && 4 * WORDS <= KNOWN } {
+                S::load_interleaved::<RACY, KNOWN>(ptr)
             } else if const { KNOWN != 0 && KNOWN < 4 && WORDS == 1 } {
                 let (words, offsets) = (vector!(0, 0), V::<u32, S>::ramp(0, KNOWN as u32));
                 let (number, bits) =
@@ -148,7 +155,7 @@ impl<S: Simd> Strips<S> {
             std::hint::cold_path();
             return (false, Self::new(mask));
         }
-        if const { WORDS <= 2 && !RACY && !S::PORTABLE } && area.gathers.are_quick() {
+        if const { WORDS <= 2 && !RACY && !is_basic::<S>() } && area.gathers.are_quick() {
             // SAFETY: as below. The instructions that `gather` then uses need no alignment.
             let [low, high] = unsafe {
                 match WORDS {
@@ -211,6 +218,9 @@ impl<S: Simd> Strips<S> {
         unsafe {
             if const { KNOWN == 4 && WORDS == 1 && !S::PORTABLE } {
                 return a.store::<RACY>(ptr, mask);
+            }
+            if const { KNOWN == 4 * WORDS && interleaves::<S>(KNOWN) } && mask.all() {
+                return S::store_interleaved::<KNOWN>(self, ptr);
             }
             if const { KNOWN == 4 * WORDS && !S::PORTABLE && (WORDS == 2 || is_wide::<S>()) }
                 && mask.all()

@@ -2,7 +2,7 @@
 
 use streamexecutor_ir::WARP;
 
-use super::backend::Simd;
+use super::backend::{Simd, is_basic};
 use super::lane::bits;
 use super::{Lane, M, V};
 
@@ -50,7 +50,7 @@ impl<T: Lane> Lanes<T> {
     /// Those of any lanes, modulo their number.
     #[inline(always)]
     pub fn pick<S: Simd>(&self, lanes: V<u32, S>) -> V<T, S> {
-        if const { S::PORTABLE || bits::<T>() == 64 } {
+        if const { is_basic::<S>() || bits::<T>() == 64 } {
             return V::from_fn(lanes, |lane| self.one(lanes.get(lane)));
         }
         let mut picked = V::<u32, S>::zero(lanes);

@@ -1,6 +1,6 @@
 //! The operations that only a `fast_math` kernel has.
 
-use super::super::backend::{Register, Simd};
+use super::super::backend::{Register, Simd, is_basic};
 use super::super::lane::{is, is_float};
 use super::super::{Lane, V};
 
@@ -19,7 +19,7 @@ impl<T: Lane, S: Simd> V<T, S> {
     #[inline(always)]
     pub fn inverse_sqrt(self) -> Self {
         let one = self.like(1.0_f32);
-        if const { S::PORTABLE || !is::<T, f32>() } {
+        if const { is_basic::<S>() || !is::<T, f32>() } {
             return one.div(self.sqrt());
         }
         let rough = Self(self.0.rough_inverse_sqrt());

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::super::{Simd, V};
+use super::super::{Simd, V, system};
 use super::exponential::{curvature, exp2, ln_2, near_zero, range};
 use super::logarithm::log2;
 use super::real::Real;
@@ -37,7 +37,7 @@ pub fn powf<F: Real, S: Simd>(x: V<F, S>, y: V<F, S>) -> V<F, S> {
     } else if S::FMA {
         double_power(size.cast(), y.cast()).cast()
     } else {
-        return x.cast::<f64>().zip(y.cast(), f64::powf).cast();
+        return x.cast::<f64>().zip(y.cast(), system::pow).cast();
     };
     let power = power.unless(y.equals(0.0).or(size.equals(1.0)), 1.0);
     if !x.is_sign_negative().any() {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
-use super::super::{M, Simd, V, scalar};
+use super::super::{M, Simd, V, scalar, system};
 use super::real::Real;
 
 /// An angle's magnitude, as a whole number of right angles and a rest of at most half of one.
@@ -103,14 +103,14 @@ fn subtract_multiple<F: Real, S: Simd>(mut x: V<F, S>, n: V<F, S>, parts: &[f64]
 
 #[inline(always)]
 pub fn sin<F: Real, S: Simd>(x: V<F, S>) -> V<F, S> {
-    Reduced::or_exact(x, Reduced::new(x).sine().xor(x.sign_bit()), f64::sin)
+    Reduced::or_exact(x, Reduced::new(x).sine().xor(x.sign_bit()), system::sin)
 }
 
 #[inline(always)]
 pub fn cos<F: Real, S: Simd>(x: V<F, S>) -> V<F, S> {
     let mut angle = Reduced::new(x);
     angle.quadrant = angle.quadrant.add(angle.quadrant.like(1));
-    Reduced::or_exact(x, angle.sine(), f64::cos)
+    Reduced::or_exact(x, angle.sine(), system::cos)
 }
 
 #[inline(always)]
@@ -118,7 +118,7 @@ pub fn tan<F: Real, S: Simd>(x: V<F, S>) -> V<F, S> {
     let angle = Reduced::new(x);
     let odd = angle.is_odd();
     let ratio = angle.sin.unless(odd, -angle.cos) / angle.cos.unless(odd, angle.sin);
-    Reduced::or_exact(x, ratio.xor(x.sign_bit()), f64::tan)
+    Reduced::or_exact(x, ratio.xor(x.sign_bit()), system::tan)
 }
 
 /// `asin(|x|)` up to a half. In the lanes above that, which the mask names, `acos(|x|)`.
