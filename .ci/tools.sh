@@ -5,8 +5,8 @@ tools=$PWD/target/tools
 mkdir -p "$tools"
 export CARGO_INCREMENTAL=0 CARGO_TERM_PROGRESS_WHEN=never
 export POCL_CACHE_DIR=$tools/pocl-cache STREAMEXECUTOR_CACHE_DIR=$tools/cuda-cache
-# For builds that hardly run the IR crate, where optimising it takes longer than it saves.
-plain_ir=(--config profile.dev.package.streamexecutor-ir.opt-level=0)
+arm_packages=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+windows_packages=(wine64 wine gcc-mingw-w64-x86-64-win32)
 
 # need_apt PACKAGE...
 need_apt() {

@@ -24,7 +24,9 @@ fn all_twelve_files_compile() -> Result<()> {
     let device = gpu()?;
     for (done, file) in files.iter().enumerate() {
         // The stand-in lacks some of their instructions, so the cache tells that NVRTC succeeded.
-        let error = device.load_untyped(&KernelSpec::new("absent").cuda_file(file)).unwrap_err();
+        // Optimising them would take a minute, and tells nothing of our headers.
+        let spec = KernelSpec::new("absent").cuda_file(file).cuda_options(["--Ofast-compile=max"]);
+        let error = device.load_untyped(&spec).unwrap_err();
         assert_eq!(cache_files().len(), done + 1, "{}: {error}", file.display());
         assert!(matches!(error.kind(), ErrorKind::InvalidArgument | ErrorKind::Compile), "{error}");
     }

@@ -86,7 +86,11 @@ pub fn act(scenario: &str) -> Result<()> {
 }
 
 pub fn this_program(device: &str) -> Command {
-    let mut command = Command::new(env::current_exe().expect("a test has a path"));
+    // An emulator runs one program, and not those that it starts.
+    let emulator = env::var_os("STREAMEXECUTOR_TEST_EMULATOR");
+    let program = env::current_exe().expect("a test has a path");
+    let mut command = Command::new(emulator.as_deref().unwrap_or(program.as_os_str()));
+    command.args(emulator.map(|_| program));
     command.env("STREAMEXECUTOR_DEVICE", device);
     command
 }

@@ -78,6 +78,9 @@ struct Options {
     /// Kernels in each program that is built.
     #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
+    /// Use the libraries that `cargo test --workspace` has built, instead of building others.
+    #[arg(long)]
+    after_tests: bool,
 }
 
 fn seeds(text: &str) -> std::result::Result<Range<u64>, String> {
@@ -128,7 +131,7 @@ fn main() -> ExitCode {
 
 fn run(workspace: &Path, options: &Options) -> Result<()> {
     let targets = options.supported_targets()?;
-    let toolchain = Toolchain::build(workspace, None)?;
+    let toolchain = Toolchain::build(workspace, None, options.after_tests)?;
     let (mut failed, mut faulting) = (BTreeSet::new(), 0);
     for seeds in options.batches() {
         let report = Batch::check(&toolchain, seeds.clone(), options.opt_level, &targets)?;

@@ -31,7 +31,7 @@ pub fn build<'a>(
 ) -> Result<Toolchain> {
     let edits = patches.map(|(package, patch)| patch.edit(package));
     let copy = copy(workspace, "planted", edits)?;
-    Toolchain::build(&copy, Some(&copy.join("target")))
+    Toolchain::build(&copy, Some(&copy.join("target")), false)
 }
 
 impl Patch {

@@ -30,12 +30,17 @@ pub fn home() -> Result<PathBuf> {
 }
 
 impl Toolchain {
-    pub fn build(workspace: &Path, target_dir: Option<&Path>) -> Result<Self> {
+    /// With `after_tests`, the libraries are those that `cargo test --workspace` builds.
+    pub fn build(workspace: &Path, target_dir: Option<&Path>, after_tests: bool) -> Result<Self> {
         let scratch = home()?.join(format!("run-{}", process::id()));
         fs::create_dir_all(scratch.join("lib"))?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.args(["build", "--quiet", "--package=kernel-fuzz", "--lib"]);
-        cargo.arg("--message-format=json-render-diagnostics");
+        cargo.args(match after_tests {
+            true => ["test", "--workspace", "--no-run"],
+            false => ["build", "--package=kernel-fuzz", "--lib"],
+        });
+        // That profile optimises the debug device.
+        cargo.args(["--quiet", "--profile=test"]).arg("--message-format=json-render-diagnostics");
         cargo.envs(target_dir.map(|folder| ("CARGO_TARGET_DIR", folder)));
         let output = cargo.current_dir(workspace).stderr(Stdio::inherit()).output()?;
         if !output.status.success() {
@@ -46,6 +51,9 @@ impl Toolchain {
             let message = message?;
             let Some(name) = message["target"]["name"].as_str() else { continue };
             let Some(file) = message["filenames"][0].as_str().map(Path::new) else { continue };
+            if message["executable"].is_string() {
+                continue;
+            }
             let copy = scratch.join("lib").join(file.file_name().unwrap_or_default());
             fs::copy(file, &copy)?;
             libraries.insert(name.to_owned(), copy);

@@ -141,7 +141,7 @@ impl Runner {
         let copy = patch::copy(workspace, "barriers", edits.into_iter())?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.args(["build", "--quiet", "--message-format=json-render-diagnostics"]);
-        cargo.args(["--package=streamexecutor-cli", "--bin=streamexecutor"]);
+        cargo.args(["--profile=test", "--package=streamexecutor-cli", "--bin=streamexecutor"]);
         // Their dependencies are most of the build.
         let wanted = EXAMPLES.iter().filter(|example| example.title().contains(filter));
         cargo.args(wanted.flat_map(|example| example.cargo));
