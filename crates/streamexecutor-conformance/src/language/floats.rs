@@ -182,15 +182,15 @@ fn is_subnormal<T: Float>(x: T) -> bool {
     x != T::ZERO && x.abs() < T::MIN_POSITIVE
 }
 
-/// Where `mul_add` is among the results.
-const MUL_ADD: usize = 10;
-
-/// That of ordinary Rust is the C library's, and MinGW's rounds twice.
-fn mul_add<T: Float>(a: T, b: T, c: T) -> T {
-    match size_of::<T>() {
-        4 => libm::fmaf(a.cast(), b.cast(), c.cast()).cast(),
-        _ => libm::fma(a.cast(), b.cast(), c.cast()).cast(),
-    }
+/// The results by ordinary Rust, but for `mul_add` and `round`, which MinGW's C library rounds twice.
+fn reference<T: Float>(a: T, b: T) -> [T; 24] {
+    let (mut results, addend) = (floats::results(a, b), -(a * b));
+    results[10] = match size_of::<T>() {
+        4 => libm::fmaf(a.cast(), b.cast(), addend.cast()).cast(),
+        _ => libm::fma(a.cast(), b.cast(), addend.cast()).cast(),
+    };
+    results[18] = libm::round(a.cast()).cast();
+    results
 }
 
 fn arithmetic<T: Float>(device: &Device) -> Check {
@@ -205,9 +205,7 @@ fn arithmetic<T: Float>(device: &Device) -> Check {
 
     super::assert_results(&inputs, &whole.to_vec()?, |[a, b]| floats::integers(a, b));
     for ([a, b], results) in inputs.into_iter().zip(out.to_vec()?) {
-        let mut expected = floats::results(a, b);
-        expected[MUL_ADD] = mul_add(a, b, -(a * b));
-        for (i, (got, expected)) in results.into_iter().zip(expected).enumerate() {
+        for (i, (got, expected)) in results.into_iter().zip(reference(a, b)).enumerate() {
             let near = (got - expected).abs() <= expected.abs() * T::EPSILON * 4f32.cast();
             let excused = !exact && (is_subnormal(expected) || i < floats::DIVISIONS && near);
             let right = identity(got) == identity(expected) || excused;

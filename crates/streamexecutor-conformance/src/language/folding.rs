@@ -87,7 +87,9 @@ fn huge_constants<T: Float>(device: &Device) -> Check {
     device.create_stream()?.launch(&kernel, Dims::grid(1), (&mut out,))?;
     let mut wrong = Vec::new();
     for (x, results) in folding::constants::<T>().into_iter().zip(out.to_vec()?) {
-        for (i, (got, expected)) in results.into_iter().zip(folding::results(x)).enumerate() {
+        let mut expected = folding::results(x);
+        expected[..24].copy_from_slice(&super::transcendentals::reference(x, 3f32.cast()));
+        for (i, (got, expected)) in results.into_iter().zip(expected).enumerate() {
             let tolerance = expected.abs() * (T::EPSILON * 32f32.cast());
             let is_near = expected.is_finite() && (got - expected).abs() <= tolerance;
             if !(got == expected || got.is_nan() && expected.is_nan() || is_near) {

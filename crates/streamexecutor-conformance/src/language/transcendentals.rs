@@ -95,16 +95,17 @@ fn ulps<T: Float>(got: T, exact: f64) -> f64 {
     (got.clamp(-max, max) - exact).abs() / unit + f64::from(got.is_infinite())
 }
 
-/// A result by ordinary Rust, but for those of which MinGW's C library loses digits.
-fn reference(result: usize, x: f64, y: f64) -> f64 {
-    match BOUNDS[result].0 {
-        "sin" => libm::sin(x),
-        "cos" => libm::cos(x),
-        "tan" => libm::tan(x),
-        "sin_cos" => libm::cos(y),
-        "powf" => libm::pow(x, y),
-        _ => functions::results(x, y)[result],
-    }
+/// The results by ordinary Rust, but for those of which MinGW's C library loses digits.
+pub(super) fn reference<T: Float>(x: T, y: T) -> [T; 24] {
+    let (results, x, y) = (functions::results(x, y), x.cast(), y.cast());
+    std::array::from_fn(|i| match BOUNDS[i].0 {
+        "sin" => libm::sin(x).cast(),
+        "cos" => libm::cos(x).cast(),
+        "tan" => libm::tan(x).cast(),
+        "sin_cos" => libm::cos(y).cast(),
+        "powf" => libm::pow(x, y).cast(),
+        _ => results[i],
+    })
 }
 
 /// `slack` allows for the error of the reference.
@@ -122,7 +123,7 @@ fn within_bounds<T: Float>(device: &Device, slack: f64) -> Check {
     let mut failures = Vec::new();
     for (i, (name, bound)) in BOUNDS.into_iter().enumerate() {
         let wrong = inputs.iter().zip(&outputs).find_map(|(&[x, y], got)| {
-            let exact = reference(i, x.cast(), y.cast());
+            let exact = reference(x.cast::<f64>(), y.cast())[i];
             let (got, error) = (got[i], ulps(got[i], exact));
             let right =
                 error <= bound + slack || [x.cast(), y.cast(), exact].into_iter().any(flushed);

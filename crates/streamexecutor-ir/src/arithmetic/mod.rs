@@ -6,7 +6,7 @@ mod halves;
 
 use crate::kernel::{AtomicOp, BinaryOp, Check, CompareOp, Expr, Kernel, Scalar, UnaryOp, Value};
 
-/// Its C library rounds `fma` twice, and loses up to 100 ulps in some functions.
+/// Its C library's `fma` and `round` round twice, and some other functions lose digits.
 const IS_MINGW: bool = cfg!(all(windows, target_env = "gnu"));
 
 /// Evaluates `$body` with the operands as floats of type `$ty`, and gives the result's bits.
@@ -51,6 +51,7 @@ pub fn unary(op: UnaryOp, ty: Scalar, a: u64) -> u64 {
             Floor => a.floor(),
             Ceil => a.ceil(),
             Trunc => a.trunc(),
+            Round if IS_MINGW => libm::round(a as _) as _,
             Round => a.round(),
             RoundTiesEven => a.round_ties_even(),
             Exp => a.exp(),

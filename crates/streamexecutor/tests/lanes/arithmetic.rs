@@ -192,7 +192,7 @@ macro_rules! float_tests {
                     floor(a) = a.floor();
                     ceil(a) = a.ceil();
                     trunc(a) = a.trunc();
-                    round(a) = a.round();
+                    round(a) = libm::Libm::<$ty>::round(a);
                     round_ties_even(a) = a.round_ties_even();
                     add(a, b) = a + b;
                     sub(a, b) = a - b;

@@ -135,7 +135,7 @@ integers!(i64, from_i64: i8 i16 i32 i64 isize);
 const KEEPS_SIGNALLING: bool = cfg!(target_arch = "aarch64");
 
 macro_rules! floats {
-    ($($ty:ident, $from:ident, $fma:ident;)*) => {$(
+    ($($ty:ident, $from:ident, $fma:ident, $round:ident;)*) => {$(
         impl Operations<$ty> for Native {
             number!($ty, $ty, $from);
             define! { $ty => $ty:
@@ -147,7 +147,7 @@ macro_rules! floats {
                 floor(a) = a.floor();
                 ceil(a) = a.ceil();
                 trunc(a) = a.trunc();
-                round(a) = a.round();
+                round(a) = super::system::$round(a);
                 round_ties_even(a) = a.round_ties_even();
                 add(a, b) = a + b;
                 sub(a, b) = a - b;
@@ -168,7 +168,7 @@ macro_rules! floats {
     )*};
 }
 
-floats!(f32, from_f32, fmaf; f64, from_f64, fma;);
+floats!(f32, from_f32, fmaf, roundf; f64, from_f64, fma, round;);
 
 macro_rules! halves {
     ($($ty:ident)*) => {$(

@@ -216,7 +216,10 @@ impl<S: Simd> Strips<S> {
         let [a, b, c, d] = self.0;
         // SAFETY: the caller's contract. Strips that touch, of a whole gang, are so many vectors.
         unsafe {
-            if const { KNOWN == 4 && WORDS == 1 && !S::PORTABLE } {
+            // Without masked moves, part of a gang is stored as words that must be aligned.
+            if const { KNOWN == 4 && WORDS == 1 && !S::PORTABLE }
+                && (!is_basic::<S>() || mask.all())
+            {
                 return a.store::<RACY>(ptr, mask);
             }
             if const { KNOWN == 4 * WORDS && interleaves::<S>(KNOWN) } && mask.all() {

@@ -1,6 +1,6 @@
 //! The functions of the C library that lanes fall back on.
 //!
-//! MinGW's round `fma` twice, and lose up to 100 ulps in the others, so there the crate `libm` stands in.
+//! MinGW's `fma` and `round` round twice, and its others lose digits, so there the crate `libm` stands in.
 
 const IS_MINGW: bool = cfg!(all(windows, target_env = "gnu"));
 
@@ -16,6 +16,8 @@ macro_rules! functions {
 functions! {
     fmaf(a, b, c) = f32::mul_add;
     fma(a, b, c) = f64::mul_add;
+    roundf(a) = f32::round;
+    round(a) = f64::round;
     sin(angle) = f64::sin;
     cos(angle) = f64::cos;
     tan(angle) = f64::tan;
