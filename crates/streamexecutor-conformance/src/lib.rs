@@ -16,6 +16,7 @@ mod huge;
 mod kernels;
 mod language;
 mod launch;
+mod lend;
 mod memory;
 mod order;
 mod pool;
@@ -23,6 +24,7 @@ mod racy;
 mod resources;
 mod spread;
 mod stream;
+mod vector;
 
 pub use case::{Case, KernelSource, Outcome};
 #[doc(hidden)]
@@ -46,6 +48,8 @@ fn parts() -> impl Iterator<Item = &'static Part> {
         future::PART,
         pool::PART,
         arc::PART,
+        vector::PART,
+        lend::PART,
     ];
     RUNTIME.iter().chain(language::PARTS).chain(foreign::PARTS).chain(&[
         racy::PART,

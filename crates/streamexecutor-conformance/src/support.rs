@@ -87,6 +87,10 @@ pub fn is_debug(device: &Device) -> bool {
     device.platform().name() == "Debug"
 }
 
+pub fn is_host(device: &Device) -> bool {
+    device.platform().name() == "Host"
+}
+
 /// Allocates, overwrites and frees, so that storage which was freed too early is spoilt.
 pub fn churn(device: &Device) -> Result<()> {
     let junk = vec![0xBAD_u32; LEN];

@@ -5,9 +5,11 @@
 
 use std::time::Instant;
 
-use streamexecutor::{Device, Dims, Graph, Result, Stream, kernels};
+use streamexecutor::{Device, DeviceMemory, Dims, Graph, Result, Stream, kernels};
 
 const ROUNDS: usize = 7;
+
+type Pair = [DeviceMemory<f32>; 2];
 
 #[kernels]
 mod work {
@@ -16,6 +18,14 @@ mod work {
     #[kernel(block = 1)]
     pub fn count(counters: &mut [u64]) {
         counters[block_idx().x * 16] += 1;
+    }
+
+    #[kernel]
+    pub fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+        let i = global_idx().x;
+        if i < y.len() {
+            y[i] += a * x[i];
+        }
     }
 
     #[kernel]
@@ -59,6 +69,53 @@ fn compare(names: [&str; 2], mut measure: impl FnMut(bool) -> Result<f64>) -> Re
         "{base_name:<34}{base:>10.3} µs   {other_name:<26}{other:>10.3} µs {:>8.2}×",
         other / base
     );
+    Ok(())
+}
+
+/// What it adds to a kernel to take a user's vectors there and back, and what their pages cost it.
+fn compare_vectors(stream: &Stream, len: usize) -> Result<()> {
+    let (device, calls) = (stream.device(), (1 << 25) / len);
+    let (saxpy, dims) = (device.load(work::saxpy())?, Dims::cover(len));
+    let repeat = |call: &mut dyn FnMut() -> Result<()>| {
+        time(|| (0..calls).try_for_each(|_| call()).map(|()| calls))
+    };
+    let kernel_alone = |[x, y]: &mut Pair| {
+        repeat(&mut || stream.launch(&saxpy, dims, (2.0, &*x, &mut *y))?.synchronize())
+    };
+    let with_memory = |vectors: &mut [Vec<f32>; 2],
+                       work: &mut dyn FnMut(&mut Pair) -> Result<f64>| {
+        let [x, y] = std::mem::take(vectors).map(|values| DeviceMemory::from_vec(device, values));
+        let mut memory = [x?, y?];
+        let result = work(&mut memory);
+        let [x, y] = memory.map(DeviceMemory::into_vec);
+        *vectors = [x?, y?];
+        result
+    };
+    let base = format!("saxpy on vectors of {} Mi", len >> 20);
+    for way in ["with lend", "with from_vec, into_vec", "on the pool's memory"] {
+        if !is_picked(&format!("{base}{way}")) {
+            continue;
+        }
+        let mut vectors = [vec![1.0; len], vec![1.0; len]];
+        let mut pooled = [device.upload(&vectors[0])?, device.zeros(len)?];
+        compare([&base, way], |is_other| match way {
+            _ if !is_other => with_memory(&mut vectors, &mut { kernel_alone }),
+            "with lend" => repeat(&mut || {
+                let [x, y] = &mut vectors;
+                device.lend((&*x, y), |(x, y)| stream.launch(&saxpy, dims, (2.0, x, y)).map(drop))
+            }),
+            "on the pool's memory" => kernel_alone(&mut pooled),
+            _ => repeat(&mut || {
+                let mut launch =
+                    |[x, y]: &mut Pair| stream.launch(&saxpy, dims, (2.0, &*x, y)).map(|_| 0.0);
+                with_memory(&mut vectors, &mut launch).map(drop)
+            }),
+        })?;
+        let total = (1 + 4 * ROUNDS * calls) as f32;
+        assert!(
+            vectors[1].iter().zip(pooled[1].to_vec()?).all(|(own, pooled)| own + pooled == total)
+        );
+    }
     Ok(())
 }
 
@@ -127,6 +184,7 @@ fn main() -> Result<()> {
         cycle()?;
         time(cycle)
     })?;
+    [1 << 20, 1 << 24].into_iter().try_for_each(|len| compare_vectors(&stream, len))?;
     assert_eq!(counters.slice(..1)?.to_vec()?, [launched.get() as u64]);
     Ok(())
 }

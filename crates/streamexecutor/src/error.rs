@@ -106,6 +106,34 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
+/// The failure of a call that took a value, with that value. `?` turns it into an [`Error`].
+pub struct Refused<V> {
+    /// Why the call failed.
+    pub error: Error,
+    /// What the call was given.
+    pub value: V,
+}
+
+impl<V> From<Refused<V>> for Error {
+    fn from(refused: Refused<V>) -> Self {
+        refused.error
+    }
+}
+
+impl<V> fmt::Display for Refused<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.error, f)
+    }
+}
+
+impl<V> fmt::Debug for Refused<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.error, f)
+    }
+}
+
+impl<V> std::error::Error for Refused<V> {}
+
 /// Makes an [`Error`] from the name of a kind and a format string.
 macro_rules! error {
     ($kind:ident, $($format:tt)+) => {

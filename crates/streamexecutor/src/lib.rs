@@ -32,6 +32,7 @@
 //! |---|---|
 //! | find a device | [`Device`], [`Platform`] |
 //! | hold data | [`DeviceMemory`], [`DeviceArc`], [`HostMemory`] |
+//! | use your own data without copies | [`Device::lend`], [`DeviceMemory::from_vec`], and the features `ndarray` and `dlpack` |
 //! | write a kernel | [`kernels`], [`thread`] |
 //! | queue work, and wait for it | [`Stream`], [`Dims`], [`Event`], [`Graph`] |
 //! | use existing CUDA or OpenCL code | [`KernelSpec`], [`Stream::with_raw_handles`] |
@@ -45,6 +46,8 @@ pub mod backend;
 pub mod codegen;
 mod device;
 mod dims;
+#[cfg(feature = "dlpack")]
+pub mod dlpack;
 mod error;
 mod event;
 mod foreign;
@@ -64,7 +67,7 @@ pub mod witness;
 
 pub use device::{Device, Platform};
 pub use dims::{Dims, Extent};
-pub use error::{Error, ErrorKind, KernelFault, Result};
+pub use error::{Error, ErrorKind, KernelFault, Refused, Result};
 pub use event::Event;
 pub use foreign::{
     ArgList, Cores, ForeignKernel, GlobalSlice, HostBlock, HostParam, HostSignature, KernelSpec,
@@ -75,8 +78,10 @@ pub use info::{DeviceInfo, DeviceKind, Occupancy, Priority, RawHandle, Resources
 pub use kernel::{Arg, Args, Bool, In, InOut, Kernel, KernelDef, Param, Signature};
 pub use memory::{
     Axes, Destination, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, HostMemory, HostSlice,
-    HostSliceMut, Layout, ReadGuard, SharedMemory, Source, Variable, WriteGuard,
+    HostSliceMut, Layout, Lend, ReadGuard, SharedMemory, Source, Variable, WriteGuard,
 };
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 pub use pool::MemoryStats;
 pub use stream::{Monitor, Recording, Stream};
 pub use streamexecutor_ir::c::Dialect;
@@ -143,6 +148,10 @@ struct Debugging;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/foreign-kernels.md")]
 struct ForeignKernels;
+
+#[cfg(all(doctest, feature = "dlpack", feature = "ndarray"))]
+#[doc = include_str!("../../../docs/sharing.md")]
+struct Sharing;
 
 /// Every handle is `Send + Sync + Debug`, in generic code too.
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod harness;
 mod candle;
 mod compiler;
 mod contexts;
+mod dlpack;
 mod failures;
 mod foreign;
 mod graphs;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
         lean::TESTS,
         contexts::TESTS,
         foreign::TESTS,
+        dlpack::TESTS,
         headers::TESTS,
         runtime::TESTS,
         graphs::TESTS,

@@ -19,10 +19,6 @@ part! {
     ],
 }
 
-fn is_host(device: &Device) -> bool {
-    device.platform().name() == "Host"
-}
-
 fn only_on_host(device: &Device) -> Check {
     if is_host(device) { Ok(()) } else { skip("it applies to the host") }
 }

@@ -2,6 +2,8 @@
 //!
 //! A platform without devices is skipped with its reason, unless `STREAMEXECUTOR_REQUIRE` lists it.
 
+mod arrays;
+mod dlpack;
 mod ecosystem;
 mod endless;
 #[cfg(unix)]
@@ -28,6 +30,9 @@ fn device_trials(device: &Device) -> Vec<Trial> {
         })
     });
     let files = [
+        arrays::TESTS,
+        dlpack::TESTS,
+        if device.platform().name() == "Host" { dlpack::HOST_TESTS } else { &[] },
         ecosystem::TESTS,
         process::TESTS,
         printing::TESTS,

@@ -1,11 +1,13 @@
 //! Drivers' handles, in and out, for working beside other libraries.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 
 use super::ArgList;
 use crate::error::error;
 use crate::memory::Lease;
-use crate::order::{Backing, Bound, Mode, Span, Uses, ledger};
+use crate::order::{Backing, Bound, Mode, Parcel, Span, Uses, ledger};
 use crate::process::fork;
 use crate::{
     Device, DeviceArc, DeviceMemory, DeviceSlice, DeviceSliceMut, Kernel, Platform, RawHandle,
@@ -203,15 +205,26 @@ impl<T: Pod> DeviceMemory<T> {
     /// Waits for queued work on the memory, and makes it the caller's to free. The handle is valid
     /// only while its context is, so keep the device.
     ///
-    /// It fails, and drops the memory, if a fault has spoilt it or a graph holds it.
+    /// It fails, and drops the memory, if a fault has spoilt it or a graph holds it. Memory that
+    /// is still a `Vec`'s gives a copy.
     #[doc(alias = "release")]
     pub fn into_raw(self) -> Result<RawHandle> {
         let give_up = || {
             fork::check()?;
+            if self.lease.parcel.has_keeper() && Arc::strong_count(&self.lease) == 1 {
+                let mut copy = self.device().alloc::<T>(self.len())?;
+                return copy.copy_from_device(&self).and_then(|()| copy.into_raw());
+            }
             let pending = ledger().pending_points(self.lease.parcel.slot);
             pending.iter().try_for_each(|point| point.wait())?;
             ledger().check_clean(&[self.span().usage(Mode::Read)])?;
-            match self.lease.into_parcel().ok().and_then(|parcel| parcel.into_backing()) {
+            match self
+                .lease
+                .into_parcel()
+                .ok()
+                .filter(|parcel| !parcel.has_keeper())
+                .and_then(Parcel::into_backing)
+            {
                 Some(Backing::Device(memory)) => Ok(memory.into_raw()),
                 Some(_) => Ok(RawHandle::NULL),
                 None => Err(error!(InvalidArgument, "a graph holds the memory; drop that first")),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(crate) use recorder::Recorder;
 
 use crate::memory::Kept;
-use crate::order::{Program, Span};
+use crate::order::{Program, Span, ledger};
 use crate::process::fork::{self, ParentOwned};
 use crate::{Device, Result};
 
@@ -57,8 +57,8 @@ impl Graph {
     /// Scratch memory does not need this. Values that the graph reads before it writes them do.
     pub fn clear_fault(&self) -> Result<()> {
         fork::check()?;
-        let mut parcels =
-            self.leases.iter().map(Kept::parcel).filter(|parcel| !parcel.has_handle());
+        let mut parcels = (self.leases.iter().map(Kept::parcel))
+            .filter(|parcel| !parcel.has_handle() && !ledger().is_revoked(parcel.slot));
         parcels.try_for_each(|parcel| {
             Span { parcel, byte_offset: 0, byte_len: parcel.byte_len }.clear_fault()
         })

@@ -33,7 +33,7 @@ pub struct DeviceArc<T> {
 sized_handle!(DeviceArc);
 
 impl<T> DeviceArc<T> {
-    pub(super) fn new(lease: Arc<Lease>, bytes: Range<usize>) -> Self {
+    pub(crate) fn new(lease: Arc<Lease>, bytes: Range<usize>) -> Self {
         Self { lease, bytes, element: PhantomData }
     }
 

@@ -53,11 +53,19 @@ impl Span<'_> {
                 "cast: {byte_len} bytes are not a whole number of `{name}`, whose size is {size}"
             ));
         }
-        if !byte_offset.is_multiple_of(align) {
+        let is_aligned = (self.parcel.skew + byte_offset).is_multiple_of(align);
+        if !is_aligned && self.parcel.skew.is_multiple_of(align) {
             return Err(error!(
                 InvalidArgument,
                 "cast: byte offset {byte_offset} is not a multiple of {align}, the alignment of \
                  `{name}`"
+            ));
+        }
+        if !is_aligned {
+            return Err(error!(
+                InvalidArgument,
+                "cast: the memory was allocated elsewhere, and this address is not a multiple of \
+                 {align}, the alignment of `{name}`; copy it to memory from `alloc`"
             ));
         }
         Ok(self)

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use crate::order::{Backing, Parcel, Span, ledger};
+use crate::order::{Backing, Keeper, Parcel, Span, ledger};
 use crate::process::fork;
 use crate::sync::lock;
-use crate::{Device, Result};
+use crate::{Device, RawHandle, Result};
 
 /// A recording's own allocations that have been dropped, and that it may hand out again.
 pub type Spares = Mutex<Vec<Arc<Lease>>>;
@@ -29,6 +29,8 @@ enum Origin {
     Module,
     /// To the recording that owns it, if that is still open.
     Recording(Arc<Lease>, Weak<Spares>),
+    /// Wherever the lease goes that this value holds, once the value has been dropped.
+    Wrapped { _inner: Box<dyn Send + Sync> },
 }
 
 impl Lease {
@@ -41,6 +43,42 @@ impl Lease {
     /// A lease of storage that is not the pool's.
     pub fn unpooled(device: &Device, backing: Backing, byte_len: usize) -> Result<Arc<Self>> {
         Ok(Self::new(device, Parcel::new(device.context()?, backing, byte_len), Origin::Own))
+    }
+
+    /// A lease of memory at `address` that `keeper` owns, or else the caller.
+    ///
+    /// # Safety
+    ///
+    /// The bytes are initialized, and the device can use them at that address. Nothing else uses
+    /// them in a way that conflicts with the work on the lease. They stay valid until `keeper` is
+    /// dropped or, without one, until the last of that work has finished.
+    pub unsafe fn of_guest(
+        device: &Device,
+        address: RawHandle,
+        byte_len: usize,
+        keeper: Option<Keeper>,
+    ) -> Result<Arc<Self>> {
+        let context = device.context()?;
+        let (backing, address) = match byte_len {
+            0 => (Backing::Empty, 0),
+            _ => {
+                // SAFETY: the caller's contract.
+                let memory = unsafe { context.backend.import_memory(address, byte_len, false) }?;
+                (Backing::Device(memory), address.as_u64() as usize)
+            }
+        };
+        let parcel = Parcel::of_guest(context, backing, byte_len, address, keeper);
+        Ok(Self::new(device, parcel, Origin::Own))
+    }
+
+    /// Takes the place of a lease that has no other holder. What `wrap` makes of the old one is
+    /// dropped when the new one ends, and so after the last graph that holds it.
+    pub fn wrapped<W: Send + Sync + 'static>(
+        self: Arc<Self>,
+        wrap: impl FnOnce(Arc<Self>) -> W,
+    ) -> Arc<Self> {
+        let (device, parcel) = (self.device.clone(), self.parcel.clone());
+        Self::new(&device, parcel, Origin::Wrapped { _inner: Box::new(wrap(self)) })
     }
 
     pub(super) fn pooled(device: &Device, parcel: Arc<Parcel>, used_bytes: usize) -> Arc<Self> {
@@ -79,9 +117,11 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        if fork::is_cut_off() {
+            return std::mem::forget(self.parcel.clone());
+        }
         match &self.origin {
-            _ if fork::is_cut_off() => std::mem::forget(self.parcel.clone()),
-            Origin::Module => {}
+            Origin::Module | Origin::Wrapped { .. } => {}
             Origin::Own => self.device.pool().leaving.add(&self.parcel),
             Origin::Pool(used_bytes) => self.device.pool().give_back(&self.parcel, *used_bytes),
             Origin::Recording(owned, spares) => {

@@ -106,6 +106,12 @@ impl Span<'_> {
         })
     }
 
+    /// Waits for the work that conflicts with a read in this mode, and fails if the bytes are spoilt.
+    #[cfg(feature = "dlpack")]
+    pub(crate) fn wait_as(self, mode: Mode) -> Result<()> {
+        self.block_on("wait", &[self.usage(mode)], |_| Ok(()))
+    }
+
     pub(crate) fn clear_fault(self) -> Result<()> {
         self.block_on("clear_fault", &[self.usage(Mode::Overwrite)], |_| Ok(()))
     }

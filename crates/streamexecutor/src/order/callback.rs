@@ -6,7 +6,7 @@ use super::backlog::Work;
 use super::ledger::{EntryKind, Ticket, ledger};
 use super::rail::Rail;
 use super::wait::holding;
-use super::{Use, Uses};
+use super::{Use, Uses, errand};
 use crate::Result;
 use crate::error::error;
 use crate::sync::catch_panic;
@@ -70,6 +70,7 @@ impl Rail {
         is_brief: impl FnOnce() -> bool,
         callback: Callback,
     ) {
+        let _errands = errand::postpone();
         let mut queue = if holding(self, || catch_panic(is_brief)) == Ok(true) {
             if let Err(error) = self.run_callback(callback) {
                 self.fail(ticket.seq, error);

@@ -47,8 +47,8 @@ pub type Points = SmallVec<[Point; 2]>;
 /// A submission that had not retired. Unlike a [`Point`], it does not keep its rail alive.
 #[derive(Clone, Copy)]
 pub struct Pending {
-    rail: u32,
-    seq: u64,
+    pub(super) rail: u32,
+    pub(super) seq: u64,
 }
 
 impl Pending {
@@ -152,7 +152,7 @@ impl Ledger {
         access.seq > self.timelines[access.rail].retired
     }
 
-    fn pending(&self, slot: SlotId) -> impl Iterator<Item = &Access> {
+    pub(super) fn pending(&self, slot: SlotId) -> impl Iterator<Item = &Access> {
         self.slots[slot.0].accesses().filter(|access| self.is_pending(access))
     }
 
@@ -187,7 +187,7 @@ impl Ledger {
     }
 
     /// The points of those submissions that have not retired since, by rail and then in order.
-    pub(super) fn points(&self, work: &[Pending]) -> Vec<Point> {
+    pub fn points(&self, work: &[Pending]) -> Vec<Point> {
         let mut work: Vec<_> = work.iter().filter(|work| !self.is_retired(**work)).collect();
         work.sort_unstable_by_key(|work| (work.rail, work.seq));
         work.iter().map(|work| self.timelines[work.rail].rail().at(work.seq)).collect()
@@ -219,10 +219,7 @@ impl Ledger {
         for usage in uses {
             let slot = &self.slots[usage.slot.0];
             if slot.is_guarded_against(usage.mode) {
-                return Err(error!(
-                    InvalidArgument,
-                    "the host memory is under a guard from `read` or `write`; drop the guard first"
-                ));
+                return Err(slot.refusal());
             }
             slot.for_each_conflict(usage, |access| {
                 if self.is_pending(access) && !rail.is_some_and(|rail| is_followed(rail, access)) {
@@ -323,7 +320,7 @@ impl Ledger {
     }
 
     /// Refuses to block on what an open recording writes: the values would not be the ones meant.
-    pub(super) fn check_not_recorded(&self, uses: &[Use]) -> Result<()> {
+    pub fn check_not_recorded(&self, uses: &[Use]) -> Result<()> {
         if uses.iter().any(|usage| self.slots[usage.slot.0].is_recorded(&usage.range)) {
             return Err(error!(
                 InvalidArgument,

@@ -19,8 +19,11 @@ mod callback;
 mod context;
 mod crew;
 mod doubt;
+#[cfg_attr(not(feature = "dlpack"), allow(dead_code))]
+pub mod errand;
 mod follow;
 mod frontier;
+mod guest;
 mod ledger;
 mod lost;
 mod park;
@@ -48,7 +51,8 @@ pub use ledger::{Ledger, Pending, ledger};
 pub use patience::{Patience, poll_each, wait_for_any};
 pub use rail::{Point, Rail};
 pub use slot::{Mode, SlotId, Use, check_disjoint};
+pub use wait::is_in_callback;
 pub use work::{
-    Backing, Bound, Enqueue, Gating, HostBytes, Loaded, Op, OwnedOp, OwnedSpan, Packed, Parcel,
-    Program, Span, Uses, Variables, run_on_host,
+    Backing, Bound, Enqueue, Gating, HostBytes, Keeper, Loaded, Op, OwnedOp, OwnedSpan, Packed,
+    Parcel, Program, Span, Uses, Variables, run_on_host,
 };

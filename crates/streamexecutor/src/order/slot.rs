@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::access::{Access, MAX_APART, Progress, Reads, Writes, hull, overlap};
 use super::taint::Taint;
-use crate::Result;
 use crate::error::error;
+use crate::{Error, Result};
 
 /// The accesses of other rails that one submission may follow before it comes to stand for them.
 /// More gives fewer needless waits, and more waits where many streams meet.
@@ -91,6 +91,8 @@ pub(super) struct Slot {
     /// Live guards of host memory.
     pub readers: usize,
     pub writer: bool,
+    /// It was lent for a closure that has returned, so no more work is booked on it.
+    pub is_revoked: bool,
     pub taint: Taint,
     /// Ranges that open recordings write, each with its recording's number.
     pub recorded: Vec<(Range<usize>, u64)>,
@@ -120,7 +122,19 @@ impl Slot {
 
     #[inline]
     pub fn is_guarded_against(&self, mode: Mode) -> bool {
-        self.writer || (self.readers > 0 && mode.writes())
+        self.writer || self.is_revoked || (self.readers > 0 && mode.writes())
+    }
+
+    /// The error of work that it is guarded against.
+    #[cold]
+    pub fn refusal(&self) -> Error {
+        let reason = match self.is_revoked {
+            true => "the graph uses memory from a `lend` that has ended; record it again",
+            false => {
+                "the host memory is under a guard from `read` or `write`; drop the guard first"
+            }
+        };
+        error!(InvalidArgument, "{reason}")
     }
 
     /// Adds an access that follows all its conflicts.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::Use;
 use super::doubt::Precaution;
+use super::errand;
 use super::ledger::{EntryKind, Points, ledger};
 use super::rail::Rail;
 use super::wait::holding;
@@ -50,6 +51,7 @@ impl Rail {
         uses: &[Use],
         work: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
+        let _errands = errand::postpone();
         let mut blockers = Points::new();
         let stint = {
             let (mut queue, mut ledger) = (self.lock(), ledger());
@@ -84,6 +86,7 @@ impl Rail {
         at_once: bool,
         enqueue: impl FnOnce() -> T,
     ) -> Result<T> {
+        let _errands = errand::postpone();
         let (stint, after) = loop {
             drop(self.end().wait_until_issued()?);
             self.status()?;

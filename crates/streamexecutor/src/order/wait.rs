@@ -32,6 +32,11 @@ pub(super) fn holding<T>(rail: &Arc<Rail>, code: impl FnOnce() -> T) -> T {
     code()
 }
 
+/// Whether this thread holds up a rail. Only then can [`Point::wait`] fail.
+pub fn is_in_callback() -> bool {
+    !held_rails().is_empty()
+}
+
 pub(super) fn held_rails() -> Vec<Arc<Rail>> {
     HELD.try_with(|held| held.borrow().clone()).unwrap_or_default()
 }

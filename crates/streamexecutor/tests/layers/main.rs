@@ -18,9 +18,9 @@ fn assert_kept(name: &str, layers: &Layers) {
 #[test]
 fn the_runtime_imports_one_way() {
     let order = &[
-        "witness", "foreign", "stream", "event", "graph", "kernel", "dims", "thread", "memory",
-        "device", "pool", "order", "trace", "backend", "codegen", "info", "sync", "process",
-        "error",
+        "witness", "dlpack", "foreign", "stream", "event", "graph", "kernel", "dims", "thread",
+        "memory", "device", "pool", "order", "trace", "backend", "codegen", "info", "sync",
+        "process", "error",
     ];
     let back_ends = &["cuda", "debug", "host", "opencl"];
     assert_kept("streamexecutor", &Layers { order, back_ends });

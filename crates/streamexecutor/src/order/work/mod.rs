@@ -18,7 +18,7 @@ pub use call::{Call, Enqueue};
 pub use loaded::Loaded;
 pub use on_host::run_on_host;
 pub use op::{Bound, Gating, Op, OwnedOp, OwnedSpan, Packed, Uses};
-pub use parcel::{Backing, HostBytes, Parcel};
+pub use parcel::{Backing, HostBytes, Keeper, Parcel};
 pub use program::Program;
 pub use span::Span;
 pub use variables::Variables;

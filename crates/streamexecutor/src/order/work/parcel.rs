@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, Weak};
 
 use crate::Result;
-use crate::backend::{self, Pinned};
+use crate::backend::{self, MAX_ALIGN, Pinned};
 use crate::order::{Context, SlotId, ledger};
 use crate::process::exit;
 use crate::sync::lock;
@@ -16,8 +16,14 @@ pub struct Parcel {
     pub byte_len: usize,
     pub backing: Backing,
     pub context: Arc<Context>,
+    /// Its address modulo [`MAX_ALIGN`], if a user or another library allocated it. Otherwise zero.
+    pub skew: usize,
+    keeper: Mutex<Option<Keeper>>,
     owner: Mutex<Owner>,
 }
+
+/// What owns the bytes of a parcel whose backing only borrows them, such as a `Vec`.
+pub type Keeper = Box<dyn Any + Send>;
 
 /// The current lease, which a recording needs and an op does not carry.
 #[derive(Default)]
@@ -72,9 +78,35 @@ impl Parcel {
     pub const MODULE_BYTES: usize = usize::MAX;
 
     pub fn new(context: &Arc<Context>, backing: Backing, byte_len: usize) -> Arc<Self> {
+        Self::of_guest(context, backing, byte_len, 0, None)
+    }
+
+    /// A parcel of memory at `address`, which no driver of ours allocated.
+    pub fn of_guest(
+        context: &Arc<Context>,
+        backing: Backing,
+        byte_len: usize,
+        address: usize,
+        keeper: Option<Keeper>,
+    ) -> Arc<Self> {
         let whole = matches!(backing, Backing::Device(_)) && context.backend.orders_whole_buffers();
         let (slot, context) = (ledger().add_slot(whole), context.clone());
-        Arc::new(Self { slot, byte_len, backing, context, owner: Mutex::default() })
+        let (skew, keeper) = (address % MAX_ALIGN, Mutex::new(keeper));
+        Arc::new(Self { slot, byte_len, backing, context, skew, keeper, owner: Mutex::default() })
+    }
+
+    pub fn has_keeper(&self) -> bool {
+        lock(&self.keeper).is_some()
+    }
+
+    /// Takes the owner of its bytes, if that is a `K` which `suits`.
+    ///
+    /// # Safety
+    ///
+    /// No work on the parcel is unfinished, and none is booked from now on.
+    pub unsafe fn take_keeper<K: Any>(&self, suits: impl FnOnce(&K) -> bool) -> Option<Box<K>> {
+        let taken = lock(&self.keeper).take_if(|keeper| keeper.downcast_ref().is_some_and(suits));
+        taken?.downcast().ok()
     }
 
     /// Notes its new lease.
@@ -143,8 +175,8 @@ impl Parcel {
 
 impl Drop for Parcel {
     fn drop(&mut self) {
-        let backing = Box::new(std::mem::take(&mut self.backing));
-        let unused = ledger().release(self.slot, backing);
+        let storage = (std::mem::take(&mut self.backing), std::mem::take(&mut self.keeper));
+        let unused = ledger().release(self.slot, Box::new(storage));
         drop(unused);
     }
 }
