@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use streamexecutor::{Device, Dialect, Error, KernelDef, Refused};
+use streamexecutor::{Device, Dialect, Error, KernelDef};
 
 /// A case that takes longer has hung. Emulated devices on busy machines need minutes.
 const HANG: Duration = Duration::from_secs(300);
@@ -21,13 +21,6 @@ impl From<Error> for Stop {
     #[track_caller]
     fn from(error: Error) -> Self {
         Stop::Error(format!("{}: {:?}: {error}", std::panic::Location::caller(), error.kind()))
-    }
-}
-
-impl<V> From<Refused<V>> for Stop {
-    #[track_caller]
-    fn from(refused: Refused<V>) -> Self {
-        Self::from(refused.error)
     }
 }
 

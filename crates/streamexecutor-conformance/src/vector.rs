@@ -72,15 +72,19 @@ fn a_graph_keeps_its_memory_when_the_vector_is_taken(device: &Device) -> Check {
 
 fn a_refused_vector_or_memory_is_returned(device: &Device) -> Check {
     let refused = DeviceMemory::from_vec(device, vec![(); 3]).unwrap_err();
-    assert_eq!((refused.error.kind(), refused.value.len()), (ErrorKind::InvalidArgument, 3));
+    assert_eq!(refused.kind(), ErrorKind::InvalidArgument);
+    assert_eq!(refused.take_argument::<Vec<u8>>(), None);
+    assert_eq!(refused.clone().take_argument(), Some(vec![(); 3]));
+    assert_eq!(refused.take_argument::<Vec<()>>(), None);
 
     let (mut out, short) = (DeviceMemory::from_vec(device, vec![0; 3])?, device.zeros(2)?);
     let args = (&mut out, &short, 0);
     device.create_stream()?.launch(&device.load(step_into())?, Dims::cover(3), args)?;
-    let mut refused = out.into_vec().unwrap_err();
-    assert_eq!(refused.error.kind(), ErrorKind::Fault);
-    refused.value.clear_fault()?;
-    assert_same(&refused.value.into_vec()?, &[0; 3]);
+    let refused = out.into_vec().unwrap_err();
+    assert_eq!(refused.kind(), ErrorKind::Fault);
+    let mut out: DeviceMemory<u32> = refused.take_argument().unwrap();
+    out.clear_fault()?;
+    assert_same(&out.into_vec()?, &[0; 3]);
     Ok(())
 }
 

@@ -1,7 +1,8 @@
 //! The one error type.
 
+use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The result of a call to this library.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -38,7 +39,21 @@ pub enum ErrorKind {
 /// ```
 #[derive(Clone)]
 #[doc(alias = "Status")]
-pub struct Error(Arc<(ErrorKind, String, Option<KernelFault>)>);
+pub struct Error(Arc<Details>);
+
+// A second error type for calls that give their argument back would need a `From` impl, and any
+// such impl stops Rust from inferring the error of a user's closure that ends in `Ok(())`.
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    fault: Option<KernelFault>,
+    argument: Mutex<Option<Argument>>,
+}
+
+struct Argument(Box<dyn Any>);
+
+// SAFETY: `Error::with_plain_argument`, which alone makes one, requires it.
+unsafe impl Send for Argument {}
 
 /// Where a `#[kernel]` function faulted. If several threads did, this is one of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,26 +80,60 @@ impl Error {
 
     #[cold]
     pub(crate) fn located(kind: ErrorKind, message: String, fault: Option<KernelFault>) -> Self {
-        Self(Arc::new((kind, message, fault)))
+        Self(Arc::new(Details { kind, message, fault, argument: Mutex::new(None) }))
     }
 
     /// The class of the failure.
     pub fn kind(&self) -> ErrorKind {
-        self.0.0
+        self.0.kind
     }
 
     /// The text that `Display` prints.
     pub fn message(&self) -> &str {
-        &self.0.1
+        &self.0.message
     }
 
     /// Where the `#[kernel]` function faulted, if that is the cause: of a stream's error, or of
     /// that from reading what the kernel was to write.
     pub fn fault(&self) -> Option<&KernelFault> {
-        self.0.2.as_ref()
+        self.0.fault.as_ref()
     }
 
-    /// The same error, with the call that it interrupted named in front.
+    /// Gives back what a call such as [`from_vec`](crate::DeviceMemory::from_vec) took by value
+    /// before it failed. It is `None` if that is no `V`, or has been taken from a clone of the error.
+    ///
+    /// ```
+    /// use streamexecutor::{Device, DeviceMemory};
+    ///
+    /// let error = DeviceMemory::from_vec(&Device::best()?, vec![(); 3]).unwrap_err();
+    /// assert_eq!(error.take_argument(), Some(vec![(); 3]));
+    /// # Ok::<(), streamexecutor::Error>(())
+    /// ```
+    pub fn take_argument<V: Any>(&self) -> Option<V> {
+        let mut argument = self.0.argument.lock().unwrap_or_else(PoisonError::into_inner);
+        argument.take_if(|value| value.0.is::<V>())?.0.downcast().ok().map(|value| *value)
+    }
+
+    /// The error of `call`, with the argument that it gives back.
+    #[cold]
+    pub(crate) fn with_argument(self, call: &str, value: impl Any + Send) -> Self {
+        // SAFETY: it is `Send`.
+        unsafe { self.with_plain_argument(call, value) }
+    }
+
+    /// The same for a container of `Pod` elements, which need not be `Send`.
+    ///
+    /// # Safety
+    ///
+    /// Any thread may use and drop `value`.
+    #[cold]
+    pub(crate) unsafe fn with_plain_argument(self, call: &str, value: impl Any) -> Self {
+        let (message, fault) = (format!("{call}: {self}"), self.fault().cloned());
+        let argument = Mutex::new(Some(Argument(Box::new(value))));
+        Self(Arc::new(Details { kind: self.kind(), message, fault, argument }))
+    }
+
+    /// The same error, with the call that it interrupted named in front, and without an argument.
     #[cold]
     pub(crate) fn during(self, call: impl fmt::Display) -> Self {
         Self::located(self.kind(), format!("{call}: {self}"), self.fault().cloned())
@@ -105,34 +154,6 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// The failure of a call that took a value, with that value. `?` turns it into an [`Error`].
-pub struct Refused<V> {
-    /// Why the call failed.
-    pub error: Error,
-    /// What the call was given.
-    pub value: V,
-}
-
-impl<V> From<Refused<V>> for Error {
-    fn from(refused: Refused<V>) -> Self {
-        refused.error
-    }
-}
-
-impl<V> fmt::Display for Refused<V> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.error, f)
-    }
-}
-
-impl<V> fmt::Debug for Refused<V> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&self.error, f)
-    }
-}
-
-impl<V> std::error::Error for Refused<V> {}
 
 /// Makes an [`Error`] from the name of a kind and a format string.
 macro_rules! error {

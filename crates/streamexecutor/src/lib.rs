@@ -67,7 +67,7 @@ pub mod witness;
 
 pub use device::{Device, Platform};
 pub use dims::{Dims, Extent};
-pub use error::{Error, ErrorKind, KernelFault, Refused, Result};
+pub use error::{Error, ErrorKind, KernelFault, Result};
 pub use event::Event;
 pub use foreign::{
     ArgList, Cores, ForeignKernel, GlobalSlice, HostBlock, HostParam, HostSignature, KernelSpec,

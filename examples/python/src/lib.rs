@@ -91,7 +91,7 @@ mod my_kernels {
             let args =
                 (spots.memory(), strikes.memory(), years.memory(), rate, volatility, &mut prices);
             stream.launch(&kernel, dims, args)?;
-            Ok(Tensor::new(prices, spots.shape())?)
+            Tensor::new(prices, spots.shape())
         });
         prices.map(Array::new)
     }

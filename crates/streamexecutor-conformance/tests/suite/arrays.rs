@@ -72,10 +72,14 @@ fn views(device: &Device) -> Result<(), Failed> {
 fn refusals(device: &Device) -> Result<(), Failed> {
     for shape in [&[2, 2][..], &[5], &[], &[usize::MAX, 2]] {
         let refused = device.upload(&[1, 2, 3])?.into_array(IxDyn(shape)).unwrap_err();
-        assert!(refused.error.message().contains("3 elements do not have a shape of"));
-        assert_eq!(refused.value.into_array(3)?, array![1, 2, 3]);
+        assert!(refused.message().contains("3 elements do not have a shape of"));
+        let memory: DeviceMemory<i32> = refused.take_argument().unwrap();
+        assert_eq!(memory.into_array(3)?, array![1, 2, 3]);
     }
-    assert_eq!(DeviceMemory::from_array(device, array![(), ()]).unwrap_err().value.len(), 2);
+    assert_eq!(
+        DeviceMemory::from_array(device, array![(), ()]).unwrap_err().take_argument(),
+        Some(array![(), ()])
+    );
     let one = arr0(1_u8);
     let vast = device.lend(one.broadcast(1 << 60).unwrap(), |_| Ok(()));
     assert_eq!(vast.unwrap_err().kind(), ErrorKind::OutOfMemory);

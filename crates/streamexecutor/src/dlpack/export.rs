@@ -9,7 +9,7 @@ use super::tensor::{Tensor, check_shape};
 use crate::error::error;
 use crate::order::{Backing, Mode, Span, ledger};
 use crate::process::fork;
-use crate::{Device, DeviceArc, Error, HostMemory, Refused, Result, Stream};
+use crate::{Device, DeviceArc, Error, HostMemory, Result, Stream};
 
 const HOST: DLDevice = DLDevice { device_type: DL_CPU, device_id: 0 };
 
@@ -90,16 +90,14 @@ impl Managed {
     }
 
     /// Waits for queued work on host memory, and makes a tensor of it. That is pinned memory if
-    /// CUDA locked it. Until it is deleted, a graph that holds the memory is refused.
-    pub fn from_host<T: Element>(
-        mut memory: HostMemory<T>,
-        shape: &[usize],
-    ) -> Result<Self, Refused<HostMemory<T>>> {
+    /// CUDA locked it. Until it is deleted, a graph that holds the memory is refused. An error
+    /// [gives the memory back](Error::take_argument).
+    pub fn from_host<T: Element>(mut memory: HostMemory<T>, shape: &[usize]) -> Result<Self> {
         // The guard lasts until the memory is dropped.
         let guarded = check_shape::<T>(shape, memory.len())
             .and_then(|()| memory.write().map(std::mem::forget));
         if let Err(error) = guarded {
-            return Err(Refused { error: error.during("from_host"), value: memory });
+            return Err(error.with_argument("from_host", memory));
         }
         let Backing::Host(bytes) = &memory.span().parcel.backing else {
             unreachable!("host memory has host bytes")

@@ -5,9 +5,9 @@ use std::ptr::NonNull;
 
 use super::export::Exported;
 use super::sys::*;
+use crate::Result;
 use crate::error::error;
 use crate::order::errand;
-use crate::{Refused, Result};
 
 /// The last version in which `strides` may be null, as those of a tensor that is passed on may be.
 const VERSION: DLPackVersion = DLPackVersion { major: 1, minor: 1 };
@@ -162,14 +162,14 @@ impl Managed {
     }
 
     /// The same for a consumer from before version 1. That form cannot say that a tensor is
-    /// read-only, so one that is read-only is refused.
-    pub fn into_legacy(self) -> Result<NonNull<DLManagedTensor>, Refused<Box<Self>>> {
+    /// read-only, so one that is read-only is refused, and [given back](crate::Error::take_argument).
+    pub fn into_legacy(self) -> Result<NonNull<DLManagedTensor>> {
         if self.is_read_only() {
             let error = error!(
                 InvalidArgument,
-                "into_legacy: the tensor is read-only, which only DLPack 1 can say; export a copy"
+                "the tensor is read-only, which only DLPack 1 can say; export a copy"
             );
-            return Err(Refused { error, value: Box::new(self) });
+            return Err(error.with_argument("into_legacy", self));
         }
         let (dl_tensor, manager_ctx) = (self.tensor, mark());
         Ok(Given::leak(

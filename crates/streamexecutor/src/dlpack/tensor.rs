@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::claim::Claim;
 use super::element::{self, Element};
 use crate::error::error;
-use crate::{Device, DeviceArc, DeviceSlice, Refused, Result};
+use crate::{Device, DeviceArc, DeviceSlice, Result};
 
 /// Device memory in row-major order, with a shape. Clones share the elements.
 #[derive(Clone)]
@@ -35,15 +35,13 @@ pub fn check_shape<T: Element>(shape: &[usize], len: usize) -> Result<()> {
 }
 
 impl<T: Element> Tensor<T> {
-    /// Gives a shape to memory that has as many elements. An empty shape has one.
-    pub fn new(
-        memory: impl Into<DeviceArc<T>>,
-        shape: &[usize],
-    ) -> Result<Self, Refused<DeviceArc<T>>> {
+    /// Gives a shape to memory that has as many elements. An empty shape has one. An error
+    /// [gives the memory back](crate::Error::take_argument), as a `DeviceArc<T>`.
+    pub fn new(memory: impl Into<DeviceArc<T>>, shape: &[usize]) -> Result<Self> {
         let memory = memory.into();
         match check_shape::<T>(shape, memory.len()) {
             Ok(()) => Ok(Self { memory, shape: shape.into(), is_read_only: false, _claim: None }),
-            Err(error) => Err(Refused { error: error.during("Tensor::new"), value: memory }),
+            Err(error) => Err(error.with_argument("Tensor::new", memory)),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::lend::{Lend, sealed};
 use super::loan::{Lender, Loan};
 use super::{DeviceMemory, DeviceSlice, DeviceSliceMut};
 use crate::error::error;
-use crate::{Device, Error, Refused, Result};
+use crate::{Device, Error, Result};
 
 /// A copy of the elements in row-major order. A broadcast view may have more than there is room for.
 fn gather<T: Pod, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Vec<T>> {
@@ -22,7 +22,8 @@ fn gather<T: Pod, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Vec<T>> {
 impl<T: Pod> DeviceMemory<T> {
     /// Turns an array into device memory in row-major order, and gives its shape as `dim()` does.
     ///
-    /// The host uses an array in standard layout where it is. Any other is copied.
+    /// The host uses an array in standard layout where it is. Any other is copied. An error
+    /// [gives the array back](Error::take_argument).
     ///
     /// ```
     /// use streamexecutor::{Device, DeviceMemory, ndarray::array};
@@ -33,13 +34,14 @@ impl<T: Pod> DeviceMemory<T> {
     /// assert_eq!(memory.into_array((rows, columns))?, array![[0, 0], [3, 4]]);
     /// # Ok::<(), streamexecutor::Error>(())
     /// ```
-    #[expect(clippy::type_complexity, reason = "an alias would hide what the caller gets")]
-    pub fn from_array<D: Dimension>(
+    pub fn from_array<D: Dimension + 'static>(
         device: &Device,
         array: Array<T, D>,
-    ) -> Result<(Self, D::Pattern), Refused<Array<T, D>>> {
+    ) -> Result<(Self, D::Pattern)> {
         let shape = array.dim();
-        let refuse = |error: Error, value| Refused { error: error.during("from_array"), value };
+        // SAFETY: `D` is `Send`, and any thread can make any value of a `Pod` type.
+        let refuse =
+            |error: Error, array| unsafe { error.with_plain_argument("from_array", array) };
         let memory = match array.as_slice() {
             Some(_) if device.is_host() => {
                 if let Err(error) = device.admit::<T>() {
@@ -50,23 +52,20 @@ impl<T: Pod> DeviceMemory<T> {
                 return Ok((Self::adopt(device, start..start + len, values), shape));
             }
             Some(values) => device.upload(values),
-            None => gather(&array).and_then(|values| Ok(Self::from_vec(device, values)?)),
+            None => gather(&array).and_then(|values| Self::from_vec(device, values)),
         };
         memory.map(|memory| (memory, shape)).map_err(|error| refuse(error, array))
     }
 
     /// Waits for queued work on the memory, and gives it as a row-major array of a shape that has
     /// as many elements. It copies and fails as [`into_vec`](Self::into_vec) does.
-    pub fn into_array<S: IntoDimension>(self, shape: S) -> Result<Array<T, S::Dim>, Refused<Self>> {
+    pub fn into_array<S: IntoDimension>(self, shape: S) -> Result<Array<T, S::Dim>> {
         let (shape, len) = (shape.into_dimension(), self.len());
         // Elements of no size let ndarray judge the shape while the memory can still be returned.
         if Array::from_shape_vec(shape.clone(), vec![(); len]).is_err() {
             let shape = shape.slice();
-            let error = error!(
-                InvalidArgument,
-                "into_array: {len} elements do not have a shape of {shape:?}"
-            );
-            return Err(Refused { error, value: self });
+            let error = error!(InvalidArgument, "{len} elements do not have a shape of {shape:?}");
+            return Err(error.with_argument("into_array", self));
         }
         let (values, start) = self.into_window("into_array")?;
         let flat = Array1::from_vec(values).slice_move(s![start..]);

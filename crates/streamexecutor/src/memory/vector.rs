@@ -11,7 +11,7 @@ use super::elements::check_element;
 use super::{DeviceMemory, Lease};
 use crate::order::{Mode, ledger};
 use crate::process::fork;
-use crate::{Device, RawHandle, Refused, Result};
+use crate::{Device, Error, RawHandle, Result};
 
 /// The allocation of a vector, whose elements may since have been cast.
 struct Buffer {
@@ -79,6 +79,7 @@ impl<T: Pod> DeviceMemory<T> {
     ///
     /// It waits only as [`Device::alloc`] does. On the host, the memory is not the pool's, and is
     /// aligned only for `T`, so a cast to a type with a larger alignment may be refused.
+    /// An error [gives the vector back](Error::take_argument).
     ///
     /// ```
     /// use streamexecutor::{Device, DeviceMemory};
@@ -89,9 +90,10 @@ impl<T: Pod> DeviceMemory<T> {
     /// assert_eq!(memory.into_vec()?, [1, 7, 7]);
     /// # Ok::<(), streamexecutor::Error>(())
     /// ```
-    pub fn from_vec(device: &Device, values: Vec<T>) -> Result<Self, Refused<Vec<T>>> {
+    pub fn from_vec(device: &Device, values: Vec<T>) -> Result<Self> {
+        // SAFETY: any thread can make any value of a `Pod` type, so any may have these.
         let refuse =
-            |error: crate::Error, value| Refused { error: error.during("from_vec"), value };
+            |error: Error, values| unsafe { error.with_plain_argument("from_vec", values) };
         if !device.is_host() {
             return device.upload(&values).map_err(|error| refuse(error, values));
         }
@@ -119,16 +121,16 @@ impl<T: Pod> DeviceMemory<T> {
     ///
     /// # Errors
     ///
-    /// Those of [`to_vec`](Self::to_vec), with the memory. After a fault,
-    /// [`clear_fault`](Self::clear_fault) lets a second try succeed.
-    pub fn into_vec(self) -> Result<Vec<T>, Refused<Self>> {
+    /// Those of [`to_vec`](Self::to_vec), which [give the memory back](Error::take_argument).
+    /// After a fault, [`clear_fault`](Self::clear_fault) lets a second try succeed.
+    pub fn into_vec(self) -> Result<Vec<T>> {
         let (mut values, start) = self.into_window("into_vec")?;
         values.drain(..start);
         Ok(values)
     }
 
     /// A vector that ends with the elements, and where they start in it.
-    pub(super) fn into_window(self, call: &str) -> Result<(Vec<T>, usize), Refused<Self>> {
+    pub(super) fn into_window(self, call: &str) -> Result<(Vec<T>, usize)> {
         let take = || {
             fork::check()?;
             let parcel = &self.lease.parcel;
@@ -144,6 +146,6 @@ impl<T: Pod> DeviceMemory<T> {
             }
             Ok((self.to_vec()?, 0))
         };
-        take().map_err(|error: crate::Error| Refused { error: error.during(call), value: self })
+        take().map_err(|error: Error| error.with_argument(call, self))
     }
 }

@@ -98,7 +98,8 @@ fn refusals(device: &Device) -> Result<(), Failed> {
 
 fn exports(device: &Device) -> Result<(), Failed> {
     let (stream, memory) = (device.create_stream()?, device.zeros::<u32>(7)?.into_arc());
-    assert_eq!(Tensor::new(memory.clone(), &[2, 3]).unwrap_err().value.len(), 7);
+    let refused = Tensor::new(memory.clone(), &[2, 3]).unwrap_err();
+    assert_eq!(refused.take_argument::<streamexecutor::DeviceArc<u32>>().unwrap().len(), 7);
     let tensor = Tensor::new(memory.slice(1..)?, &[2, 3])?;
     if device.platform().name() == "OpenCL" {
         assert_names(tensor.export(None), "no address");
