@@ -133,6 +133,12 @@ impl Error {
         Self(Arc::new(Details { kind: self.kind(), message, fault, argument }))
     }
 
+    /// The same error, to keep as a fault: memory in it would keep its own device open.
+    #[cold]
+    pub(crate) fn without_argument(self) -> Self {
+        Self::located(self.kind(), self.message().to_owned(), self.fault().cloned())
+    }
+
     /// The same error, with the call that it interrupted named in front, and without an argument.
     #[cold]
     pub(crate) fn during(self, call: impl fmt::Display) -> Self {

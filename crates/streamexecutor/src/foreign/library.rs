@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{ArgList, RawSlice};
 use crate::error::error;
 use crate::order::{Callback, Enqueue, Loaded, Mode, Rail};
-use crate::{Destination, Device, Dims, RawHandle, Result, Source, Stream};
+use crate::{Destination, Device, Dims, Error, RawHandle, Result, Source, Stream};
 
 impl Stream {
     /// Queues a call of another library, such as cuBLAS or CLBlast. Unlike
@@ -38,7 +38,9 @@ impl Stream {
         if device.raw_context()? == RawHandle::NULL {
             return Err(error!(Unsupported, "call `{name}`: {device} has no queue to hand out"));
         }
-        let enqueue: Enqueue = Box::new(move |queue, args| enqueue(queue, &RawSlice::all_of(args)));
+        let enqueue: Enqueue = Box::new(move |queue, args| {
+            enqueue(queue, &RawSlice::all_of(args)).map_err(Error::without_argument)
+        });
         let call = Loaded::of_call(device.context()?, name, enqueue);
         // SAFETY: the caller's contract.
         unsafe { self.launch_bound(device, &call, Dims::grid(1).block(1), &memory.bind()) }
@@ -81,7 +83,7 @@ impl Stream {
         }
         let function = Box::new(move |rail: &Rail| {
             let result = context.enter(|| function(rail.backend().raw_handle(), &slices))?;
-            result.and(rail.backend().flush())
+            result.map_err(Error::without_argument).and(rail.backend().flush())
         });
         rail.call(Callback { name, uses, function }, Some(is_brief))?;
         Ok(self)

@@ -117,7 +117,7 @@ fn exports(device: &Device) -> Result<(), Failed> {
     assert_names(stream.copy(tensor.memory(), back.memory_mut()?), "overlap");
 
     let read_only = tensor.into_read_only();
-    assert_names(read_only.export(None)?.into_legacy().map_err(Into::into), "read-only");
+    assert_names(read_only.export(None)?.into_legacy(), "read-only");
     assert_names(Tensor::<u32>::import_mut(&stream, read_only.export(None)?), "read-only");
     stream.fill(back.memory_mut()?, 4)?;
     let host = Device::open("host")?.create_stream()?;
