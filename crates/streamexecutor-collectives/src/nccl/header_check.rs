@@ -33,8 +33,8 @@ fn declarations_agree_with_nccls_header() {
     for fact in fields!(size magic version blocking cgaClusterSize).iter().chain(&others) {
         text += &format!("static_assert({fact});\n");
     }
-    for release in paths_in("nccl", RELEASES) {
-        let cuda = paths_in("nccl", "STREAMEXECUTOR_TEST_CONDA_CUDA");
+    for release in paths_in("cuda", RELEASES) {
+        let cuda = paths_in("cuda", "STREAMEXECUTOR_TEST_CONDA_CUDA");
         let mut folders: Vec<_> =
             cuda.iter().map(|it| it.join("targets/x86_64-linux/include")).collect();
         folders.push(release.join("include"));
@@ -46,7 +46,7 @@ fn declarations_agree_with_nccls_header() {
 
 #[test]
 fn the_real_library_has_every_function_and_gives_its_version() {
-    for release in paths_in("nccl", RELEASES) {
+    for release in paths_in("cuda", RELEASES) {
         // SAFETY: it is NCCL.
         unsafe { Nccl::resolve(loader::open(release.join("lib/libnccl.so.2")).unwrap()) }.unwrap();
     }
