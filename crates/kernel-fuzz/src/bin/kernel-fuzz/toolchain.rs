@@ -35,10 +35,11 @@ impl Toolchain {
         let scratch = home()?.join(format!("run-{}", process::id()));
         fs::create_dir_all(scratch.join("lib"))?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.args(match after_tests {
-            true => ["test", "--workspace", "--no-run"],
-            false => ["build", "--package=kernel-fuzz", "--lib"],
-        });
+        match after_tests {
+            // `cargo test` itself leaves out this crate's library, which no test links.
+            true => cargo.args(["build", "--workspace", "--bins", "--tests"]),
+            false => cargo.args(["build", "--package=kernel-fuzz", "--lib"]),
+        };
         // That profile optimises the debug device.
         cargo.args(["--quiet", "--profile=test"]).arg("--message-format=json-render-diagnostics");
         cargo.envs(target_dir.map(|folder| ("CARGO_TARGET_DIR", folder)));
