@@ -11,10 +11,13 @@ use quote::{format_ident, quote};
 use super::{Host, lifetime};
 use crate::ir::analysis::Rounds;
 use crate::ir::host::cost;
-use crate::ir::{Check, CompareOp, Expr, Label, Stmt, any_stmt, escapes, walk};
+use crate::ir::{Check, CompareOp, Expr, Label, Stmt, Value, any_stmt, escapes, walk};
 
 /// The greatest [`cost`] of a loop that is compiled twice.
 const TIGHT_LOOP: usize = 300;
+
+/// The greatest [`cost`] under a guard that is compiled twice. More would hardly notice the mask.
+const SHORT_GUARDED: usize = 60;
 
 /// The iterations in a turn at a loop that strides far, but through the cache.
 const CACHED_TURN: usize = 8;
@@ -58,24 +61,7 @@ impl Host<'_> {
                 quote!(if #condition { #then } else { #otherwise })
             }
             Stmt::If(condition, ref then, ref otherwise) => {
-                let (stay, loses_lanes) = (self.all_stay(stmt), leaves(stmt));
-                let condition = match &self.analysed.definitions[condition.0] {
-                    Some(compare) if stay.is_some() => self.vector_expr(condition, compare),
-                    _ => self.vector(condition),
-                };
-                let then = self.branch(quote!(__then), then);
-                let otherwise = self.branch(quote!(__else), otherwise);
-                let merge = loses_lanes.then(|| self.resume(quote!(__then.or(__else))));
-                let (rarely, cold) =
-                    (stay.iter(), stay.as_ref().map(|_| quote!(::core::hint::cold_path();)));
-                quote!(#(if !(#rarely))* {
-                    #cold
-                    let __condition = #condition;
-                    let (mut __then, mut __else) = (__m.and(__condition), __m.and_not(__condition));
-                    #then
-                    #otherwise
-                    #merge
-                })
+                self.varying_if(stmt, condition, then, otherwise)
             }
             Stmt::Block(label, ref body) => self.labelled(stmt, label, body),
             Stmt::Loop(label, ref body) => {
@@ -104,24 +90,71 @@ impl Host<'_> {
         }
     }
 
-    /// For an exit that compares a ramp with a scalar, a quick test that no lane takes it.
-    fn all_stay(&self, exit: &Stmt) -> Option<TokenStream> {
-        let (condition, stays) = match exit {
-            Stmt::If(condition, then, otherwise) => match (&then[..], &otherwise[..]) {
-                ([], [Stmt::Break(_)]) => (*condition, true),
-                ([Stmt::Break(_)], []) => (*condition, false),
-                _ => return None,
-            },
-            _ => return None,
+    /// An exit, or a guard around little work, is spared its masks where a scalar test allows.
+    fn varying_if(
+        &mut self,
+        stmt: &Stmt,
+        condition: Value,
+        then: &[Stmt],
+        otherwise: &[Stmt],
+    ) -> TokenStream {
+        let (stay, enter) = match (then, otherwise) {
+            ([], [Stmt::Break(_)]) => (self.all_give(condition, true), None),
+            ([Stmt::Break(_)], []) => (self.all_give(condition, false), None),
+            (_, []) if self.is_short_guard(stmt) => (None, self.all_give(condition, true)),
+            _ => (None, None),
         };
+        let is_rare = stay.is_some() || enter.is_some();
+        let condition = match &self.analysed.definitions[condition.0] {
+            Some(compare) if is_rare => self.vector_expr(condition, compare),
+            _ => self.vector(condition),
+        };
+        let then = self.branch(quote!(__then), then);
+        let otherwise = self.branch(quote!(__else), otherwise);
+        let merge = leaves(stmt).then(|| self.resume(quote!(__then.or(__else))));
+        let cold = is_rare.then(|| quote!(::core::hint::cold_path();));
+        let masked = quote!({
+            #cold
+            let __condition = #condition;
+            let (mut __then, mut __else) = (__m.and(__condition), __m.and_not(__condition));
+            #then
+            #otherwise
+            #merge
+        });
+        match (stay, enter) {
+            (Some(stay), _) => quote!(if !(#stay) #masked),
+            // With the mask made again, the usual path has no use for the region's own.
+            (_, Some(enter)) => quote!(if __width - __x >= __S::LANES && #enter {
+                let mut __then = __l::M::<__S>::splat(true);
+                #then
+            } else {
+                let __m = __g::gang_mask::<Self, __S, __B>(__x, __width);
+                #masked
+            }),
+            _ => masked,
+        }
+    }
+
+    /// Whether a branch is short, and all of a gang's threads reach it and come out of it.
+    fn is_short_guard(&self, stmt: &Stmt) -> bool {
+        let alone = slice::from_ref(stmt);
+        self.has_all_threads
+            && self.scopes.is_empty()
+            && !leaves(stmt)
+            && !any_stmt(alone, &|stmt| matches!(stmt, Stmt::Loop(..)))
+            && cost(alone, self.kernel) <= SHORT_GUARDED
+    }
+
+    /// For a comparison of a ramp with a scalar, a quick test that it gives `truth` in every lane.
+    fn all_give(&self, condition: Value, truth: bool) -> Option<TokenStream> {
         let Some(Expr::Compare(op, a, b)) = self.analysed.definitions[condition.0] else {
             return None;
         };
         let (op, ramp, bound) =
             if self.level(b).is_scalar() { (op, a, b) } else { (op.mirrored(), b, a) };
         let above = match op {
-            CompareOp::Gt | CompareOp::Ge => stays,
-            CompareOp::Lt | CompareOp::Le => !stays,
+            CompareOp::Gt | CompareOp::Ge => truth,
+            CompareOp::Lt | CompareOp::Le => !truth,
             CompareOp::Eq | CompareOp::Ne => return None,
         };
         let stride =

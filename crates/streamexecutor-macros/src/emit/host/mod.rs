@@ -134,6 +134,7 @@ fn form(optimised: &Optimised, merges: bool, rust: Rust<'_>) -> Form {
         regions,
         fields: HashMap::new(),
         in_region: false,
+        has_all_threads: false,
         has_warps: analysed.kernel.has_warps(),
         in_warp: false,
         used: used_values(&analysed.kernel),
@@ -211,6 +212,8 @@ struct Host<'a> {
     /// Where in a gang's state each thing that is carried lies: in which array, and where in that.
     fields: HashMap<Node, (usize, usize)>,
     in_region: bool,
+    /// Whether the region starts with every thread that its gang has.
+    has_all_threads: bool,
     has_warps: bool,
     /// Whether the regions are for one warp's gangs.
     in_warp: bool,

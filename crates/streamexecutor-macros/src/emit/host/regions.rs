@@ -31,11 +31,12 @@ impl Host<'_> {
             .collect();
         self.local.clear();
         self.in_region = true;
+        self.has_all_threads = !region.resumes && region.rounds.is_none() && !self.has_warps;
         body.extend(match region.rounds {
             Some(rounds) => self.turn(rounds, &region.body),
             None => [self.prefetches(region), self.list(&region.body)].into_iter().collect(),
         });
-        self.in_region = false;
+        (self.in_region, self.has_all_threads) = (false, false);
         let trails = std::mem::take(&mut self.trails).into_iter().map(trail_name);
         self.jumps.clear();
         body.extend(region.storage.exports.iter().map(|node| self.export(*node)));
